@@ -1,0 +1,25 @@
+# How Bellows's own tests, examples and benchmarks are compiled. None of it reaches applications.
+
+function(bellows_enable_warnings target)
+  set(warnings -Wall -Wextra -Wshadow)
+  set(as_errors -Werror)
+  # CMake sees the host compiler behind nvcc_wrapper and Kokkos's launch compiler; Kokkos knows.
+  if(Kokkos_CXX_COMPILER_ID STREQUAL "NVIDIA")
+    list(APPEND as_errors "SHELL:--Werror all-warnings")
+  elseif(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang|IntelLLVM")
+    list(APPEND warnings -Wpedantic) # The host code that nvcc generates does not pass this.
+  else()
+    return()
+  endif()
+  target_compile_options(${target} PRIVATE ${warnings})
+  if(Bellows_ENABLE_WERROR)
+    target_compile_options(${target} PRIVATE ${as_errors})
+  endif()
+endfunction()
+
+# bellows_add_executable(name sources...)
+function(bellows_add_executable name)
+  add_executable(${name} ${ARGN})
+  target_link_libraries(${name} PRIVATE Bellows::bellows)
+  bellows_enable_warnings(${name})
+endfunction()
