@@ -1,0 +1,147 @@
+#include "Support.hpp"
+
+#include <unistd.h>
+
+#include <array>
+#include <cstring>
+#include <thread>
+
+namespace BellowsTest {
+namespace {
+
+using Bellows::Impl::Overrides;
+
+struct Tuning {
+  char const* name;
+  void (*apply)(Overrides&);
+};
+
+void small_tiles(Overrides& overrides) { overrides.tile_items = 1; }
+
+void small_buffers(Overrides& overrides) {
+  overrides.stage_values = 8;
+  overrides.overflow_budget = 256;
+}
+
+constexpr std::array<Tuning, 4> tunings{{
+    {"the library's tuning", [](Overrides&) {}},
+    {"small tiles", small_tiles},
+    {"small buffers", small_buffers},
+    {"small tiles and buffers, three teams, all scratch spilled",
+     [](Overrides& overrides) {
+       small_tiles(overrides);
+       small_buffers(overrides);
+       overrides.teams = 3;
+       overrides.on_chip_bytes = 0;
+       overrides.spill_budget = 1;
+     }},
+}};
+
+void run_tuned(Tuning const& tuning, std::function<void()> const& test) {
+  SCOPED_TRACE(tuning.name);
+  ScopedOverrides const restore;
+  tuning.apply(Bellows::Impl::overrides());
+  test();
+}
+
+template <class ToSpace, class FromSpace>
+void copy_bytes(Exec const& exec, void* to, void const* from, std::size_t bytes) {
+  exec.fence();
+  if (bytes == 0) return;
+  if constexpr (std::is_same_v<ToSpace, FromSpace>) {
+    std::memcpy(to, from, bytes);
+  } else {
+    Kokkos::deep_copy(exec, Kokkos::View<char*, ToSpace>(static_cast<char*>(to), bytes),
+                      Kokkos::View<char const*, FromSpace>(static_cast<char const*>(from), bytes));
+    exec.fence();
+  }
+}
+
+// Kernels print to standard output, and a death test reads standard error.
+void run_to_death(std::function<void()> const& action) {
+  dup2(STDERR_FILENO, STDOUT_FILENO);
+  action();
+  Kokkos::fence();
+}
+
+}  // namespace
+
+int team_size_near(int wanted) {
+  return on_host ? std::min({wanted, Exec().concurrency(), 2}) : wanted;
+}
+
+Options& options() {
+  static Options the_options;
+  return the_options;
+}
+
+int64_t sized(int64_t full, int64_t small) { return optimised && !options().quick ? full : small; }
+
+std::vector<int64_t> boundary_sizes() {
+  if (options().quick) return {0, 1, 33, 2048, 8193};
+  std::vector<int64_t> sizes{0, 1, 2};
+  for (int64_t const edge : {32, 64, 1024, 2048, 4096, 8192, 32768}) {
+    sizes.insert(sizes.end(), {edge - 1, edge, edge + 1});
+  }
+  return sizes;
+}
+
+std::vector<int> random_ints(int64_t n, int64_t limit, int64_t seed) {
+  int64_t const start = scramble_below(seed, int64_t{1} << 60);
+  return tabulate(n, [&](int64_t i) { return static_cast<int>(scramble_below(start + i, limit)); });
+}
+
+void copy_to_device(Exec const& exec, void* to, void const* from, std::size_t bytes) {
+  copy_bytes<Space, Kokkos::HostSpace>(exec, to, from, bytes);
+}
+
+void copy_to_host(Exec const& exec, void* to, void const* from, std::size_t bytes) {
+  copy_bytes<Kokkos::HostSpace, Space>(exec, to, from, bytes);
+}
+
+testing::AssertionResult throws_error(std::function<void()> const& action,
+                                      std::vector<std::string> const& words) {
+  try {
+    action();
+  } catch (Bellows::Error const& error) {
+    std::string const message = error.what();
+    for (auto const& word : words) {
+      if (message.find(word) == std::string::npos) {
+        return testing::AssertionFailure() << "no \"" << word << "\" in: " << message;
+      }
+    }
+    return testing::AssertionSuccess() << message;
+  }
+  return testing::AssertionFailure() << "nothing was thrown";
+}
+
+void expect_abort(std::function<void()> const& action, std::string const& pattern) {
+  EXPECT_DEATH(run_to_death(action), pattern);
+}
+
+void for_each_tuning(std::function<void()> const& test) {
+  for (auto const& tuning : tunings) run_tuned(tuning, test);
+}
+
+void contend(std::function<void(Exec const&, int64_t)> const& round) {
+  Exec const first = new_instance();
+  Exec const second = new_instance();
+  int64_t first_round = 0;
+  int64_t const rounds_per_tuning = (options().rounds - 1) / int64_t{tunings.size()} + 1;
+  auto const play = [&](Exec const& exec, int64_t player) {
+    for (int64_t r = 0; r < rounds_per_tuning && !testing::Test::HasFailure(); ++r) {
+      int64_t const seed = 2 * (first_round + r) + player;
+      SCOPED_TRACE("seed " + std::to_string(seed));
+      EXPECT_NO_THROW(round(exec, seed));
+    }
+  };
+  for_each_tuning([&] {
+    std::thread rival;
+    if (has_instances) rival = std::thread(play, second, 1);
+    play(first, 0);
+    if (rival.joinable()) rival.join();
+    first_round += rounds_per_tuning;
+  });
+}
+
+}  // namespace BellowsTest
