@@ -1,0 +1,104 @@
+// What every example needs around its kernels: a main, input, checks and a clock.
+#pragma once
+
+#include <Kokkos_Core.hpp>
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstdint>
+#include <cstdio>
+#include <functional>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "CommandLine.hpp"
+#include "Text.hpp"
+
+namespace Examples {
+
+using Exec = Kokkos::DefaultExecutionSpace;
+using Range = Kokkos::RangePolicy<Exec, Kokkos::IndexType<std::int64_t>>;
+using Teams = Kokkos::TeamPolicy<Exec>;
+using Member = Teams::member_type;
+
+/// The whole of a `main`: parses, runs `body` with Kokkos initialised, and returns the exit status.
+inline int run(int argc, char** argv, CommandLine const& command_line,
+               std::function<void()> const& body) {
+  return run_without_kokkos(argc, argv, command_line, [&] {
+    Kokkos::ScopeGuard const kokkos(argc, argv);
+    body();
+  });
+}
+
+/// Ends the program with a message and a non-zero status unless `claim` holds.
+inline void check(bool holds, std::string const& claim) {
+  if (!holds) throw std::runtime_error("wrong result: it is not true that " + claim);
+}
+
+inline bool is_close(double value, double expected, double relative_tolerance) {
+  return std::abs(value - expected) <= relative_tolerance * std::abs(expected);
+}
+
+/// Random bits that depend on `i` alone, so that the host can repeat what a kernel drew.
+KOKKOS_INLINE_FUNCTION std::uint64_t random_bits(std::uint64_t i) {
+  std::uint64_t x = (i + 1) * 0x9e3779b97f4a7c15U;
+  x = (x ^ (x >> 30)) * 0xbf58476d1ce4e5b9U;
+  x = (x ^ (x >> 27)) * 0x94d049bb133111ebU;
+  return x ^ (x >> 31);
+}
+
+/// Uniform in 0 .. n - 1.
+KOKKOS_INLINE_FUNCTION std::int64_t random_below(std::int64_t n, std::uint64_t i) {
+  return static_cast<std::int64_t>(random_bits(i) >> 1) % n;
+}
+
+/// Uniform in [0, 1).
+KOKKOS_INLINE_FUNCTION double random_unit(std::uint64_t i) {
+  return static_cast<double>(random_bits(i) >> 11) * 0x1p-53;
+}
+
+/// A View's extent as the signed type that Bellows counts in.
+template <class View>
+KOKKOS_INLINE_FUNCTION std::int64_t length(View const& view, int dimension = 0) {
+  return static_cast<std::int64_t>(view.extent(dimension));
+}
+
+template <class T>
+Kokkos::View<T*> to_device(std::string const& label, std::vector<T> const& values) {
+  Kokkos::View<T*> view(Kokkos::view_alloc(Kokkos::WithoutInitializing, label), values.size());
+  Kokkos::deep_copy(view, Kokkos::View<T const*, Kokkos::HostSpace>(values.data(), values.size()));
+  return view;
+}
+
+/// Waits for all kernels. The result is `view` itself if that is on the host already.
+template <class View>
+auto to_host(View const& view) {
+  Kokkos::fence();
+  return Kokkos::create_mirror_view_and_copy(Kokkos::HostSpace{}, view);
+}
+
+/// A copy of a contiguous rank-1 View. Waits for all kernels.
+template <class View>
+std::vector<typename View::non_const_value_type> to_vector(View const& view) {
+  auto const host = to_host(view);
+  return {host.data(), host.data() + host.size()};
+}
+
+/// Prints the median time of three calls, after one that warms up, and returns it in seconds.
+inline double print_time(char const* name, std::function<void()> const& work) {
+  work();
+  std::array<double, 3> seconds{};
+  for (double& each : seconds) {
+    Kokkos::fence();
+    Kokkos::Timer const timer;
+    work();
+    Kokkos::fence();
+    each = timer.seconds();
+  }
+  std::sort(seconds.begin(), seconds.end());
+  std::printf("  %-52s %10.3f ms\n", name, 1e3 * seconds[1]);
+  return seconds[1];
+}
+
+}  // namespace Examples
