@@ -23,3 +23,12 @@ function(bellows_add_executable name)
   target_link_libraries(${name} PRIVATE Bellows::bellows)
   bellows_enable_warnings(${name})
 endfunction()
+
+# The target bellows_demo builds the tutorials, and nothing else, and runs them in order.
+function(bellows_add_demo)
+  get_property(targets DIRECTORY examples PROPERTY BUILDSYSTEM_TARGETS)
+  list(FILTER targets INCLUDE REGEX "^bellows_tutorial_")
+  list(SORT targets)
+  list(TRANSFORM targets PREPEND "COMMAND;" OUTPUT_VARIABLE commands)
+  add_custom_target(bellows_demo ${commands} COMMENT "Running the tutorials" USES_TERMINAL)
+endfunction()
