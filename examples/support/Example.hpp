@@ -19,6 +19,7 @@ namespace Examples {
 
 using Exec = Kokkos::DefaultExecutionSpace;
 using Range = Kokkos::RangePolicy<Exec, Kokkos::IndexType<std::int64_t>>;
+using Grid = Kokkos::MDRangePolicy<Exec, Kokkos::Rank<2>, Kokkos::IndexType<std::int64_t>>;
 using Teams = Kokkos::TeamPolicy<Exec>;
 using Member = Teams::member_type;
 
@@ -31,13 +32,36 @@ inline int run(int argc, char** argv, CommandLine const& command_line,
   });
 }
 
+/// Instances whose kernels can overlap, or the default one twice where there are no others.
+inline std::array<Exec, 2> two_instances() {
+#if KOKKOS_VERSION >= 40000
+  if (Exec{}.concurrency() > 1) {
+    auto const halves = Kokkos::Experimental::partition_space(Exec{}, 1, 1);
+    return {halves[0], halves[1]};
+  }
+#endif
+  return {Exec{}, Exec{}};
+}
+
+/// Writes the parts as one line.
+template <class... Parts>
+void print(Parts const&... parts) {
+  std::puts(join(parts...).c_str());
+}
+
 /// Ends the program with a message and a non-zero status unless `claim` holds.
-inline void check(bool holds, std::string const& claim) {
-  if (!holds) throw std::runtime_error("wrong result: it is not true that " + claim);
+inline void check(bool holds, std::string_view claim) {
+  if (!holds) throw std::runtime_error(join("wrong result: it is not true that ", claim));
 }
 
 inline bool is_close(double value, double expected, double relative_tolerance) {
   return std::abs(value - expected) <= relative_tolerance * std::abs(expected);
+}
+
+inline bool are_close(std::vector<double> const& values, std::vector<double> const& expected,
+                      double relative_tolerance) {
+  return std::equal(values.begin(), values.end(), expected.begin(), expected.end(),
+                    [=](double a, double b) { return is_close(a, b, relative_tolerance); });
 }
 
 /// Random bits that depend on `i` alone, so that the host can repeat what a kernel drew.
@@ -56,6 +80,12 @@ KOKKOS_INLINE_FUNCTION std::int64_t random_below(std::int64_t n, std::uint64_t i
 /// Uniform in [0, 1).
 KOKKOS_INLINE_FUNCTION double random_unit(std::uint64_t i) {
   return static_cast<double>(random_bits(i) >> 11) * 0x1p-53;
+}
+
+inline std::vector<double> random_units(std::int64_t n) {
+  std::vector<double> values(n);
+  for (std::int64_t i = 0; i < n; ++i) values[i] = random_unit(i);
+  return values;
 }
 
 /// A View's extent as the signed type that Bellows counts in.
@@ -85,8 +115,8 @@ std::vector<typename View::non_const_value_type> to_vector(View const& view) {
   return {host.data(), host.data() + host.size()};
 }
 
-/// Prints the median time of three calls, after one that warms up, and returns it in seconds.
-inline double print_time(char const* name, std::function<void()> const& work) {
+/// Prints the median time of three calls, after one that warms up.
+inline void print_time(std::string const& name, std::function<void()> const& work) {
   work();
   std::array<double, 3> seconds{};
   for (double& each : seconds) {
@@ -97,8 +127,7 @@ inline double print_time(char const* name, std::function<void()> const& work) {
     each = timer.seconds();
   }
   std::sort(seconds.begin(), seconds.end());
-  std::printf("  %-52s %10.3f ms\n", name, 1e3 * seconds[1]);
-  return seconds[1];
+  std::printf("  %-52s %10.3f ms\n", name.c_str(), 1e3 * seconds[1]);
 }
 
 }  // namespace Examples

@@ -171,6 +171,10 @@ SparseMatrix compress(Header const& header, std::vector<Entry> entries) {
     } else {
       matrix.values.back() += value;
     }
+    if (std::isinf(matrix.values.back())) {
+      throw InputError(join(header.size_line.file, ": the duplicate entries in row ", row + 1,
+                            ", column ", column + 1, " add up to more than a double holds"));
+    }
   }
   std::partial_sum(matrix.row_map.begin(), matrix.row_map.end(), matrix.row_map.begin());
   return matrix;

@@ -1,14 +1,15 @@
 """Run an example on every row of a table of known answers, and compare what it prints.
 
 The data folder holds matrices.tsv and particles.tsv, and the files that they name under
-matrices/ and particles/. NA marks an answer that is not known. A row may give further arguments
-in the column `options`, and in `error` part of the message with which the program has to refuse it.
+matrices/ and particles/. NA marks an answer that is not known. An optional column `error` holds
+part of the message with which the program has to refuse the row.
 """
 
 from __future__ import annotations
 
 import argparse
 import csv
+import math
 import os
 import subprocess
 import sys
@@ -50,15 +51,14 @@ PROBLEMS = {
 }
 
 
-def cell(row: Row, column: str) -> str:
-    """The text of an optional cell: empty if it is absent or NA."""
-    text = row.get(column) or ""
-    return "" if text == "NA" else text
+def expected_error(row: Row) -> str | None:
+    if row.get("error", "NA") != "NA":
+        return row["error"]
+    return "not square" if row.get("rows") != row.get("cols") else None
 
 
 def options(row: Row) -> list[str]:
-    cutoff = ["--cutoff", row["cutoff"]] if cell(row, "cutoff") else []
-    return cutoff + cell(row, "options").split()
+    return ["--cutoff", row["cutoff"]] if "cutoff" in row else []
 
 
 def wrong_answers(problem: Problem, row: Row, output: str) -> list[str]:
@@ -68,7 +68,7 @@ def wrong_answers(problem: Problem, row: Row, output: str) -> list[str]:
         if name in problem.counts:
             return printed[name] == expected
         tolerance = RELATIVE_TOLERANCE * abs(float(row[problem.scale]))
-        return abs(float(printed[name]) - float(expected)) <= tolerance
+        return math.isclose(float(printed[name]), float(expected), rel_tol=0, abs_tol=tolerance)
 
     return [
         f"{name} is {printed.get(name, 'missing')}, not {row[column]}"
@@ -80,8 +80,7 @@ def wrong_answers(problem: Problem, row: Row, output: str) -> list[str]:
 def faults(problem: Problem, row: Row, command: list[str]) -> list[str]:
     result = subprocess.run(command, capture_output=True, text=True, check=False)
     outcome = f"status {result.returncode}: {result.stderr.strip()}"
-    error = cell(row, "error") or ("not square" if row.get("rows") != row.get("cols") else "")
-    if error:
+    if error := expected_error(row):
         refused = result.returncode in (1, 2) and error in result.stderr
         return [] if refused else [f"expected the error '{error}', got {outcome}"]
     if result.returncode != 0:

@@ -45,13 +45,12 @@ void feed(Parse const& parse, std::string_view text) {
   try {
     require_valid(parse(text, "input"));
   } catch (Examples::InputError const& error) {
-    require(Examples::starts_with(error.what(), "input: line "));
+    require(Examples::starts_with(error.what(), "input: "));
   }
 }
 
 }  // namespace
 
-// NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name
 extern "C" int LLVMFuzzerTestOneInput(std::uint8_t const* data, std::size_t size) {
   std::string const text(data, data + size);
   feed(Examples::parse_matrix_market, text);
