@@ -1,0 +1,196 @@
+"""Tests scripts/report through its command line, on made-up results."""
+# ruff: noqa: RUF001 (the multiplication sign is meant)
+
+import json
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+from xml.etree import ElementTree
+
+REPORT = Path(__file__).resolve().parent.parent / "scripts" / "report"
+
+
+def entry(name, ms, **fields):
+    return {
+        "name": f"{name}/iterations:1/manual_time",
+        "run_type": "iteration",
+        "real_time": ms * 1000,
+        "time_unit": "us",
+        "items": 8000,
+        "bytes": 32000,
+        "bandwidth_share": 0.5,
+        "peak_bytes": 1000,
+        **fields,
+    }
+
+
+def indices(ms, **fields):
+    """CUB takes 2.7 ms, so the target of 1.35 allows 2 ms. Plain Kokkos takes 10."""
+    return [
+        entry("indices/sparse/bellows", ms, **fields),
+        entry("indices/sparse/cub", 2.7),
+        entry("indices/sparse/kokkos", 10),
+    ]
+
+
+def scaling(operation, ms, peak_bytes):
+    return [
+        entry(f"scaling/{operation}/x1/bellows", 1),
+        entry(f"scaling/{operation}/x10/bellows", ms, items=80000, peak_bytes=peak_bytes),
+    ]
+
+
+class ReportTest(unittest.TestCase):
+    def setUp(self):
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        self.folder = Path(folder.name)
+
+    def results(self, entries, name="run.json", **context):
+        usual = {
+            "backend": "Cuda",
+            "size": "28",
+            "kokkos": "5.0.2",
+            "compiler": "c",
+            "commit": "f00",
+        }
+        path = self.folder / name
+        path.write_text(json.dumps({"context": usual | context, "benchmarks": entries}))
+        return path
+
+    def report(self, *arguments, status=0):
+        command = [sys.executable, "-B", REPORT, *arguments]
+        done = subprocess.run(command, capture_output=True, encoding="utf-8", check=False)
+        self.assertEqual(done.returncode, status, done.stderr)
+        self.assertNotIn("Traceback", done.stderr)
+        return done.stdout + done.stderr
+
+    def passes(self, entries, **context):
+        return self.report("--check", self.results(entries, **context))
+
+    def fails(self, entries, **context):
+        return self.report("--check", self.results(entries, **context), status=1)
+
+    def test_a_row_gives_times_ratio_and_target(self):
+        text = self.passes(indices(1.5), card="A card")
+        self.assertIn("A card, Cuda backend, Kokkos 5.0.2, c, commit f00", text)
+        self.assertIn(
+            "| `indices`, sparse | 1.5 | 50% | `cub::DeviceSelect::Flagged` | 2.7 "
+            "| `parallel_scan` 10 | **1.8×** | 1.35× | met |",
+            text,
+        )
+        self.assertIn("Not compared: `indices`, dense;", text)
+
+    def test_a_miss_is_shown_but_fails_only_the_check(self):
+        self.passes(indices(1.99))
+        self.assertIn("the target is 1.35×", self.fails(indices(2.01)))
+        self.assertIn("**missed**", self.report(self.results(indices(2.01))))
+
+    def test_hosts_are_held_to_plain_kokkos(self):
+        self.passes(indices(10.5), backend="OpenMP")
+        self.assertIn("indices/sparse/kokkos", self.fails(indices(10.6), backend="OpenMP"))
+
+    def test_a_wrong_result_fails(self):
+        wrong = entry("map/hot/cub", 0, error_occurred=True, error_message="wrong sum")
+        self.assertIn("map/hot/cub failed in run.json: wrong sum", self.fails([*indices(1), wrong]))
+
+    def test_either_half_of_a_pair_is_missed(self):
+        for present, absent in (
+            ("copy_if/dense/bellows", "copy_if/dense/cub"),
+            ("copy_if/dense/cub", "copy_if/dense/bellows"),
+            ("sweep/append/4B/all/2^10/bellows", "sweep/append/4B/all/2^10/kokkos"),
+            ("scaling/map/x1/bellows", "scaling/map/x10/bellows"),
+        ):
+            self.assertIn(f"lacks {absent}", self.fails([*indices(1), entry(present, 1)]))
+
+    def test_halves_from_different_runs_make_no_pair(self):
+        ours, cub, _ = indices(1)
+        files = self.results([ours], "a.json"), self.results([cub], "b.json")
+        self.assertIn("a.json lacks", self.report("--check", *files, status=1))
+
+    def test_a_baseline_that_the_build_lacks_is_named(self):
+        entries = [*indices(1), entry("assemble/triplets/bellows", 1)]
+        text = self.passes(entries, **{"left_out:assemble/triplets/coo2crs": "too old"})
+        self.assertIn("`assemble` (too old)", text)
+
+    def test_nothing_to_judge_fails(self):
+        self.assertIn("nothing that has a target", self.fails([]))
+
+    def test_repetitions_give_their_median(self):
+        mean = entry("indices/sparse/bellows", 99, run_type="aggregate")
+        self.assertIn("**1.8×**", self.passes([*indices(1), *indices(1.5), *indices(9), mean]))
+
+    def test_one_slow_rank_shows_and_fails(self):
+        files = [self.results(indices(ms), f"{rank}.json") for rank, ms in enumerate((1, 3, 1.5))]
+        text = self.report("--check", *files, status=1)
+        self.assertIn("**1.8×**", text)
+        self.assertIn("| `indices`, sparse | 3 | 0.9× | 2.7× | 1 | 3 | 1.json |", text)
+
+    def test_selection_workspace(self):
+        self.passes(indices(1, peak_bytes=1100))
+        self.assertIn("peaks at 1101 bytes", self.fails(indices(1, peak_bytes=1101)))
+
+    def test_peak_while_growing(self):
+        def grown(peak):
+            name = "ragged/neighbors/bellows_from_zero"
+            return [entry(name, 1, peak_bytes=peak, shrunk_bytes=1000, overflow_budget=500)]
+
+        self.passes(grown(3500))
+        self.assertIn("3500 are allowed", self.fails(grown(3501)))
+
+    def test_a_sweep_names_its_worst_point(self):
+        def sweep(ms):
+            return [
+                entry("sweep/append/4B/all/2^10/bellows", ms),
+                entry("sweep/append/4B/all/2^10/kokkos", 1),
+                entry("sweep/append/4B/all/2^12/bellows", 1),
+                entry("sweep/append/4B/all/2^12/kokkos", 3),
+                entry("sweep/copy_if/4B/all/2^12/cub", 0.5),
+            ]
+
+        self.assertIn(
+            "| 2 | 2× | 1× at `4B/all/2^10` | 0.5× | 0.5× at `4B/all/2^12` | 0 | met |",
+            self.passes(sweep(1)),
+        )
+        self.assertIn("2^10/bellows is 0.500×", self.fails(sweep(2)))
+
+    def test_scaling(self):
+        self.passes(scaling("indices", 11.9, 11900))
+        self.assertIn("the time per item", self.fails(scaling("indices", 12.1, 11900)))
+        self.passes(scaling("map", 30, 11900))
+        self.assertIn("the peak memory per item", self.fails(scaling("map", 10, 12100)))
+
+    def test_the_chart_grows_with_the_ratio(self):
+        def bar_width(ms):
+            chart = self.folder / "chart.svg"
+            self.report(self.results(indices(ms), card="<A & B>"), "--chart", chart)
+            (bar,) = ElementTree.parse(chart).findall("{http://www.w3.org/2000/svg}rect")
+            return float(bar.get("width"))
+
+        self.assertGreater(bar_width(1.5), bar_width(2))
+
+    def test_update_replaces_only_this_backends_tables(self):
+        page = self.folder / "page.md"
+        host = "<!-- report Serial -->\nhost\n<!-- end of report -->\n"
+        page.write_text(f"{host}<!-- report Cuda -->\nstale\n<!-- end of report -->\nlast\n")
+        self.report(self.results(indices(1.5)), "--update", page)
+        text = page.read_text(encoding="utf-8")
+        self.assertRegex(text, rf"(?s)^{host}<!-- report Cuda -->.*1\.8×.* -->\nlast\n$")
+        self.assertNotIn("stale", text)
+        other = self.results(indices(1), backend="OpenMP")
+        self.assertIn("<!-- report OpenMP -->", self.report(other, "--update", page, status=2))
+
+    def test_bad_files_get_a_message(self):
+        path = self.folder / "bad.json"
+        self.assertIn("bad.json", self.report(path, status=2))
+        for text, message in (('{"context": {', "cut short"), ("[]", "not written by")):
+            path.write_text(text)
+            self.assertIn(message, self.report(path, status=2))
+        files = self.results([], "a.json"), self.results([], "b.json", backend="Serial")
+        self.assertIn("differ in backend", self.report(*files, status=2))
+
+
+if __name__ == "__main__":
+    unittest.main()

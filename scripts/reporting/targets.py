@@ -1,0 +1,111 @@
+"""Reads perf_tests/targets.json, and compares runs against it."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+from .runs import Measurement, Run
+
+
+@dataclass(frozen=True)
+class Pair:
+    """Two benchmarks, and the least ratio of the baseline's time to ours."""
+
+    ours: str
+    baseline: str
+    target: float
+
+
+@dataclass(frozen=True)
+class Row:
+    title: str
+    pair: Pair
+    labels: dict[str, str]  # of every baseline on the same input, by benchmark name
+
+
+@dataclass(frozen=True)
+class Sweep:
+    operation: str
+    title: str
+    cub_operation: str
+
+
+@dataclass(frozen=True)
+class Targets:
+    rows: list[Row]
+    sweeps: list[Sweep]
+    plain_ratio: float
+    growth_per_item: float
+    time_exempt: list[str]
+    growth_peak: float
+    workspace_bits: float
+    workspace_of: list[str]
+
+
+def read_targets(path: Path, backend: str) -> Targets:
+    """CUDA has a target for each row. Every other backend must keep up with plain Kokkos."""
+    data = json.loads(path.read_text(encoding="utf-8"))
+    plain_ratio = data["plain_kokkos_ratio"]
+    rows = [
+        _row(f"{operation}/{name}", row, group, None if backend == "Cuda" else plain_ratio)
+        for operation, group in data["operations"].items()
+        for name, row in group["rows"].items()
+    ]
+    return Targets(
+        rows=rows,
+        sweeps=[
+            Sweep(name, sweep["title"], sweep["cub"]) for name, sweep in data["sweeps"].items()
+        ],
+        plain_ratio=plain_ratio,
+        growth_per_item=data["scaling"]["growth_per_item"],
+        time_exempt=data["scaling"]["time_exempt"],
+        growth_peak=data["memory"]["growth_peak"],
+        workspace_bits=data["memory"]["workspace_bits_per_item"],
+        workspace_of=data["memory"]["workspace_of"],
+    )
+
+
+def _row(ours: str, row: Any, group: Any, plain_ratio: float | None) -> Row:
+    case = ours.rpartition("/")[0]
+    if plain_ratio is None:
+        pair = Pair(ours, f"{case}/{row['baseline']}", row["target"])
+    else:
+        pair = Pair(ours, f"{case}/{group['plain']}", plain_ratio)
+    labels = {f"{case}/{name}": label for name, label in group["baselines"].items()}
+    return Row(row["title"], pair, labels)
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """A pair, as measured in each run that has both halves."""
+
+    pair: Pair
+    measured: list[tuple[Measurement, Measurement]]
+    missing: list[str]  # a message for each run that has one half only
+
+    @property
+    def ratios(self) -> list[float]:
+        return [baseline.seconds / ours.seconds for ours, baseline in self.measured]
+
+    @property
+    def ratio(self) -> float:
+        return median(self.ratios)
+
+    @property
+    def missed(self) -> bool:
+        return any(ratio < self.pair.target for ratio in self.ratios)
+
+
+def compare(runs: list[Run], pair: Pair) -> Comparison:
+    measured, missing = [], []
+    for run in runs:
+        absent = [name for name in (pair.ours, pair.baseline) if name not in run.measurements]
+        if not absent:
+            measured.append((run.measurements[pair.ours], run.measurements[pair.baseline]))
+        elif len(absent) == 1 and not run.left_out(absent[0]):
+            missing.append(f"{run.file} lacks {absent[0]}, one half of a pair")
+    return Comparison(pair, measured, missing)
