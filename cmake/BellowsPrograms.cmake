@@ -5,7 +5,9 @@ function(bellows_enable_warnings target)
   set(as_errors -Werror)
   # CMake sees the host compiler behind nvcc_wrapper and Kokkos's launch compiler; Kokkos knows.
   if(Kokkos_CXX_COMPILER_ID STREQUAL "NVIDIA")
-    list(APPEND as_errors "SHELL:--Werror all-warnings")
+    # The launch compiler sends only the targets that link Kokkos to nvcc.
+    set(links_kokkos $<IN_LIST:KOKKOS_DEPENDENCE,$<TARGET_PROPERTY:COMPILE_DEFINITIONS>>)
+    list(APPEND as_errors $<${links_kokkos}:--Werror=all-warnings>)
   elseif(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang|IntelLLVM")
     list(APPEND warnings -Wpedantic) # The host code that nvcc generates does not pass this.
   else()
