@@ -1,0 +1,149 @@
+// Atomics on aligned words of 4 or 8 bytes, with the ordering that Kokkos's own lack.
+#ifndef BELLOWS_IMPL_ATOMIC_HPP
+#define BELLOWS_IMPL_ATOMIC_HPP
+
+#include <impl/Bellows_Backend.hpp>
+
+namespace Bellows::Impl {
+
+// Who shares a word: every thread, or one team of a kernel of the library's. The portable form of
+// such a team is a single thread, which needs no atomics.
+enum class Scope { device, team };
+
+template <Scope S = Scope::device>
+KOKKOS_INLINE_FUNCTION void order_memory() {
+#ifdef __CUDA_ARCH__
+  if constexpr (S == Scope::team) __threadfence_block();
+#endif
+  if constexpr (S == Scope::device) Kokkos::memory_fence();
+}
+
+template <Scope S = Scope::device, class W>
+KOKKOS_INLINE_FUNCTION W load_relaxed(W const* word) {
+#ifdef __CUDA_ARCH__
+  return *static_cast<W const volatile*>(word);
+#else
+  return __atomic_load_n(word, __ATOMIC_RELAXED);
+#endif
+}
+
+template <class W>
+KOKKOS_INLINE_FUNCTION void store_relaxed(W* word, W value) {
+#ifdef __CUDA_ARCH__
+  *static_cast<W volatile*>(word) = value;
+#else
+  __atomic_store_n(word, value, __ATOMIC_RELAXED);
+#endif
+}
+
+template <Scope S = Scope::device>
+KOKKOS_INLINE_FUNCTION uint32_t load_acquire(uint32_t const* word) {
+#ifdef __CUDA_ARCH__
+  uint32_t value;
+  if constexpr (S == Scope::team) {
+    asm volatile("ld.acquire.cta.u32 %0, [%1];" : "=r"(value) : "l"(word) : "memory");
+  } else {
+    asm volatile("ld.acquire.gpu.u32 %0, [%1];" : "=r"(value) : "l"(word) : "memory");
+  }
+  return value;
+#else
+  return __atomic_load_n(word, __ATOMIC_ACQUIRE);
+#endif
+}
+
+template <Scope S = Scope::device>
+KOKKOS_INLINE_FUNCTION void store_release(uint32_t* word, uint32_t value) {
+#ifdef __CUDA_ARCH__
+  if constexpr (S == Scope::team) {
+    asm volatile("st.release.cta.u32 [%0], %1;" : : "l"(word), "r"(value) : "memory");
+  } else {
+    asm volatile("st.release.gpu.u32 [%0], %1;" : : "l"(word), "r"(value) : "memory");
+  }
+#else
+  __atomic_store_n(word, value, __ATOMIC_RELEASE);
+#endif
+}
+
+#ifdef __CUDA_ARCH__
+// The type that CUDA's atomics take for a W. Unlike Kokkos's, they let the compiler see that an
+// address is in shared memory.
+template <class W>
+using CudaWord = std::conditional_t<sizeof(W) == 4, unsigned, unsigned long long>;
+#endif
+
+// Returns what the word held, which is `expected` if it was replaced.
+template <Scope S = Scope::device, class W>
+KOKKOS_INLINE_FUNCTION W compare_exchange(W* word, W expected, W desired) {
+#ifdef __CUDA_ARCH__
+  return atomicCAS(reinterpret_cast<CudaWord<W>*>(word), expected, desired);
+#else
+  if constexpr (S == Scope::team) {
+    W const held = *word;
+    if (held == expected) *word = desired;
+    return held;
+  } else {
+    return Kokkos::atomic_compare_exchange(word, expected, desired);
+  }
+#endif
+}
+
+template <Scope S = Scope::device, class W>
+KOKKOS_INLINE_FUNCTION W fetch_add(W* word, std::common_type_t<W> amount) {
+#ifdef __CUDA_ARCH__
+  return atomicAdd(reinterpret_cast<CudaWord<W>*>(word), amount);
+#else
+  if constexpr (S == Scope::team) {
+    W const held = *word;
+    *word += amount;
+    return held;
+  } else {
+    return Kokkos::atomic_fetch_add(word, amount);
+  }
+#endif
+}
+
+template <Scope S, class W>
+KOKKOS_INLINE_FUNCTION void exchange(W* word, W value) {
+#ifdef __CUDA_ARCH__
+  atomicExch(reinterpret_cast<CudaWord<W>*>(word), value);
+#else
+  store_relaxed(word, value);
+#endif
+}
+
+// Adds to a word that nobody reads until all have added.
+template <Scope S, class W>
+KOKKOS_INLINE_FUNCTION void add(W* word, W amount) {
+#ifdef __CUDA_ARCH__
+  if constexpr (S == Scope::team && sizeof(W) == 8) {
+    // Shared memory adds 32 bits in hardware, but 64 only by a compare-and-swap loop.
+    auto* const halves = reinterpret_cast<uint32_t*>(word);
+    auto const low = static_cast<uint32_t>(amount);
+    bool const carry = fetch_add<S>(halves, low) > ~low;
+    uint32_t const high = static_cast<uint32_t>(amount >> 32) + carry;
+    if (high != 0) fetch_add<S>(halves + 1, high);
+    return;
+  }
+#endif
+  fetch_add<S>(word, amount);
+}
+
+// Runs `f` while `word` is `held`, once it has been `free`. A holder waits for nothing but `f`, and
+// threads of one warp advance independently, so each waiter gets its turn.
+template <Scope S, class F>
+KOKKOS_INLINE_FUNCTION void with_lock(uint32_t* word, uint32_t free, uint32_t held, F const& f) {
+  for (bool done = false; !done;) {
+    done = load_relaxed<S>(word) == free && compare_exchange<S>(word, free, held) == free;
+    if (done) {
+      order_memory<S>();
+      f();
+      store_release<S>(word, free);
+    } else if constexpr (S == Scope::device) {
+      pause();
+    }
+  }
+}
+
+}  // namespace Bellows::Impl
+
+#endif

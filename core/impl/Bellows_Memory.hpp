@@ -1,0 +1,106 @@
+// Every allocation that Bellows makes, and every read of device memory by the host.
+#ifndef BELLOWS_IMPL_MEMORY_HPP
+#define BELLOWS_IMPL_MEMORY_HPP
+
+#include <Bellows_Error.hpp>
+#include <impl/Bellows_Cache.hpp>
+
+#include <exception>
+#include <string>
+#include <utility>
+
+namespace Bellows::Impl {
+
+template <class DataType, class Space>
+using UnmanagedView = Kokkos::View<DataType, Space, Kokkos::MemoryTraits<Kokkos::Unmanaged>>;
+
+// The bytes of a View with these run-time extents.
+template <class DataType, class... Extents>
+int64_t view_bytes(std::string const& label, Extents... extents) {
+  using Element = typename Kokkos::View<DataType, Kokkos::HostSpace>::value_type;
+  int64_t bytes =
+      bytes_of<Element> * (sizeof(DataType) / sizeof(std::remove_all_extents_t<DataType>));
+  ((bytes = saturating_product(bytes, checked_size(label, "an extent", extents))), ...);
+  if (bytes >= absurd_size) fail(label, "asked for ", bytes, " bytes or more, which no memory has");
+  return bytes;
+}
+
+// An uninitialised View. The cache is emptied before the allocation is allowed to fail.
+template <class View, class Exec, class... Extents>
+View allocate(Exec const& exec, std::string const& label, Extents... extents) {
+  using Space = typename View::memory_space;
+  static_assert(check_access<Exec, Space>());
+  int64_t const bytes = view_bytes<typename View::data_type>(label, extents...);
+  for (bool released = false;; released = true) {
+    try {
+      if (overrides().before_allocation) overrides().before_allocation(label, bytes);
+      return make_view<View>(exec, label, extents...);
+    } catch (std::exception const& cause) {
+      if (released) {
+        fail(label, "cannot allocate ", bytes, " bytes in ", Space::name(),
+             ", where fewer are available: ", cause.what());
+      }
+      Cache::instance().release_idle();
+    }
+  }
+}
+
+// At least `bytes` from the cache, which gets them back when the last copy of the View goes.
+template <class Space, class T = int64_t, class Exec>
+Block<Space, T> take_block(Exec const& exec, std::string const& label, int64_t bytes) {
+  // Sixteen sizes to a doubling, so that a request that creeps up seldom allocates.
+  bytes = round_up(max(bytes, 1), max(int64_t{1} << max(bit_width(bytes) - 5, 0), 256));
+  uint32_t const instance_id = Kokkos::Tools::Experimental::device_id(exec);
+  auto block = Cache::instance().take<Block<Space, T>>(instance_id, bytes);
+  if (block.data() == nullptr) {
+    block = allocate<Block<Space, T>>(exec, label, ceil_div(bytes, bytes_of<T>));
+    Cache::instance().keep(instance_id, block, bytes);
+  }
+  return block;
+}
+
+// The value at `from`, once the work on `exec` is done. Waits.
+template <class Exec, class T, class Space>
+T read(Exec const& exec, T const* from, Space const& /*space*/) {
+  static_assert(check_access<Exec, Space>());
+  constexpr char const* reason = "Bellows: the host needs a result";
+  if constexpr (Kokkos::SpaceAccessibility<Kokkos::HostSpace, Space>::accessible) {
+    fence(exec, reason);
+    return *from;
+  } else {
+    Uninitialized<T> result;
+    Kokkos::deep_copy(exec, UnmanagedView<T, Kokkos::HostSpace>(&result.value),
+                      UnmanagedView<T const, Space>(from));
+    fence(exec, reason);
+    return result.value;
+  }
+}
+
+template <class Exec, class View>
+constexpr bool check_view() {
+  static_assert(Kokkos::is_view<View>::value, "Bellows: this argument must be a Kokkos::View");
+  return check_access<Exec, typename View::memory_space>();
+}
+
+template <class Exec, class View, class T, int Rank = 1>
+constexpr bool check_output() {
+  static_assert(check_view<Exec, View>());
+  static_assert(std::is_same_v<typename View::value_type, T> && rank_of<View> == Rank,
+                "Bellows: an output View must have the result's rank and element type, not const");
+  return true;
+}
+
+// The first `n` elements of a rank-1 View, which keep its allocation alive.
+template <class View>
+View first_of(View const& view, int64_t n) {
+  return Kokkos::subview(view, std::make_pair(std::size_t{0}, static_cast<std::size_t>(n)));
+}
+
+template <class View>
+KOKKOS_INLINE_FUNCTION int64_t length_of(View const& view) {
+  return static_cast<int64_t>(view.extent(0));
+}
+
+}  // namespace Bellows::Impl
+
+#endif

@@ -1,0 +1,118 @@
+// Every tuning constant, with its reason. The GPU figures were chosen on an H100.
+#ifndef BELLOWS_IMPL_TUNING_HPP
+#define BELLOWS_IMPL_TUNING_HPP
+
+#include <impl/Bellows_Backend.hpp>
+
+#include <functional>
+#include <optional>
+#include <string>
+
+namespace Bellows::Impl {
+
+// Tests set these to reach, on small inputs, the paths that only large ones take.
+struct Overrides {
+  std::optional<int64_t> on_chip_bytes;    // of a team; 0 spills every slot
+  std::optional<int64_t> spill_budget;     // bytes
+  std::optional<int64_t> overflow_budget;  // bytes
+  std::optional<int64_t> tile_items;
+  std::optional<int64_t> teams;
+  std::optional<int64_t> stage_values;
+  std::function<void(std::string const& label, int64_t bytes)> before_allocation;
+};
+
+inline Overrides& overrides() {
+  static Overrides instance;
+  return instance;
+}
+
+// A time loop seldom rotates over more streams.
+inline constexpr std::size_t cached_instances = 8;
+
+// The first is the least that keeps growth amortised; the second bounds a wrong prediction.
+inline constexpr double min_growth = 1.5;
+inline constexpr double max_growth = 8;
+// A prediction that falls short costs a whole further growth.
+inline constexpr double growth_margin = 1.1;
+
+// At half full, a successful search by linear probing visits 1.5 slots.
+inline constexpr int64_t slots_per_key = 2;
+// A key that misses the team's table this often goes to the map, since the table is likely full.
+inline constexpr int combining_probes = 4;
+// A search this long suggests that the map is filling up, so the searcher checks.
+inline constexpr int long_probe = 64;
+// New keys that a thread may insert before it adds them to the map's one counter.
+inline constexpr int64_t max_uncounted_keys = 32;
+
+// A page of a ragged array's pool is a cache line; a slab spares its team that many atomics.
+inline constexpr int64_t page_bytes = 128;
+inline constexpr int64_t slab_pages = 64;
+
+template <class Exec>
+struct Tuning {
+  static constexpr bool gpu = warp_lanes<Exec> > 1;
+  static constexpr int64_t KiB = 1024;
+  static constexpr int64_t MiB = KiB * KiB;
+
+  // Enough warps to share a team's fixed costs, and few enough to fill a multiprocessor evenly.
+  static constexpr int team_size = gpu ? 256 : 1;
+  static constexpr int team_warps = team_size / warp_lanes<Exec>;
+
+  // A thread of a plain loop takes several items, or starting blocks is the bottleneck.
+  static constexpr int loop_items = gpu ? 4 : 1;
+  // Loads that a lane has in flight: the memory's latency times its bandwidth, per thread.
+  static constexpr int loads_in_flight = 8;
+
+  // Items of a warp in a selection. Its 8-byte count adds 3% to the bits, or less.
+  static constexpr int64_t select_tile = gpu ? 2048 : 8192;
+  // Lanes go down the rows of a column-major grid if both ways fill half a warp or a word.
+  static constexpr int64_t min_transposed_extent = 16;
+
+  // A warp's staging area in a chained scan. Large tiles keep the chain short.
+  static constexpr int64_t chain_stage_bytes = gpu ? 4 * KiB : 16 * KiB;
+  // Links that a lane reads at once: tiles finish faster than one read per warp can follow.
+  static constexpr int chain_window = gpu ? 4 : 1;
+
+  // Items of a warp between two tickets, at most, and tickets per warp, for an even finish.
+  static constexpr int64_t emit_tile = gpu ? 2048 : 16384;
+  static constexpr int64_t emit_tiles_per_warp = gpu ? 16 : 64;
+  // Tickets go round this many parts of the range, so that progress predicts the total...
+  static constexpr int emit_strata = 64;
+  // ...in runs of neighbouring tiles, which share cache lines.
+  static constexpr int emit_run = gpu ? 8 : 1;
+  // Items that a lane runs back to back for a vector, so that their loads overlap.
+  static constexpr int append_batch = 4;
+  // A warp's staging buffer: 64 resident warps leave half of the multiprocessor's memory to L1.
+  static constexpr int64_t append_stage_bytes = gpu ? 2 * KiB : 8 * KiB;
+  // A team's combining table holds a few hundred hot keys with hardly a collision.
+  static constexpr int64_t combining_bytes = gpu ? 32 * KiB : 16 * KiB;
+  static constexpr int map_team_size = gpu ? 512 : 1;
+
+  // Lets every resident thread of a large card emit 30 small values at once.
+  static constexpr int64_t overflow_budget = gpu ? 64 * MiB : 4 * MiB;
+  // Lets every resident thread of a large card spill 1 KiB.
+  static constexpr int64_t spill_budget = 256 * MiB;
+  // With per-thread slots, smaller teams pack a multiprocessor's shared memory more tightly.
+  static constexpr int64_t range_team_bytes = 32 * KiB;
+  // Teams of such a range per resident one: enough for an even finish.
+  static constexpr int64_t range_waves = gpu ? 64 : 4;
+  // Static shared memory that a reduction adds to a kernel, with room for alignment.
+  static constexpr int64_t reduction_bytes = gpu ? 1 * KiB : 64;
+
+  // An accumulator's shards: enough to hide contention, and few enough to fold at once.
+  static constexpr int64_t accumulator_shards = 64;
+  static constexpr int64_t accumulator_bytes = 1 * MiB;
+
+  // A warp's items in a radix pass outweigh its 256 counters; a merging thread's, its search.
+  static constexpr int64_t radix_tile = gpu ? 2048 : 65536;
+  static constexpr int64_t merge_grain = gpu ? 8 : 4096;
+};
+
+// The items of a tile: `usual` unless overridden, in whole multiples of `unit`.
+inline int64_t tile_items(int64_t usual, int64_t unit) {
+  return round_up(max(overrides().tile_items.value_or(usual), 1), unit);
+}
+
+}  // namespace Bellows::Impl
+
+#endif

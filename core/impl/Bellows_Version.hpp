@@ -1,0 +1,81 @@
+// Everything that differs between the Kokkos versions that Bellows supports.
+#ifndef BELLOWS_IMPL_VERSION_HPP
+#define BELLOWS_IMPL_VERSION_HPP
+
+#include <Kokkos_Core.hpp>
+
+#include <cstddef>
+#include <cstdio>
+#include <string>
+#include <type_traits>
+
+#if KOKKOS_VERSION >= 40200
+#define BELLOWS_IMPL_ON_HOST(CODE) KOKKOS_IF_ON_HOST(CODE)
+#define BELLOWS_IMPL_ON_DEVICE(CODE) KOKKOS_IF_ON_DEVICE(CODE)
+#elif !defined(KOKKOS_ENABLE_CUDA) && !defined(KOKKOS_ENABLE_HIP) && !defined(KOKKOS_ENABLE_SYCL)
+#define BELLOWS_IMPL_UNWRAP(...) __VA_ARGS__
+#define BELLOWS_IMPL_ON_HOST(CODE) \
+  { BELLOWS_IMPL_UNWRAP CODE }
+#define BELLOWS_IMPL_ON_DEVICE(CODE) \
+  {}
+#else
+#error "On a GPU, Bellows needs Kokkos 4.2 or later."
+#endif
+
+namespace Bellows::Impl {
+
+template <class View>
+inline constexpr int rank_of = static_cast<int>(View::rank);
+
+// Before 4.4, a View of Kokkos::Array stores scalars, hands out proxies and has no subviews.
+template <class T>
+inline constexpr bool is_proxied = false;
+#if KOKKOS_VERSION < 40400
+template <class T, std::size_t N>
+inline constexpr bool is_proxied<Kokkos::Array<T, N>> = true;
+#endif
+
+// A rank-1 View whose elements are whole in memory, even if they are proxied.
+template <class T, class Space>
+using WholeView = std::conditional_t<is_proxied<T>, Kokkos::View<T*, Kokkos::LayoutRight, Space>,
+                                     Kokkos::View<T*, Space>>;
+
+template <class View>
+typename View::value_type* data_of(View const& view) {
+  static_assert(!is_proxied<typename View::non_const_value_type> ||
+                    std::is_same_v<typename View::array_layout, Kokkos::LayoutRight>,
+                "Bellows: before Kokkos 4.4, a View of Kokkos::Array must have LayoutRight");
+  return reinterpret_cast<typename View::value_type*>(view.data());
+}
+
+template <class Exec>
+void fence(Exec const& exec, [[maybe_unused]] std::string const& reason) {
+#if KOKKOS_VERSION >= 40200
+  exec.fence(reason);
+#else
+  exec.fence();
+#endif
+}
+
+// An uninitialised View, allocated on `exec` alone.
+template <class View, class Exec, class... Extents>
+View make_view(Exec const& exec, std::string const& label, Extents... extents) {
+  return View(Kokkos::view_alloc(exec, Kokkos::WithoutInitializing, label),
+              static_cast<std::size_t>(extents)...);
+}
+
+// Before 5.0, a launch with a closure of 512 bytes or more waits unless it has this property.
+using LightWeight = Kokkos::Experimental::WorkItemProperty::HintLightWeight_t;
+
+template <class Policy>
+auto light_weight(Policy const& policy) {
+#if KOKKOS_VERSION >= 40200 && KOKKOS_VERSION < 50000
+  return Kokkos::Experimental::require(policy, LightWeight{});
+#else
+  return policy;
+#endif
+}
+
+}  // namespace Bellows::Impl
+
+#endif
