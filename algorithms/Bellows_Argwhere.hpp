@@ -1,0 +1,76 @@
+#ifndef BELLOWS_ARGWHERE_HPP
+#define BELLOWS_ARGWHERE_HPP
+
+#include <Bellows_CopyIf.hpp>
+#include <Bellows_Count.hpp>
+#include <Bellows_Select.hpp>
+
+#include <cstdint>
+#include <type_traits>
+
+namespace Bellows {
+namespace Impl {
+
+struct NotZero {
+  template <class T>
+  KOKKOS_FUNCTION bool operator()(T const& value) const {
+    return !(value == T{});
+  }
+};
+
+// Whether the elements, taken with the last index fastest, are evenly spaced in memory.
+template <class T, int Rank>
+bool is_flat(Elements<T, Rank> const& elements, Grid const& grid) {
+  for (int r = 1; r < Rank; ++r) {
+    if (elements.strides[r - 1] != elements.strides[r] * grid.extents[r].size) return false;
+  }
+  return true;
+}
+
+template <class Exec, class In, class Predicate>
+Selection<typename In::memory_space> select_elements(Exec const& exec, In const& in,
+                                                     Predicate const& predicate) {
+  static_assert(check_view<Exec, In>());
+  using T = typename In::const_value_type;
+  constexpr int rank = rank_of<In>;
+  static_assert(std::is_invocable_v<Predicate const&, T&>,
+                "Bellows::argwhere: the predicate must take an element and return a bool");
+  Grid const grid = grid_of(in);
+  auto const elements = elements_of<T>(in);
+  Selection<typename In::memory_space> selection;
+  reselect(exec, "Bellows::argwhere", grid, selection, [&](auto& state) {
+    if (is_flat(elements, grid)) {
+      Strided<T> const flat{elements.data, elements.strides[max(rank - 1, 0)]};
+      state.mark(exec, TestValue<Strided<T>, Predicate>{flat, predicate});
+    } else if constexpr (rank > 1) {
+      state.template mark_points<rank>(exec,
+                                       TestValue<Elements<T, rank>, Predicate>{elements, predicate},
+                                       elements.first_is_fastest());
+    }
+  });
+  return selection;
+}
+
+}  // namespace Impl
+
+/// The indices of the elements that `predicate(value)` accepts, by default those that are not zero:
+/// a row for each, in NumPy's order whatever the layout, with each column contiguous. Waits.
+template <class Exec, class In, class Predicate = Impl::NotZero,
+          std::enable_if_t<!Kokkos::is_view<Predicate>::value, int> = 0>
+Kokkos::View<std::int64_t**, Kokkos::LayoutLeft, typename In::memory_space> argwhere(
+    Exec const& exec, In const& in, Predicate const& predicate = {}) {
+  return Impl::select_elements(exec, in, predicate).coordinates(exec);
+}
+
+/// The same into `out`, which has a column for each index. Fills the rows that fit, and returns the
+/// full count. Does not wait.
+template <class Exec, class In, class Out, class Predicate = Impl::NotZero,
+          std::enable_if_t<Kokkos::is_view<Out>::value, int> = 0>
+Count<typename In::memory_space> argwhere(Exec const& exec, In const& in, Out const& out,
+                                          Predicate const& predicate = {}) {
+  return Impl::select_elements(exec, in, predicate).coordinates(exec, out);
+}
+
+}  // namespace Bellows
+
+#endif

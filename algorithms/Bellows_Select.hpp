@@ -1,0 +1,253 @@
+#ifndef BELLOWS_SELECT_HPP
+#define BELLOWS_SELECT_HPP
+
+#include <Bellows_Count.hpp>
+#include <impl/Bellows_Expand.hpp>
+#include <impl/Bellows_Rows.hpp>
+#include <impl/Bellows_Shared.hpp>
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <string>
+
+namespace Bellows {
+
+/// The items that a predicate kept, in their order. An item is an index of a RangePolicy, or the
+/// number of a point of an MDRangePolicy, counted from zero with the last index fastest.
+///
+/// A function that returns a View waits for the count. Its refilling form does not wait, fills what
+/// fits, and returns the full count. Copies share the contents, as Views do.
+template <class Space = Impl::DefaultSpace>
+class Selection {
+ public:
+  using memory_space = Space;
+  template <class Index = std::int64_t>
+  using coordinates_type = Kokkos::View<Index**, Kokkos::LayoutLeft, Space>;
+
+  /// How many items were tested.
+  std::int64_t size() const { return state().grid.size; }
+
+  /// How many were kept. Waits.
+  template <class Exec>
+  std::int64_t count(Exec const& exec) const {
+    return counted().get(exec);
+  }
+
+  /// The same as a rank-0 View, for kernels to read.
+  typename Count<Space>::view_type device_count() const { return counted().view(); }
+
+  template <class Index = std::int64_t, class Exec>
+  Kokkos::View<Index*, Space> indices(Exec const& exec) const {
+    Impl::check_indices<Index>(label(), origin(), size());
+    auto const out =
+        Impl::allocate<Kokkos::View<Index*, Space>>(exec, label() + "::indices", count(exec));
+    indices(exec, out);
+    return out;
+  }
+
+  template <class Exec, class Out>
+  Count<Space> indices(Exec const& exec, Out const& out) const {
+    using Index = typename Out::non_const_value_type;
+    static_assert(Impl::check_output<Exec, Out, Index>());
+    Impl::check_indices<Index>(label(), origin(), size());
+    visit<false>(exec, "Bellows::Selection::indices", Impl::length_of(out), origin(),
+                 Impl::WriteIndex<Index>{Impl::strided(out)});
+    return counted();
+  }
+
+  /// A row for each kept item, with a column for each of its indices.
+  template <class Index = std::int64_t, class Exec>
+  coordinates_type<Index> coordinates(Exec const& exec) const {
+    auto const out = Impl::allocate<coordinates_type<Index>>(exec, label() + "::coordinates",
+                                                             count(exec), state().grid.rank);
+    coordinates(exec, out);
+    return out;
+  }
+
+  template <class Exec, class Out>
+  Count<Space> coordinates(Exec const& exec, Out const& out) const {
+    using Index = typename Out::non_const_value_type;
+    static_assert(Impl::check_output<Exec, Out, Index, 2>());
+    Impl::Grid const& grid = state().grid;
+    if (out.extent_int(1) != grid.rank) {
+      Impl::fail(label(), "needs ", grid.rank, " columns, but the output has ", out.extent(1));
+    }
+    for (int r = 0; r < grid.rank; ++r)
+      Impl::check_indices<Index>(label(), grid.lower[r], grid.extents[r].size);
+    visit<false>(exec, "Bellows::Selection::coordinates", grid.rank == 0 ? 0 : Impl::length_of(out),
+                 0,
+                 Impl::WriteCoordinates<Index>{grid, Impl::strided(out),
+                                               static_cast<std::int64_t>(out.stride(1))});
+    return counted();
+  }
+
+  /// The kept rows of a View of any rank, in which an item is the first index.
+  template <class Exec, class In>
+  Impl::GatheredView<In> gather(Exec const& exec, In const& in) const {
+    check_rows<Exec>(in);
+    auto const out = Impl::allocate_rows(exec, label() + "::gathered", in, count(exec));
+    gather(exec, in, out);
+    return out;
+  }
+
+  template <class Exec, class In, class Out>
+  Count<Space> gather(Exec const& exec, In const& in, Out const& out) const {
+    using T = typename In::non_const_value_type;
+    static_assert(Impl::check_output<Exec, Out, T, Impl::rank_of<In>>());
+    check_rows<Exec>(in);
+    for (int r = 1; r < Impl::rank_of<In>; ++r) {
+      if (in.extent(r) != out.extent(r)) {
+        Impl::fail(label(), "extent ", r, " of the input is ", in.extent(r),
+                   ", but the output's is ", out.extent(r));
+      }
+    }
+    if (out.size() > 0 && in.size() > 0 && in.data() == out.data()) {
+      Impl::fail(label(), "cannot gather a View into itself; use compact");
+    }
+    Impl::copy_rows(exec, "Bellows::Selection::gather", marks<Exec>(), Impl::grid_of(in),
+                    Impl::rows_from<T const>(in, origin()), Impl::elements_of<T>(out),
+                    Impl::length_of(out));
+    return counted();
+  }
+
+  /// Moves the kept rows of each View to the start of the range, in order. Does not wait.
+  template <class Exec, class... Views>
+  Count<Space> compact(Exec const& exec, Views const&... views) const {
+    static_assert((Impl::check_output<Exec, Views, typename Views::non_const_value_type,
+                                      Impl::rank_of<Views>>() &&
+                   ...));
+    (check_rows<Exec>(views), ...);
+    check_distinct(
+        std::array<void const*, sizeof...(Views)>{(views.size() > 0 ? views.data() : nullptr)...});
+    std::int64_t const row_bytes =
+        std::max({std::int64_t{0}, Impl::row_size(Impl::grid_of(views)) *
+                                       Impl::bytes_of<typename Views::value_type>...});
+    Temporary<char**, Space> const buffer(exec, label() + "::compact", size(), row_bytes);
+    (Impl::compact_rows(exec, marks<Exec>(), views, origin(), buffer.data()), ...);
+    return counted();
+  }
+
+  /// Calls `f(from, to)` for each kept item, with its position among the kept. Does not wait.
+  template <class Exec, class F>
+  void for_each(Exec const& exec, std::string const& label, F const& f) const {
+    visit<false>(exec, label, size(), origin(), f);
+  }
+
+  /// The same for the other items.
+  template <class Exec, class F>
+  void for_each_rejected(Exec const& exec, std::string const& label, F const& f) const {
+    visit<true>(exec, label, size(), origin(), f);
+  }
+
+ private:
+  friend Impl::Access;
+
+  Impl::SelectionState<Space> const& state() const {
+    if (state_->count.data() == nullptr) Impl::fail_empty("Selection");
+    return *state_;
+  }
+
+  std::string const& label() const { return state().label; }
+  Count<Space> counted() const { return Count<Space>(state().count); }
+  std::int64_t origin() const { return state().grid.rank == 1 ? state().grid.lower[0] : 0; }
+
+  template <class Exec>
+  Impl::Marks const& marks() const {
+    static_assert(Impl::check_access<Exec, Space>());
+    if (state().marks.tile % Impl::chunk_items<Exec> != 0) {
+      Impl::fail(label(), "was made on a CPU, and cannot be read on a GPU");
+    }
+    return state().marks;
+  }
+
+  template <bool Rejected, class Exec, class F>
+  void visit(Exec const& exec, std::string const& kernel, std::int64_t room, std::int64_t first,
+             F const& f) const {
+    static_assert(std::is_invocable_v<F const&, std::int64_t, std::int64_t>,
+                  "Bellows::Selection: the functor must take (std::int64_t from, std::int64_t to)");
+    Impl::expand<Rejected>(exec, kernel, marks<Exec>(), room, Impl::EachKept<F>{first, f});
+  }
+
+  template <class Exec, class View>
+  void check_rows(View const& view) const {
+    static_assert(Impl::check_view<Exec, View>() &&
+                  Impl::check_element<typename View::non_const_value_type>());
+    static_assert(Impl::rank_of<View> > 0, "Bellows::Selection: a View of rank 0 has no rows");
+    if (size() > 0 && (origin() < 0 || origin() + size() > Impl::length_of(view))) {
+      Impl::fail(label(), "needs rows ", origin(), " to ", origin() + size() - 1, ", but \"",
+                 view.label(), "\" has ", view.extent(0));
+    }
+  }
+
+  template <std::size_t N>
+  void check_distinct(std::array<void const*, N> const& starts) const {
+    for (void const* start : starts) {
+      if (start != nullptr && std::count(starts.begin(), starts.end(), start) > 1) {
+        Impl::fail(label(), "was given the same View twice, and would compact it twice");
+      }
+    }
+  }
+
+  Impl::Shared<Impl::SelectionState<Space>> state_;
+};
+
+namespace Impl {
+
+// Calls mark(state) on a new state for the selection and its copies. The old one goes first, so
+// that the new one can have its memory. If that fails, the selection is left as if
+// default-constructed.
+template <class Exec, class Space, class Mark>
+void reselect(Exec const& exec, std::string const& label, Grid const& grid,
+              Selection<Space>& selection, Mark const& mark) {
+  static_assert(check_access<Exec, Space>());
+  auto& shared = Access::state(selection);
+  if (!shared) shared = share<SelectionState<Space>>();
+  shared->memory = {};
+  shared->count = {};
+  SelectionState<Space> state(exec, label, grid);
+  mark(state);
+  *shared = std::move(state);
+}
+
+template <class Policy>
+constexpr bool iterates_first_fastest() {
+  if constexpr (is_md_policy<Policy>) {
+    return static_cast<int>(Policy::inner_direction) == static_cast<int>(Kokkos::Iterate::Left);
+  } else {
+    return false;
+  }
+}
+
+}  // namespace Impl
+
+/// Calls `predicate([tag,] indices...)` exactly once for each item of a RangePolicy or an
+/// MDRangePolicy, and refills `selection` with those it accepts. Does not wait.
+template <class Policy, class Space, class Predicate>
+void select(std::string const& label, Policy const& policy, Selection<Space>& selection,
+            Predicate const& predicate) {
+  constexpr int rank = Impl::policy_rank<Policy>;
+  using AtPoint = Impl::AtPoint<typename Policy::work_tag, rank, Predicate>;
+  static_assert(Impl::is_range_policy<Policy> || Impl::is_md_policy<Policy>,
+                "Bellows::select: pass a RangePolicy or an MDRangePolicy");
+  static_assert(AtPoint::template takes<>,
+                "Bellows::select: the predicate must take ([tag,] indices) and return a bool");
+  Impl::reselect(policy.space(), label, Impl::grid_of(policy), selection, [&](auto& state) {
+    state.template mark_points<rank>(policy.space(), AtPoint{predicate},
+                                     Impl::iterates_first_fastest<Policy>());
+  });
+}
+
+/// The same into a new Selection.
+template <class Policy, class Predicate>
+Selection<typename Policy::execution_space::memory_space> select(std::string const& label,
+                                                                 Policy const& policy,
+                                                                 Predicate const& predicate) {
+  Selection<typename Policy::execution_space::memory_space> selection;
+  Bellows::select(label, policy, selection, predicate);
+  return selection;
+}
+
+}  // namespace Bellows
+
+#endif

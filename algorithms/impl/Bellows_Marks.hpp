@@ -1,0 +1,203 @@
+// A selection's first pass: a bit for each item, and a running count for each tile.
+#ifndef BELLOWS_IMPL_MARKS_HPP
+#define BELLOWS_IMPL_MARKS_HPP
+
+#include <Bellows_Count.hpp>
+#include <Bellows_Temporary.hpp>
+#include <impl/Bellows_Grid.hpp>
+#include <impl/Bellows_Scan.hpp>
+
+#include <string>
+
+namespace Bellows::Impl {
+
+inline constexpr int word_bits = 32;
+
+// A chunk is the items whose bits a warp holds at once, a word to a lane. A tile is whole chunks.
+template <class Exec>
+inline constexpr int chunk_items = word_bits* warp_lanes<Exec>;
+
+struct Marks {
+  uint32_t* words;  // Item i is bit i % 32 of word i / 32. They fill whole tiles.
+  int64_t* sums;    // For each tile: first its count, then the sum of the counts through it.
+  int64_t items;
+  int64_t tile;
+
+  KOKKOS_FUNCTION int64_t tiles() const { return ceil_div(items, tile); }
+};
+
+// Marks a tile for each warp. The lanes test neighbouring items, so their loads coalesce.
+template <class Exec, class Test>
+struct MarkKernel {
+  static constexpr int lanes = warp_lanes<Exec>;
+  static constexpr int batch = Tuning<Exec>::loads_in_flight;
+
+  Marks marks;
+  Test test;
+
+  KOKKOS_FUNCTION void operator()(Member<Exec> const& team) const {
+    Warp<Exec> const warp(team);
+    int64_t const begin = warp.in_league * marks.tile;
+    int64_t const end = min(begin + marks.tile, marks.items);
+    if (begin >= end) return;
+    int count = 0;
+    for (int64_t chunk = begin; chunk < end; chunk += chunk_items<Exec>) {
+      uint32_t const mine = end - chunk >= chunk_items<Exec> ? test_all(chunk + warp.lane)
+                                                             : test_until(chunk + warp.lane, end);
+      marks.words[chunk / word_bits + warp.lane] = warp.transpose(mine);
+      count += popcount(mine);
+    }
+    count = warp.sum(count);
+    if (warp.leads()) marks.sums[warp.in_league] = count;
+  }
+
+  // Nothing is stored between the tests of a batch, so all their loads are under way together.
+  KOKKOS_FORCEINLINE_FUNCTION uint32_t test_all(int64_t first) const {
+    uint32_t bits = 0;
+    BELLOWS_IMPL_NO_UNROLL
+    for (int k = 0; k < word_bits; k += batch, first += batch * lanes) {
+      uint32_t some = 0;
+      BELLOWS_IMPL_UNROLL
+      for (int b = 0; b < batch; ++b) some |= uint32_t{test(first + b * lanes)} << b;
+      bits |= some << k;
+    }
+    return bits;
+  }
+
+  KOKKOS_FUNCTION uint32_t test_until(int64_t first, int64_t end) const {
+    uint32_t bits = 0;
+    BELLOWS_IMPL_NO_UNROLL
+    for (int k = 0; first < end; ++k, first += lanes) bits |= uint32_t{test(first)} << k;
+    return bits;
+  }
+};
+
+// Marks a grid whose memory has the first index fastest. A thread takes 32 items of one row, where
+// a row is all items with the same first index, and neighbouring threads take neighbouring rows.
+template <int Rank, class Predicate>
+struct TransposedMarkKernel {
+  Marks marks;
+  Grid grid;
+  int64_t row_items;
+  Predicate predicate;
+
+  KOKKOS_FUNCTION void operator()(int64_t task) const {
+    int64_t const row = grid.extents[0].divide(task);
+    int64_t const first = task * word_bits;
+    auto const test = [&](int k) {
+      auto point = grid.point<Rank, 1>(first + k);
+      point.at[0] = grid.lower[0] + row;
+      return uint32_t{static_cast<bool>(predicate(point))} << k;
+    };
+    uint32_t bits = 0;
+    int k = 0;
+    int const count = static_cast<int>(min(row_items - first, word_bits));
+    BELLOWS_IMPL_NO_UNROLL
+    for (; k + 8 <= count; k += 8) {
+      BELLOWS_IMPL_UNROLL
+      for (int b = 0; b < 8; ++b) bits |= test(k + b);
+    }
+    BELLOWS_IMPL_NO_UNROLL
+    for (; k < count; ++k) bits |= test(k);
+
+    // The words start as zeros, and no two threads set the same bit.
+    int64_t const item = row * row_items + first;
+    uint64_t const shifted = uint64_t{bits} << item % word_bits;
+    uint32_t* const word = marks.words + item / word_bits;
+    if (static_cast<uint32_t>(shifted) != 0) fetch_add(word, static_cast<uint32_t>(shifted));
+    if (shifted >> word_bits != 0) fetch_add(word + 1, static_cast<uint32_t>(shifted >> word_bits));
+  }
+};
+
+template <class Exec>
+struct CountMarksKernel {
+  Marks marks;
+
+  KOKKOS_FUNCTION void operator()(Member<Exec> const& team) const {
+    Warp<Exec> const warp(team);
+    if (warp.in_league * marks.tile >= marks.items) return;
+    int64_t const size = marks.tile / word_bits;
+    uint32_t const* const words = marks.words + warp.in_league * size;
+    int count = 0;
+    for (int64_t w = warp.lane; w < size; w += warp.lanes) count += popcount(words[w]);
+    count = warp.sum(count);
+    if (warp.leads()) marks.sums[warp.in_league] = count;
+  }
+};
+
+// A predicate of Points, as one of item numbers.
+template <int Rank, class Predicate>
+struct TestAtItem {
+  Grid grid;
+  Predicate predicate;
+
+  KOKKOS_FORCEINLINE_FUNCTION bool operator()(int64_t item) const {
+    return static_cast<bool>(predicate(grid.point<Rank>(item)));
+  }
+};
+
+template <class Space>
+struct SelectionState {
+  static constexpr char const* kind = "Selection";
+
+  SelectionState() = default;
+
+  template <class Exec>
+  SelectionState(Exec const& exec, std::string name, Grid const& items)
+      : label(std::move(name)), grid(items), count(new_count<Space>(exec)) {
+    // A small input takes small tiles, to have enough of them.
+    int64_t const usual = min(Tuning<Exec>::select_tile, grid.size / exec.concurrency() * 32);
+    marks.items = grid.size;
+    marks.tile = tile_items(usual, chunk_items<Exec>);
+    // One block holds the sums, then the words.
+    int64_t const tiles = marks.tiles();
+    memory = {exec, label, tiles + ceil_div(tiles * marks.tile, 2 * word_bits)};
+    marks.sums = memory.data();
+    marks.words = reinterpret_cast<uint32_t*>(memory.data() + tiles);
+  }
+
+  // Marks the items that test(item) accepts.
+  template <class Exec, class Test>
+  void mark(Exec const& exec, Test const& test) {
+    Kokkos::parallel_for(label, teams_of_warps(exec, marks.tiles()),
+                         MarkKernel<Exec, Test>{marks, test});
+    sum_tiles(exec);
+  }
+
+  // Marks the items that predicate(point) accepts, visiting them in the order of their memory.
+  template <int Rank, class Exec, class Predicate>
+  void mark_points(Exec const& exec, Predicate const& predicate,
+                   [[maybe_unused]] bool first_is_fastest) {
+    if constexpr (Rank > 1) {
+      int64_t const rows = grid.extents[0].size;
+      int64_t const row_items = grid.size / max(rows, 1);
+      if (first_is_fastest && min(rows, row_items) >= Tuning<Exec>::min_transposed_extent) {
+        fill(exec, "Bellows::select::clear", memory.data(), length_of(memory.view()), int64_t{0});
+        Kokkos::parallel_for(
+            label, Range<Exec>(exec, 0, rows * ceil_div(row_items, word_bits)),
+            TransposedMarkKernel<Rank, Predicate>{marks, grid, row_items, predicate});
+        Kokkos::parallel_for("Bellows::select::count", teams_of_warps(exec, marks.tiles()),
+                             CountMarksKernel<Exec>{marks});
+        sum_tiles(exec);
+        return;
+      }
+    }
+    mark(exec, TestAtItem<Rank, Predicate>{grid, predicate});
+  }
+
+  template <class Exec>
+  void sum_tiles(Exec const& exec) {
+    run_chain(exec, "Bellows::select::scan", marks.tiles(),
+              RunningSums<int64_t, int64_t>{{marks.sums}, {marks.sums}}, count.data());
+  }
+
+  std::string label;
+  Grid grid;
+  Kokkos::View<int64_t, Space> count;
+  Temporary<int64_t*, Space> memory;
+  Marks marks{};
+};
+
+}  // namespace Bellows::Impl
+
+#endif

@@ -1,0 +1,154 @@
+// A prefix sum in a single pass, with the work around it supplied by a body.
+#ifndef BELLOWS_IMPL_CHAIN_HPP
+#define BELLOWS_IMPL_CHAIN_HPP
+
+#include <Bellows_Parallel.hpp>
+#include <Bellows_Temporary.hpp>
+#include <impl/Bellows_Warp.hpp>
+
+namespace Bellows::Impl {
+
+// What a tile tells its successors. Its team alone writes it: from nothing (all bits zero) to the
+// tile's own sum, and then to the sum of all tiles up to it. Tiles are handed out by ticket, so a
+// team waits only for teams that already run, and those publish their own sum before they wait.
+struct Link {
+  static constexpr uint64_t running_bit = uint64_t{1} << 63;
+
+  KOKKOS_FUNCTION static uint64_t own(int64_t sum) { return static_cast<uint64_t>(sum) + 1; }
+  KOKKOS_FUNCTION static uint64_t running(int64_t sum) { return own(sum) | running_bit; }
+  KOKKOS_FUNCTION static bool is_running(uint64_t link) { return (link & running_bit) != 0; }
+  KOKKOS_FUNCTION static int64_t sum(uint64_t link) {
+    return static_cast<int64_t>((link & ~running_bit) - 1);
+  }
+};
+
+// The sum of all tiles before `tile`.
+template <class Exec>
+KOKKOS_INLINE_FUNCTION int64_t look_back(Warp<Exec> const& warp, uint64_t const* links,
+                                         int64_t tile) {
+  constexpr int window = Tuning<Exec>::chain_window;
+  int64_t sum = 0;
+  for (int64_t nearest = tile - 1 - warp.lane;; nearest -= window * warp.lanes) {
+    uint64_t seen[window];
+    BELLOWS_IMPL_UNROLL
+    for (int w = 0; w < window; ++w) {
+      int64_t const at = nearest - w * warp.lanes;
+      seen[w] = at < 0 ? Link::running(0) : load_relaxed(links + at);
+    }
+    BELLOWS_IMPL_UNROLL
+    for (int w = 0; w < window; ++w) {
+      while (seen[w] == 0) {
+        pause();
+        seen[w] = load_relaxed(links + nearest - w * warp.lanes);
+      }
+      uint32_t const running = warp.ballot(Link::is_running(seen[w]));
+      if (warp.count_before(running) == 0) sum += Link::sum(seen[w]);
+      if (running != 0) return warp.sum(sum);
+    }
+  }
+}
+
+// Each warp takes a contiguous run of items. The body has a type `Staged`, and
+//   int64_t stage(warp, begin, end, Staged* buffer): reads the run, and returns its sum;
+//   void flush(warp, begin, end, Staged const* buffer, sum, before): writes the run's results.
+template <class Exec, class Body>
+struct ChainKernel {
+  using Staged = typename Body::Staged;
+  static constexpr int warps = Tuning<Exec>::team_warps;
+
+  Body body;
+  int64_t items;
+  int run;
+  uint64_t* links;  // one for each tile, and the ticket counter; null for a single tile
+  int64_t* total;   // may be null
+  TeamSlot<Staged*> buffers;
+  TeamSlot<int64_t*> sums;  // one for each warp, and the tile's number
+
+  KOKKOS_FUNCTION void operator()(Member<Exec> const& team, Scratch<Exec>& scratch) const {
+    Warp<Exec> const warp(team);
+    int64_t* const shared = scratch[sums].data();
+    Staged* const buffer = scratch[buffers].data() + warp.in_team * run;
+    if (team.team_rank() == 0) {
+      shared[warps] = links ? static_cast<int64_t>(fetch_add(links + team.league_size(), 1)) : 0;
+    }
+    team.team_barrier();
+
+    int64_t const tile = shared[warps];
+    int64_t const begin = min((tile * warps + warp.in_team) * run, items);
+    int64_t const end = min(begin + run, items);
+    int64_t const sum = body.stage(warp, begin, end, buffer);
+    if (warp.leads()) shared[warp.in_team] = sum;
+    team.team_barrier();
+    if (warp.in_team == 0) scan_warps(warp, tile, tile == team.league_size() - 1, shared);
+    team.team_barrier();
+    body.flush(warp, begin, end, buffer, sum, shared[warp.in_team]);
+  }
+
+  // Replaces each warp's sum with the sum of all items before its run.
+  KOKKOS_FUNCTION void scan_warps(Warp<Exec> const& warp, int64_t tile, bool last,
+                                  int64_t* shared) const {
+    int64_t const own = warp.lane < warps ? shared[warp.lane] : 0;
+    int64_t const through = warp.inclusive_sum(own);
+    int64_t const of_tile = warp.from_lane(warps - 1, through);
+    int64_t before = 0;
+    if (links) {
+      if (warp.leads()) store_relaxed(links + tile, Link::own(of_tile));
+      before = look_back(warp, links, tile);
+      if (warp.leads()) store_relaxed(links + tile, Link::running(before + of_tile));
+    }
+    if (warp.lane < warps) shared[warp.lane] = before + through - own;
+    if (last && total && warp.leads()) *total = before + of_tile;
+  }
+};
+
+template <class Exec, class Body>
+void run_chain(Exec const& exec, std::string const& label, int64_t items, Body const& body,
+               int64_t* total) {
+  using Staged = typename Body::Staged;
+  constexpr int warps = Tuning<Exec>::team_warps;
+  constexpr int64_t batch = warp_lanes<Exec> * Tuning<Exec>::loads_in_flight;
+  // Small inputs take shorter runs, which finish sooner.
+  int64_t const longest = Tuning<Exec>::chain_stage_bytes / bytes_of<Staged>;
+  int64_t const usual = min(longest, round_up(ceil_div(items, warps), batch));
+  int64_t const run = tile_items(usual - usual % warp_lanes<Exec>, warp_lanes<Exec>);
+  auto const teams = teams_of_warps(exec, max(ceil_div(items, run), 1));
+
+  Temporary<uint64_t*, typename Exec::memory_space> links;
+  if (teams.league_size() > 1) links = {exec, label, zeroed, teams.league_size() + 1};
+  ScratchPlan plan;
+  auto const buffers = plan.per_team<Staged*>(run * warps);
+  auto const sums = plan.per_team<int64_t*>(warps + 1);
+  Bellows::parallel_for(label, teams, plan,
+                        ChainKernel<Exec, Body>{body, items, static_cast<int>(run), links.data(),
+                                                total, buffers, sums});
+}
+
+// Calls use(k, get(begin + k), valid) with k = lane, lane + lanes, ..., in all lanes alike, until k
+// covers the run. The loads of a batch are all under way before the first is used.
+template <class Exec, class Get, class Use>
+KOKKOS_FORCEINLINE_FUNCTION void read_run(Warp<Exec> const& warp, int64_t begin, int64_t end,
+                                          Get const& get, Use const& use) {
+  using Value = std::decay_t<decltype(get(begin))>;
+  constexpr int lanes = Warp<Exec>::lanes;
+  constexpr int batch = lanes == 1 ? 1 : clamp(64 / bytes_of<Value>, 1, 16);
+  int const length = static_cast<int>(end - begin);
+  int k = 0;
+  for (; k + batch * lanes <= length; k += batch * lanes) {
+    Uninitialized<Value> values[batch];
+    BELLOWS_IMPL_UNROLL
+    for (int b = 0; b < batch; ++b) values[b].value = get(begin + k + warp.lane + b * lanes);
+    BELLOWS_IMPL_UNROLL
+    for (int b = 0; b < batch; ++b) use(k + warp.lane + b * lanes, values[b].value, true);
+  }
+  if constexpr (lanes > 1) {
+    BELLOWS_IMPL_NO_UNROLL
+    for (; k < length; k += lanes) {
+      int const mine = k + warp.lane;
+      use(mine, get(begin + min(mine, length - 1)), mine < length);
+    }
+  }
+}
+
+}  // namespace Bellows::Impl
+
+#endif

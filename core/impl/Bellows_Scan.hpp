@@ -1,0 +1,119 @@
+// Prefix sums and stable compaction, as bodies of the chain.
+#ifndef BELLOWS_IMPL_SCAN_HPP
+#define BELLOWS_IMPL_SCAN_HPP
+
+#include <impl/Bellows_Chain.hpp>
+
+namespace Bellows::Impl {
+
+// Element i of an array, or of a rank-1 View with any stride.
+template <class T>
+struct Strided {
+  T* data;
+  int64_t stride = 1;
+
+  KOKKOS_FUNCTION T& operator()(int64_t i) const { return data[i * stride]; }
+};
+
+template <class T, class View>
+Strided<T> strided(View const& view) {
+  return {data_of(view), static_cast<int64_t>(view.stride(0))};
+}
+
+template <class View>
+Strided<typename View::value_type> strided(View const& view) {
+  return strided<typename View::value_type, View>(view);
+}
+
+template <class T>
+struct StoreAt {
+  Strided<T> out;
+
+  KOKKOS_FUNCTION void operator()(int64_t i, T const& value) const { out(i) = value; }
+};
+
+// Writes ends(i) = first + counts(0) + ... + counts(i). The two may be the same memory.
+template <class Count, class Offset>
+struct RunningSums {
+  using Staged = std::remove_const_t<Count>;
+  static constexpr uint64_t count_bound = uint64_t{1} << 48;
+
+  Strided<Count> counts;
+  Strided<Offset> ends;
+  int64_t first = 0;
+  // A larger sum aborts. A caller that waits for the total leaves this, and throws instead.
+  int64_t limit = absurd_size;
+
+  template <class Exec>
+  KOKKOS_FUNCTION int64_t stage(Warp<Exec> const& warp, int64_t begin, int64_t end,
+                                Staged* buffer) const {
+    uint64_t sum = 0;
+    uint64_t bits = 0;
+    read_run(warp, begin, end, counts, [&](int k, Staged count, bool valid) {
+      if (!valid) return;
+      buffer[k] = count;
+      sum += static_cast<uint64_t>(count);
+      bits |= static_cast<uint64_t>(count);
+    });
+    // Below this bound, the sum of a tile cannot wrap.
+    if (bits >= count_bound) {
+      abort_with("Bellows: a count is negative, or too large to be a size",
+                 static_cast<int64_t>(bits), count_bound - 1);
+    }
+    return static_cast<int64_t>(warp.sum(sum));
+  }
+
+  template <class Exec>
+  KOKKOS_FUNCTION void flush(Warp<Exec> const& warp, int64_t begin, int64_t end,
+                             Staged const* buffer, int64_t sum, int64_t before) const {
+    uint64_t const through = static_cast<uint64_t>(first + before) + static_cast<uint64_t>(sum);
+    if (through > static_cast<uint64_t>(limit) && warp.leads()) {
+      abort_with("Bellows: the sum of the counts does not fit the offsets' type",
+                 static_cast<int64_t>(through), limit);
+    }
+    using Sum = Word<Offset>;  // A narrow sum takes half the shuffles.
+    auto running = static_cast<Sum>(first + before);
+    int const length = static_cast<int>(end - begin);
+    for (int k = warp.lane; k - warp.lane < length; k += warp.lanes) {
+      Sum const mine = running + warp.inclusive_sum(k < length ? static_cast<Sum>(buffer[k]) : 0);
+      if (k < length) ends(begin + k) = static_cast<Offset>(mine);
+      running = warp.from_lane(warp.lanes - 1, mine);
+    }
+  }
+};
+
+// Calls store(position, value) for each value = load(i) that `keep` accepts, in order.
+template <class T, class Load, class Keep, class Store>
+struct Compaction {
+  using Staged = T;
+
+  Load load;
+  Keep keep;
+  Store store;
+  int64_t room;  // Values from this position on are only counted.
+
+  template <class Exec>
+  KOKKOS_FUNCTION int64_t stage(Warp<Exec> const& warp, int64_t begin, int64_t end,
+                                T* buffer) const {
+    int kept = 0;
+    read_run(warp, begin, end, load, [&](int /*k*/, T const& value, bool valid) {
+      bool const wanted = valid && static_cast<bool>(keep(value));
+      uint32_t const ballot = warp.ballot(wanted);
+      // A CPU stores regardless, which spares it a branch that it cannot predict.
+      if (wanted || warp.lanes == 1) buffer[kept + warp.count_before(ballot)] = value;
+      kept += warp.count(ballot);
+    });
+    return kept;
+  }
+
+  template <class Exec>
+  KOKKOS_FUNCTION void flush(Warp<Exec> const& warp, int64_t /*begin*/, int64_t /*end*/,
+                             T const* buffer, int64_t kept, int64_t before) const {
+    int const length = static_cast<int>(clamp(room - before, 0, kept));
+    for (int k = warp.lane; k < length; k += warp.lanes) store(before + k, buffer[k]);
+  }
+};
+
+}  // namespace Bellows::Impl
+
+#endif
