@@ -1,0 +1,121 @@
+#ifndef BELLOWS_APPEND_VECTOR_HPP
+#define BELLOWS_APPEND_VECTOR_HPP
+
+#include <Bellows_Emit.hpp>
+#include <impl/Bellows_Shared.hpp>
+#include <impl/Bellows_VectorState.hpp>
+
+#include <cstdint>
+#include <string>
+
+namespace Bellows {
+
+/// An AppendVector as the user's own kernels see it, at a fixed capacity.
+template <class T, class Space>
+class AppendVectorRef {
+ public:
+  AppendVectorRef() = default;
+  explicit AppendVectorRef(Impl::VectorState<T, Space> const& state)
+      : values_(state.values), ledger_(state.ledger) {}
+
+  /// False, and counted in `dropped`, if the vector is full. Aborts if it has grown or shrunk since
+  /// this ref was taken.
+  [[nodiscard]] KOKKOS_FUNCTION bool try_push(T const& value) const {
+    ledger_.check_current();
+    std::int64_t const at = Impl::take_number(&ledger_->size);
+    if (at >= capacity()) {
+      Impl::take_number(&ledger_->dropped);
+      return false;
+    }
+    values_(at) = value;
+    return true;
+  }
+
+  KOKKOS_FUNCTION std::int64_t capacity() const { return Impl::length_of(values_); }
+
+  /// While a kernel appends, this counts values that it has not yet written.
+  KOKKOS_FUNCTION std::int64_t size() const {
+    return capacity() == 0 ? 0 : Impl::min(Impl::load_relaxed(&ledger_->size), capacity());
+  }
+
+  KOKKOS_FUNCTION T const& operator()(std::int64_t i) const { return values_(i); }
+
+ private:
+  Kokkos::View<T*, Space> values_;
+  Impl::LedgerRef<Space> ledger_;
+};
+
+/// Values in no particular order, which `parallel_emit` adds with `emit(value)`.
+/// Copies share the contents, as Views do.
+template <class T, class Space = Impl::DefaultSpace>
+class AppendVector {
+  static_assert(Impl::check_element<T>());
+  using State = Impl::VectorState<T, Space>;
+
+ public:
+  using value_type = T;
+  using memory_space = Space;
+  using view_type = Kokkos::View<T*, Space>;
+  using ref_type = AppendVectorRef<T, Space>;
+  using emitter_type = typename Impl::VectorWriter<T>::Emit;
+
+  AppendVector() = default;
+
+  /// Does not wait.
+  template <class Exec>
+  AppendVector(Exec const& exec, std::string const& label, std::int64_t capacity = 0)
+      : state_(Impl::share<State>(exec, label)) {
+    if (capacity != 0) state_->reallocate(exec, capacity, 0);
+  }
+
+  std::string const& label() const { return state_->label; }
+  std::int64_t capacity() const { return state_->capacity(); }
+  ref_type ref() const { return ref_type(*state_); }
+
+  /// Waits.
+  template <class Exec>
+  std::int64_t size(Exec const& exec) const {
+    return state_->size(exec);
+  }
+
+  /// The values, without a copy. Waits.
+  template <class Exec>
+  view_type view(Exec const& exec) const {
+    return Impl::first_of(state_->values, size(exec));
+  }
+
+  /// How many values `try_push` has refused since the last `clear`. Waits.
+  template <class Exec>
+  std::int64_t dropped(Exec const& exec) const {
+    return state_->read_counter(exec, &Impl::Ledger::dropped);
+  }
+
+  /// Keeps the capacity. Does not wait.
+  template <class Exec>
+  void clear(Exec const& exec) const {
+    state_->reset_counts(exec);
+  }
+
+  /// Waits if it has to grow. A failure changes nothing.
+  template <class Exec>
+  void reserve(Exec const& exec, std::int64_t n) const {
+    if (Impl::checked_size(label(), "the capacity", n) > capacity()) {
+      state_->reallocate(exec, n, size(exec));
+    }
+  }
+
+  /// Waits. A failure changes nothing.
+  template <class Exec>
+  void shrink_to_fit(Exec const& exec) const {
+    std::int64_t const n = size(exec);
+    if (n < capacity()) state_->reallocate(exec, n, n);
+  }
+
+ private:
+  friend Impl::Access;
+  Impl::Shared<State> state_;
+};
+
+}  // namespace Bellows
+
+#endif

@@ -1,0 +1,112 @@
+// The growth loop that all containers share: launch, let the container grow, resume.
+#ifndef BELLOWS_IMPL_EMIT_LOOP_HPP
+#define BELLOWS_IMPL_EMIT_LOOP_HPP
+
+#include <impl/Bellows_EmitRange.hpp>
+#include <impl/Bellows_EmitTeams.hpp>
+
+namespace Bellows::Impl {
+
+struct StartRound {
+  int64_t tickets;
+  int64_t size_limit;
+
+  KOKKOS_FUNCTION void operator()(Ledger& ledger) const {
+    ledger.size = min(ledger.size, size_limit);
+    ledger.progress = {};
+    ledger.progress.tickets = tickets;
+    ledger.progress.initial_size = ledger.size;
+  }
+};
+
+template <class Policy, class State, class Job>
+class EmitLoop {
+  using Exec = typename Policy::execution_space;
+  using Space = typename State::memory_space;
+  using Fill = typename State::template Fill<Exec>;
+  using Launcher = std::conditional_t<is_team_policy<Policy>, TeamLauncher<Policy, Job>,
+                                      RangeLauncher<Exec, Fill, Job>>;
+
+ public:
+  EmitLoop(std::string const& label, Policy const& policy, ScratchPlan const& plan, State& state,
+           Job const& job)
+      : label_(label),
+        exec_(policy.space()),
+        job_(job),
+        ledger_(state.ledger.view.data()),
+        plan_(plan),
+        budget_(overrides().overflow_budget.value_or(Tuning<Exec>::overflow_budget) /
+                bytes_of<typename Fill::Record>),
+        launcher_(label, policy, plan_, job, budget_),
+        fill_(exec_, state, launcher_.workforce(), plan_) {
+    if constexpr (Job::repeatable)
+      refusals_ = {exec_, label + "::refusals", launcher_.most_refusals()};
+    int64_t pool = launcher_.quota() == 0 ? budget_ : budget_ / 2;
+    if constexpr (Job::constant_bound) pool = max(pool, job.bound);
+    lend(pool);
+  }
+
+  void run() {
+    run_items(job_.grid.size, false);
+    fill_.finish();
+  }
+
+ private:
+  // The half of the budget that is not lent covers the quotas.
+  void lend(int64_t pool) {
+    pool_ = min(pool, absurd_size);
+    fill_.cover(pool_ + (launcher_.quota() == 0 ? 0 : budget_ / 2));
+  }
+
+  // Each round runs an item or reports a bound that the next can cover, so this ends.
+  void run_items(int64_t items, bool retry) {
+    int64_t tickets = 0;
+    for (int64_t completed = 0, rounds = 0; completed < items; ++rounds) {
+      update_ledger(exec_, ledger_, StartRound{tickets, fill_.size_limit()});
+      launcher_.launch(Round{&ledger_->progress, refusals_.data(), items, launcher_.quota(), pool_,
+                             retry, rounds > 0},
+                       fill_.sink(), plan_);
+      Ledger const ledger = read(exec_, ledger_, Space{});
+      Progress const& progress = ledger.progress;
+      tickets = progress.tickets;
+      completed += progress.completed;
+
+      if (!retry && rounds == 0) outlook_.initial_size = progress.initial_size;
+      if (!retry) outlook_.done = static_cast<double>(completed) / static_cast<double>(items);
+      outlook_.missing = progress.missing;
+      outlook_.more = outlook_.done < 1 || completed < items || progress.refused > 0;
+      if (progress.breach.happened != 0) abandon(ledger);
+      fill_.grow(ledger, outlook_);
+      if (progress.wanted > 0) lend(max(progress.wanted, pool_ + pool_ / 2));
+      if (progress.refused > 0) run_items(progress.refused, true);
+    }
+  }
+
+  [[noreturn]] void abandon(Ledger const& ledger) {
+    fill_.abandon(ledger);
+    Breach const& breach = ledger.progress.breach;
+    std::string const item = job_.grid.name(breach.item);
+    if (Job::repeatable) {
+      fail(label_, "item ", item, " is not repeatable: it emitted ", breach.expected,
+           " values, and ", breach.given, " when it ran again");
+    }
+    fail(label_, "item ", item, " emitted ", breach.given, " values under at_most(",
+         breach.expected, ")");
+  }
+
+  std::string const& label_;
+  Exec exec_;
+  Job const& job_;
+  Ledger* ledger_;
+  ScratchPlan plan_;  // the user's slots, then the library's
+  int64_t budget_;    // in records
+  Launcher launcher_;
+  Fill fill_;
+  Temporary<Tally*, Space> refusals_;
+  int64_t pool_ = 0;
+  Outlook outlook_{};
+};
+
+}  // namespace Bellows::Impl
+
+#endif

@@ -1,0 +1,121 @@
+// A container's counters, which live where its kernels run and reach the host in one copy.
+#ifndef BELLOWS_IMPL_LEDGER_HPP
+#define BELLOWS_IMPL_LEDGER_HPP
+
+#include <impl/Bellows_Atomic.hpp>
+#include <impl/Bellows_Launch.hpp>
+#include <impl/Bellows_Memory.hpp>
+
+#include <string>
+
+namespace Bellows::Impl {
+
+// The first item that broke its contract.
+struct Breach {
+  int64_t happened;
+  int64_t item;
+  int64_t given;
+  int64_t expected;
+
+  KOKKOS_FUNCTION void report(int64_t culprit, int64_t was, int64_t should_be) {
+    if (compare_exchange(&happened, int64_t{0}, int64_t{1}) != 0) return;
+    item = culprit;
+    given = was;
+    expected = should_be;
+  }
+};
+
+// What one launch of parallel_emit reports. Counters that are hot together are kept apart.
+struct Progress {
+  int64_t tickets;
+  int64_t stop;  // not zero once the host has to act
+  int64_t initial_size;
+  int64_t completed;   // items that ran
+  int64_t overflowed;  // values that wait outside the container
+  int64_t refused;     // items that must run again
+  int64_t refusals;    // their records
+  int64_t missing;     // the values that they still owe
+  int64_t wanted;      // the largest bound that the overflow could not cover
+  Breach breach;
+  alignas(64) int64_t borrowed;
+  alignas(64) int64_t repaid;
+};
+
+struct Ledger {
+  Progress progress;
+  alignas(64) int64_t size;  // A vector's overshoots the capacity by what did not fit.
+  int64_t dropped;
+  alignas(64) int64_t generation;  // of the storage; no kernel changes it while it is in use
+  int64_t indexed_size;            // a map's size at its last extract, or -1
+};
+
+template <class Exec, class Change>
+void update_ledger(Exec const& exec, Ledger* ledger, Change const& change) {
+  for_each_index(
+      exec, "Bellows::update counters", 1, KOKKOS_LAMBDA(int64_t) { change(*ledger); });
+}
+
+// Makes the ledger that of a storage with this generation and size.
+struct Restart {
+  int64_t generation;
+  int64_t size;
+  bool keep_dropped;
+
+  KOKKOS_FUNCTION void operator()(Ledger& ledger) const {
+    ledger.generation = generation;
+    ledger.size = size;
+    ledger.indexed_size = -1;
+    if (!keep_dropped) ledger.dropped = 0;
+  }
+};
+
+// What a ref needs of the ledger.
+template <class Space>
+struct LedgerRef {
+  Kokkos::View<Ledger, Space> view;
+  int64_t generation = 0;
+
+  KOKKOS_FUNCTION Ledger* operator->() const { return view.data(); }
+
+  KOKKOS_FUNCTION void check_current() const {
+    if (view.data() == nullptr) Kokkos::abort("Bellows: this ref is default-constructed");
+    if (view().generation != generation) {
+      abort_with("Bellows: this ref is from before its container grew or shrank; call ref() again",
+                 generation, view().generation);
+    }
+  }
+};
+
+// What the states of all containers have in common.
+template <class Space>
+struct ContainerState {
+  template <class Exec>
+  ContainerState(Exec const& exec, std::string name) : label(std::move(name)) {
+    ledger.view = allocate<Kokkos::View<Ledger, Space>>(exec, label + "::counters");
+    reset_counts(exec);
+  }
+
+  template <class Exec>
+  int64_t read_counter(Exec const& exec, int64_t Ledger::*counter) const {
+    return read(exec, &(ledger.view.data()->*counter), Space{});
+  }
+
+  template <class Exec>
+  void reset_counts(Exec const& exec) {
+    static_assert(check_access<Exec, Space>());
+    update_ledger(exec, ledger.view.data(), Restart{ledger.generation, 0, false});
+  }
+
+  // Records that new storage holds `size` elements, which outdates all refs.
+  template <class Exec>
+  void start_generation(Exec const& exec, int64_t size) {
+    update_ledger(exec, ledger.view.data(), Restart{++ledger.generation, size, true});
+  }
+
+  std::string label;
+  LedgerRef<Space> ledger;
+};
+
+}  // namespace Bellows::Impl
+
+#endif

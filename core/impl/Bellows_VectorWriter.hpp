@@ -1,0 +1,151 @@
+// How a kernel of parallel_emit appends to a vector.
+#ifndef BELLOWS_IMPL_VECTOR_WRITER_HPP
+#define BELLOWS_IMPL_VECTOR_WRITER_HPP
+
+#include <Bellows_Scratch.hpp>
+#include <impl/Bellows_Fill.hpp>
+
+namespace Bellows::Impl {
+
+template <class T>
+class VectorWriter;
+
+template <class T>
+struct VectorSink {
+  using Writer = VectorWriter<T>;
+
+  T* data;
+  int64_t capacity;
+  int64_t* size;
+  Overflow<T> overflow;
+  TeamSlot<T*> buffers;
+  TeamSlot<int*> counts;
+  int buffer_size;
+
+  KOKKOS_FUNCTION int64_t room() const { return capacity - load_relaxed(size); }
+};
+
+// An item's first value stays in a register until the step ends, so a functor that emits at most
+// once compiles to code without a store or an atomic. Later values go to the warp's buffer, and
+// when that is full, straight to the vector. A buffer costs one atomic on the vector's size.
+template <class T>
+class VectorWriter {
+ public:
+  using Emit = Emitter<VectorWriter, T>;
+
+  struct Item {
+    Kokkos::Array<Word<T>, (sizeof(T) + sizeof(Word<T>) - 1) / sizeof(Word<T>)> first;
+    bool holds_first;
+  };
+
+  KOKKOS_FUNCTION explicit VectorWriter(VectorSink<T> const& sink) : sink_(sink) {}
+
+  template <class Exec>
+  KOKKOS_FUNCTION void stage(Member<Exec> const& /*team*/, Warp<Exec> const& warp,
+                             Scratch<Exec>& scratch) {
+    buffer_ = scratch[sink_.buffers].data() + warp.in_team * sink_.buffer_size;
+    count_ = scratch[sink_.counts].data() + warp.in_team;
+    staged_ = true;
+    set_count(warp, 0);
+  }
+
+  KOKKOS_FUNCTION Item open(int64_t /*item*/, int64_t /*skipped*/) const { return {}; }
+  KOKKOS_FUNCTION void close(Item& /*item*/, int64_t /*emitted*/) const {}
+  KOKKOS_FUNCTION void finish() const {}
+
+  KOKKOS_FORCEINLINE_FUNCTION bool put(Item& item, int64_t position, bool may_refuse,
+                                       T const& value) {
+    if (staged_ && position == 0) {
+      item = {from_bytes<decltype(item.first)>(value), true};
+      return true;
+    }
+    if (staged_ && !buffer_full_) {
+      int const at = fetch_add<Scope::team>(count_, 1);
+      buffer_full_ = at >= sink_.buffer_size;
+      if (!buffer_full_) {
+        buffer_[at] = value;
+        return true;
+      }
+    }
+    return append(value, may_refuse);
+  }
+
+  template <class Exec, int N>
+  KOKKOS_FORCEINLINE_FUNCTION void end_step(Warp<Exec> const& warp, Item const (&items)[N]) {
+    warp.sync();
+    int count = *count_ < sink_.buffer_size ? *count_ : sink_.buffer_size;
+    // Leave room for the first values, and for twice the later ones of a step like this one.
+    if (count + N * warp.lanes + 2 * (count - settled_) > sink_.buffer_size) {
+      flush(warp, count);
+      count = 0;
+    }
+    BELLOWS_IMPL_UNROLL
+    for (int b = 0; b < N; ++b) {
+      uint32_t const ballot = warp.ballot(items[b].holds_first);
+      // A CPU stores regardless, which spares it a branch that it cannot predict.
+      if (items[b].holds_first || warp.lanes == 1) {
+        buffer_[count + warp.count_before(ballot)] = from_bytes<T>(items[b].first);
+      }
+      count += warp.count(ballot);
+    }
+    set_count(warp, count);
+  }
+
+  template <class Exec>
+  KOKKOS_FUNCTION void unstage(Member<Exec> const& /*team*/, Warp<Exec> const& warp) {
+    flush(warp, settled_);
+  }
+
+  bool full = false;
+
+ private:
+  KOKKOS_FUNCTION bool append(T const& value, bool may_refuse) {
+    int64_t const at = take_number(sink_.size);
+    if (at < sink_.capacity) {
+      sink_.data[at] = value;
+      return true;
+    }
+    full = true;
+    if (!may_refuse) sink_.overflow.push(value);
+    return !may_refuse;
+  }
+
+  template <class Exec>
+  KOKKOS_FUNCTION void set_count(Warp<Exec> const& warp, int count) {
+    warp.sync();
+    if (warp.leads()) *count_ = count;
+    warp.sync();
+    settled_ = count;
+    buffer_full_ = false;
+  }
+
+  template <class Exec>
+  KOKKOS_FUNCTION void flush(Warp<Exec> const& warp, int count) {
+    if (count == 0) return;
+    int64_t const first = warp.once([&] { return fetch_add(sink_.size, count); });
+    int const fitting = static_cast<int>(clamp(sink_.capacity - first, 0, count));
+    T* const to = sink_.data + min(first, sink_.capacity);
+    for (int k = warp.lane; k < fitting; k += warp.lanes) to[k] = buffer_[k];
+    if (fitting < count) {
+      full = true;
+      int64_t const at =
+          warp.once([&] { return fetch_add(sink_.overflow.count, count - fitting); });
+      BELLOWS_IMPL_NO_UNROLL
+      for (int k = fitting + warp.lane; k < count; k += warp.lanes) {
+        sink_.overflow.store(at + k - fitting, buffer_[k]);
+      }
+    }
+    warp.sync();
+  }
+
+  VectorSink<T> const& sink_;
+  T* buffer_ = nullptr;
+  int* count_ = nullptr;
+  int settled_ = 0;  // the count at the end of the last step
+  bool staged_ = false;
+  bool buffer_full_ = false;
+};
+
+}  // namespace Bellows::Impl
+
+#endif
