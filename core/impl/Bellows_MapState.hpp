@@ -1,0 +1,164 @@
+// A map's storage, and how it grows.
+#ifndef BELLOWS_IMPL_MAP_STATE_HPP
+#define BELLOWS_IMPL_MAP_STATE_HPP
+
+#include <impl/Bellows_MapWriter.hpp>
+
+#include <atomic>
+
+namespace Bellows::Impl {
+
+inline uint64_t new_seed() {
+  static std::atomic<uint64_t> maps{0};
+  return mix(++maps);
+}
+
+template <class Exec, class Slot>
+void reset_table(Exec const& exec, Table<Slot> const table) {
+  for_each_index(
+      exec, "Bellows::AccumulateMap::clear", table.size + 1,
+      KOKKOS_LAMBDA(int64_t at) { table.slots[at].reset(); });
+}
+
+template <class Exec, class Slot>
+void rehash(Exec const& exec, Table<Slot> const from, Table<Slot> const to, uint64_t seed) {
+  for_each_index(
+      exec, "Bellows::AccumulateMap::rehash", from.size + 1, KOKKOS_LAMBDA(int64_t at) {
+        OpenGate gate;
+        if (!from.slots[at].occupied()) return;
+        to.upsert(Probe<Slot>(from.key_at(at), seed), from.slots[at].get(), gate);
+      });
+}
+
+// Upserts records into a table that has room for them all.
+template <class Slot>
+struct Absorb {
+  struct Gate : OpenGate {
+    bool inserted = false;
+    KOKKOS_FUNCTION void leave(bool outcome) { inserted = outcome; }
+  };
+
+  MapRecord<Slot> const* records;
+  Table<Slot> table;
+  uint64_t seed;
+  int64_t* size;
+
+  KOKKOS_FUNCTION void operator()(int64_t i) const {
+    Gate gate;
+    table.upsert(Probe<Slot>(records[i].key, seed), records[i].get(), gate);
+    if (gate.inserted) take_number(size);
+  }
+};
+
+template <class Slot, class Space>
+struct MapState : ContainerState<Space> {
+  using memory_space = Space;
+  static constexpr char const* kind = "AccumulateMap";
+
+  template <class Exec>
+  class Fill;
+
+  template <class Exec>
+  MapState(Exec const& exec, std::string const& name, int64_t keys)
+      : ContainerState<Space>(exec, name) {
+    reallocate(exec, checked_size(name, "the capacity", keys), 0, new_seed());
+  }
+
+  Table<Slot> table() const { return {slots.data(), length_of(slots) - 1}; }
+
+  template <class Exec>
+  int64_t size(Exec const& exec) const {
+    return this->read_counter(exec, &Ledger::size);
+  }
+
+  template <class Exec>
+  void reallocate(Exec const& exec, int64_t keys, int64_t size, uint64_t with_seed) {
+    int64_t const count = max(saturating_product(keys, slots_per_key), 1);
+    auto const moved = allocate<Kokkos::View<Slot*, Space>>(exec, this->label, count + 1);
+    reset_table(exec, Table<Slot>{moved.data(), count});
+    if (size > 0) rehash(exec, table(), Table<Slot>{moved.data(), count}, with_seed);
+    this->start_generation(exec, size);
+    slots = moved;
+    positions = {};
+    capacity = keys;
+    seed = with_seed;
+  }
+
+  Kokkos::View<Slot*, Space> slots;
+  Kokkos::View<int64_t*, Space> positions;  // of each slot's key in the last extract
+  int64_t capacity = 0;
+  uint64_t seed = 0;
+};
+
+template <class Slot, class Space>
+template <class Exec>
+class MapState<Slot, Space>::Fill {
+ public:
+  using Record = MapRecord<Slot>;
+  static constexpr int batch = 1;
+  static constexpr int team_size = Tuning<Exec>::map_team_size;
+
+  Fill(Exec const& exec, MapState& state, Workforce const& workforce, ScratchPlan& plan)
+      : exec_(exec), state_(state) {
+    if (!workforce.staged) return;
+    // A smaller team shares its multiprocessor with more others.
+    int64_t const bytes = Tuning<Exec>::combining_bytes * workforce.team_size / team_size;
+    int64_t const slots = max(overrides().stage_values.value_or(bytes / bytes_of<Slot>), 1);
+    sink_.team_table_size = static_cast<int>(slots);
+    sink_.team_table = plan.per_team<Slot*>(slots + 1);
+    staged_values_ = workforce.most_teams * (slots + 1);
+  }
+
+  void cover(int64_t values) { overflow_.resize(exec_, state_.label, values + staged_values_); }
+
+  int64_t size_limit() const { return largest<int64_t>; }
+
+  MapSink<Slot> const& sink() {
+    Ledger* const ledger = state_.ledger.view.data();
+    sink_.table = state_.table();
+    sink_.seed = state_.seed;
+    sink_.capacity = state_.capacity;
+    sink_.size = &ledger->size;
+    // All threads together keep at most half a capacity from the count.
+    sink_.most_uncounted = static_cast<int>(
+        clamp(state_.capacity / (2 * int64_t{exec_.concurrency()}), 1, max_uncounted_keys));
+    sink_.overflow = overflow_.ref(ledger);
+    return sink_;
+  }
+
+  // How many of the values to come have new keys is anyone's guess, so a map doubles.
+  void grow(Ledger const& ledger, Outlook const& outlook) {
+    int64_t const waiting = overflow_.size(ledger);
+    if (ledger.size <= state_.capacity && waiting == 0) return;
+    abandon(ledger);
+    int64_t const needed = ledger.size + waiting + outlook.more;
+    auto const grown = static_cast<int64_t>((outlook.more ? 2 : min_growth) * state_.capacity);
+    grow_to(grown, needed,
+            [&](int64_t keys) { state_.reallocate(exec_, keys, ledger.size, state_.seed); });
+    for_each_index(exec_, "Bellows::AccumulateMap::absorb", waiting,
+                   Absorb<Slot>{overflow_.data(), state_.table(), state_.seed, sink_.size});
+    if (waiting > ledger.size) trim();
+  }
+
+  void finish() const {}
+
+  // The spare slots hold the keys beyond the capacity until the next growth.
+  void abandon(Ledger const& ledger) { state_.capacity = max(state_.capacity, ledger.size); }
+
+ private:
+  // Gives back what was allocated for waiting values that turned out to share their keys.
+  void trim() {
+    int64_t const size = state_.size(exec_);
+    if (state_.capacity > 3 * size) state_.reallocate(exec_, 2 * size, size, state_.seed);
+  }
+
+  Exec const& exec_;
+  MapState& state_;
+  MapSink<Slot> sink_{};
+  OverflowBuffer<Record, Space> overflow_;
+  int64_t staged_values_ = 0;
+};
+
+}  // namespace Bellows::Impl
+
+#endif
