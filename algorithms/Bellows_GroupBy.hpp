@@ -1,0 +1,119 @@
+#ifndef BELLOWS_GROUP_BY_HPP
+#define BELLOWS_GROUP_BY_HPP
+
+#include <Bellows_RaggedArray.hpp>
+#include <impl/Bellows_RadixSort.hpp>
+
+#include <cstdint>
+#include <string>
+#include <type_traits>
+
+namespace Bellows {
+namespace Impl {
+
+// An item's index with its group. Items without a group get the one after the last.
+template <class Index>
+using Grouped = Keyed<Word<Index>, Index>;
+
+struct GroupingResult {
+  int64_t grouped;
+  Breach breach;
+};
+
+template <class Tag, class Index, class KeyOf>
+struct KeyItems {
+  KeyOf key_of;
+  int64_t begin;
+  int64_t groups;
+  Grouped<Index>* pairs;
+  Breach* breach;
+
+  KOKKOS_FUNCTION void operator()(int64_t k) const {
+    auto const given = call_tagged<Tag>(key_of, begin + k);
+    static_assert(std::is_integral_v<decltype(given)> || std::is_enum_v<decltype(given)>,
+                  "Bellows::group_by: key_of must return an integer");
+    auto const key = static_cast<int64_t>(given);
+    bool const too_large = key >= groups || (key < 0 && std::is_unsigned_v<decltype(given)>);
+    if (too_large) breach->report(begin + k, key, groups);
+    pairs[k] = {static_cast<Word<Index>>(too_large || key < 0 ? groups : key),
+                static_cast<Index>(begin + k)};
+  }
+};
+
+template <class Exec, class Index>
+void count_grouped(Exec const& exec, Grouped<Index> const* pairs, int64_t n, int64_t groups,
+                   int64_t* grouped) {
+  for_each_index(
+      exec, "Bellows::group_by::count", 1, KOKKOS_LAMBDA(int64_t) {
+        *grouped = lower_bound(pairs, n, static_cast<Word<Index>>(groups));
+      });
+}
+
+template <class Exec, class Index, class Offset>
+void write_groups(Exec const& exec, Grouped<Index> const* pairs, int64_t n, int64_t groups,
+                  Offset* row_map, Index* entries) {
+  for_each_index(
+      exec, "Bellows::group_by::write", max(n, groups + 1), KOKKOS_LAMBDA(int64_t k) {
+        if (k < n) entries[k] = pairs[k].payload;
+        if (k <= groups) {
+          row_map[k] = static_cast<Offset>(lower_bound(pairs, n, static_cast<Word<Index>>(k)));
+        }
+      });
+}
+
+}  // namespace Impl
+
+/// Replaces the rows of `out` with one for each group: the indices i of a RangePolicy, ascending,
+/// for which `key_of([tag,] i)` is that group. A negative key leaves the item out, and one of
+/// `num_groups` or more throws. `key_of` runs once for each item. Waits. A failure changes nothing.
+template <class Policy, class Index, class Space, class Offset, class KeyOf>
+void group_by(std::string const& label, Policy const& policy, std::int64_t num_groups,
+              RaggedArray<Index, Space, Offset> const& out, KeyOf const& key_of) {
+  using Tag = typename Policy::work_tag;
+  using Pair = Impl::Grouped<Index>;
+  static_assert(Impl::is_range_policy<Policy>, "Bellows::group_by: pass a RangePolicy");
+  static_assert(Impl::is_callable_tagged<Tag, KeyOf, std::int64_t>,
+                "Bellows::group_by: key_of must take ([tag,] index)");
+  auto const& exec = policy.space();
+  auto& state = *Impl::Access::state(out);
+  Impl::Grid const grid = Impl::grid_of(policy);
+  std::int64_t const n = grid.size;
+  Impl::check_indices<Index>(label, grid.lower[0], n);
+  Impl::check_fits<Impl::Word<Index>>(
+      label, "the number of groups", Impl::checked_size(label, "the number of groups", num_groups));
+
+  Temporary<Pair*, Space> const pairs(exec, label + "::pairs", 2 * n);
+  Temporary<Impl::GroupingResult, Space> const status(exec, label + "::status", zeroed);
+  Impl::for_each_index(exec, label, n,
+                       Impl::KeyItems<Tag, Index, KeyOf>{key_of, grid.lower[0], num_groups,
+                                                         pairs.data(), &status.data()->breach});
+  Pair const* const ordered =
+      Impl::radix_sort(exec, pairs.data(), pairs.data() + n, n, Impl::bit_width(num_groups));
+  Impl::count_grouped<typename Policy::execution_space, Index>(exec, ordered, n, num_groups,
+                                                               &status.data()->grouped);
+  auto const result = Impl::read(exec, status.data(), Space{});
+  if (result.breach.happened != 0) {
+    Impl::fail(label, "item ", result.breach.item, " has the key ", result.breach.given,
+               ", but there are ", num_groups, " groups");
+  }
+
+  state.make_room_for_rows(exec, num_groups);
+  state.make_room_for_entries(exec, result.grouped);
+  Impl::write_groups(exec, ordered, result.grouped, num_groups, state.row_map.data(),
+                     state.entries.data());
+  state.num_rows = num_groups;
+  state.num_entries = result.grouped;
+}
+
+/// The same into a new RaggedArray.
+template <class Index = std::int64_t, class Policy, class KeyOf>
+RaggedArray<Index, typename Policy::execution_space::memory_space> group_by(
+    std::string const& label, Policy const& policy, std::int64_t num_groups, KeyOf const& key_of) {
+  RaggedArray<Index, typename Policy::execution_space::memory_space> out(policy.space(), label);
+  Bellows::group_by(label, policy, num_groups, out, key_of);
+  return out;
+}
+
+}  // namespace Bellows
+
+#endif

@@ -1,0 +1,102 @@
+// A stable sort of pairs by the low bits of an unsigned key, least significant digit first.
+#ifndef BELLOWS_IMPL_RADIX_SORT_HPP
+#define BELLOWS_IMPL_RADIX_SORT_HPP
+
+#include <impl/Bellows_Scan.hpp>
+
+#include <utility>
+
+namespace Bellows::Impl {
+
+template <class Key, class Payload>
+struct Keyed {
+  Key key;
+  Payload payload;
+};
+
+// A warp walks through its tile with a counter for each digit. The first walk counts from zero.
+// The second starts from the sums of those counts, and so finds each pair's place.
+template <class Exec, class Pair>
+struct RadixKernel {
+  static constexpr int digit_bits = 8;
+  static constexpr int digits = 1 << digit_bits;
+
+  Pair const* from;
+  Pair* to;  // null in the first walk
+  int64_t size;
+  int64_t tile;
+  int64_t tiles;
+  int shift;
+  int64_t* sums;  // by digit, then by tile, after a zero
+  TeamSlot<int64_t*> counter_slot;
+
+  KOKKOS_FUNCTION void operator()(Member<Exec> const& team, Scratch<Exec>& scratch) const {
+    Warp<Exec> const warp(team);
+    if (warp.in_league >= tiles) return;
+    int64_t* const counters = scratch[counter_slot].data() + warp.in_team * digits;
+    int64_t* const mine = sums + warp.in_league;
+    for (int d = warp.lane; d < digits; d += warp.lanes) counters[d] = to ? mine[d * tiles] : 0;
+    warp.sync();
+
+    int64_t const begin = warp.in_league * tile;
+    read_run(warp, begin, min(begin + tile, size), Strided<Pair const>{from},
+             [&](int /*k*/, Pair const& pair, bool valid) {
+               auto const digit = static_cast<uint32_t>(pair.key >> shift) & (digits - 1);
+               uint32_t const same = warp.match(valid ? digit : digits);
+               int64_t const place = counters[digit] + warp.count_before(same);
+               warp.sync();
+               if (valid && warp.count_before(same) == 0) counters[digit] += warp.count(same);
+               warp.sync();
+               if (valid && to) to[place] = pair;
+             });
+
+    if (to) return;
+    for (int d = warp.lane; d < digits; d += warp.lanes) mine[d * tiles + 1] = counters[d];
+    if (warp.in_league == 0 && warp.leads()) sums[0] = 0;
+  }
+};
+
+// Sorts by the lowest `bits` of the keys, and returns whichever buffer has the result.
+template <class Exec, class Key, class Payload>
+Keyed<Key, Payload>* radix_sort(Exec const& exec, Keyed<Key, Payload>* data,
+                                Keyed<Key, Payload>* spare, int64_t size, int bits) {
+  using Kernel = RadixKernel<Exec, Keyed<Key, Payload>>;
+  constexpr char const* label = "Bellows::radix sort";
+  if (size == 0) return data;
+  int64_t const tile = tile_items(Tuning<Exec>::radix_tile, warp_lanes<Exec>);
+  int64_t const tiles = ceil_div(size, tile);
+  Temporary<int64_t*, typename Exec::memory_space> const sums(exec, label,
+                                                              tiles * Kernel::digits + 1);
+  ScratchPlan plan;
+  auto const counters = plan.per_team<int64_t*>(Tuning<Exec>::team_warps * Kernel::digits);
+  for (int shift = 0; shift < bits; shift += Kernel::digit_bits) {
+    Kernel kernel{data, nullptr, size, tile, tiles, shift, sums.data(), counters};
+    Bellows::parallel_for(label, teams_of_warps(exec, tiles), plan, kernel);
+    run_chain(exec, label, tiles * Kernel::digits,
+              RunningSums<int64_t, int64_t>{{sums.data() + 1}, {sums.data() + 1}}, nullptr);
+    kernel.to = spare;
+    Bellows::parallel_for(label, teams_of_warps(exec, tiles), plan, kernel);
+    std::swap(data, spare);
+  }
+  return data;
+}
+
+// The position of the first pair whose key is not less than `key`.
+template <class Key, class Payload>
+KOKKOS_INLINE_FUNCTION int64_t lower_bound(Keyed<Key, Payload> const* pairs, int64_t size,
+                                           Key key) {
+  int64_t low = 0;
+  for (int64_t high = size; low < high;) {
+    int64_t const middle = low + (high - low) / 2;
+    if (pairs[middle].key < key) {
+      low = middle + 1;
+    } else {
+      high = middle;
+    }
+  }
+  return low;
+}
+
+}  // namespace Bellows::Impl
+
+#endif
