@@ -11,13 +11,25 @@ add_library(
   support/Text.cpp)
 target_include_directories(bellows_example_support PUBLIC support)
 target_compile_features(bellows_example_support PUBLIC cxx_std_17)
+bellows_enable_warnings(bellows_example_support)
 
 function(bellows_add_example name)
   bellows_add_executable(${name} ${ARGN})
   target_link_libraries(${name} PRIVATE bellows_example_support)
 endfunction()
 
+foreach(name 01_upsert 02_compaction 03_team_scratch 04_sums 05_thread_arrays)
+  bellows_add_example(bellows_tutorial_${name} tutorial/${name}.cpp)
+endforeach()
+foreach(name bfs neighbors particles nearest contour)
+  bellows_add_example(bellows_${name} applications/${name}.cpp)
+endforeach()
+bellows_add_example(bellows_first_look first_look.cpp)
+
 include(tests/TableTests.cmake)
+if(Bellows_ENABLE_TESTS)
+  add_subdirectory(tests)
+endif()
 
 if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/square/CMakeLists.txt)
   add_subdirectory(square)

@@ -15,6 +15,11 @@
 #include "CommandLine.hpp"
 #include "Text.hpp"
 
+// Debian's Kokkos 3.4 was configured for C++14, which cannot capture *this.
+#ifndef KOKKOS_CLASS_LAMBDA
+#define KOKKOS_CLASS_LAMBDA [ =, *this ]
+#endif
+
 namespace Examples {
 
 using Exec = Kokkos::DefaultExecutionSpace;

@@ -1,0 +1,129 @@
+// In a matrix of values 0..16, list the row and column of every 16, in arrays of exactly the right
+// size.
+
+#include <Bellows_AppendVector.hpp>
+#include <Bellows_Argwhere.hpp>
+#include <Bellows_Emit.hpp>
+
+#include "Example.hpp"
+
+using namespace Examples;
+
+using Matrix = Kokkos::View<int**, Kokkos::LayoutRight>;
+using Coordinates = Kokkos::View<std::int64_t**, Kokkos::LayoutLeft>;
+using Cell = std::pair<int, int>;
+
+struct Hit {
+  int row;
+  int column;
+};
+using Hits = Bellows::AppendVector<Hit>;
+
+namespace {
+
+Matrix random_matrix(Exec const& exec, std::int64_t rows, std::int64_t columns) {
+  Matrix matrix("matrix", rows, columns);
+  Kokkos::parallel_for(
+      "fill", Range(exec, 0, rows * columns),
+      KOKKOS_LAMBDA(std::int64_t k) { matrix.data()[k] = static_cast<int>(random_below(17, k)); });
+  return matrix;
+}
+
+// The hits in order, row by row.
+Coordinates find_with_argwhere(Exec const& exec, Matrix const& matrix) {
+  // [begin argwhere]
+  auto where = Bellows::argwhere(
+      exec, matrix, KOKKOS_LAMBDA(int value) { return value == 16; });
+  // [end argwhere]
+  return where;
+}
+
+// The hits in any order. This form also serves when an item yields several values, or other ones.
+Hits find_with_append(Exec const& exec, Matrix const& matrix) {
+  Grid const cells(exec, {0, 0}, {length(matrix, 0), length(matrix, 1)});
+  // [begin append]
+  Hits hits(exec, "hits");
+  Bellows::parallel_emit(
+      "find", cells, hits, Bellows::at_most(1),
+      KOKKOS_LAMBDA(std::int64_t i, std::int64_t j, Hits::emitter_type & emit) {
+        if (matrix(i, j) == 16) emit(Hit{static_cast<int>(i), static_cast<int>(j)});
+      });
+  // [end append]
+  return hits;
+}
+
+Coordinates find_with_kokkos(Exec const& exec, Matrix const& matrix) {
+  auto const columns = length(matrix, 1);
+  Range const cells(exec, 0, length(matrix, 0) * columns);
+  // [begin kokkos]
+  std::int64_t count = 0;
+  Kokkos::parallel_reduce(
+      "count", cells,
+      KOKKOS_LAMBDA(std::int64_t k, std::int64_t & sum) { sum += matrix.data()[k] == 16 ? 1 : 0; },
+      count);
+  Coordinates where(Kokkos::view_alloc(exec, Kokkos::WithoutInitializing, "where"), count, 2);
+  Kokkos::parallel_scan(
+      "fill", cells, KOKKOS_LAMBDA(std::int64_t k, std::int64_t & hit, bool is_final) {
+        if (matrix.data()[k] != 16) return;
+        if (is_final) where(hit, 0) = k / columns;
+        if (is_final) where(hit, 1) = k % columns;
+        ++hit;
+      });
+  // [end kokkos]
+  return where;
+}
+
+std::vector<Cell> serial_reference(Matrix const& matrix) {
+  auto const host = to_host(matrix);
+  std::vector<Cell> cells;
+  for (std::int64_t i = 0; i < length(host, 0); ++i) {
+    for (std::int64_t j = 0; j < length(host, 1); ++j) {
+      if (host(i, j) == 16) cells.emplace_back(i, j);
+    }
+  }
+  return cells;
+}
+
+std::vector<Cell> as_cells(Coordinates const& where) {
+  auto const host = to_host(where);
+  std::vector<Cell> cells(host.extent(0));
+  for (std::size_t k = 0; k < cells.size(); ++k) cells[k] = Cell(host(k, 0), host(k, 1));
+  return cells;
+}
+
+std::vector<Cell> as_sorted_cells(Exec const& exec, Hits const& hits) {
+  std::vector<Cell> cells;
+  for (auto const [row, column] : to_vector(hits.view(exec))) cells.emplace_back(row, column);
+  std::sort(cells.begin(), cells.end());
+  return cells;
+}
+
+void solve(std::int64_t rows, std::int64_t columns) {
+  Exec const exec;
+  auto const matrix = random_matrix(exec, rows, columns);
+  auto const reference = serial_reference(matrix);
+  print("P2: ", reference.size(), " sixteens in ", rows, " x ", columns, ", on ", Exec::name());
+
+  Coordinates where;
+  print_time("Bellows::argwhere", [&] { where = find_with_argwhere(exec, matrix); });
+  check(as_cells(where) == reference, "argwhere lists every 16 in order");
+
+  Hits hits;
+  print_time("Bellows::AppendVector, from empty", [&] { hits = find_with_append(exec, matrix); });
+  check(as_sorted_cells(exec, hits) == reference, "the vector holds every 16 once");
+
+  print_time("Kokkos: count, allocate, scan", [&] { where = find_with_kokkos(exec, matrix); });
+  check(as_cells(where) == reference, "the scan lists every 16 in order");
+  print("  All agree with a serial loop.");
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  std::int64_t rows = 4096;
+  std::int64_t columns = -1;
+  CommandLine command_line("Problem 2: list the row and column of every 16 in a matrix.");
+  command_line.integer("--size N", rows, "number of rows", 0, 1 << 28)
+      .integer("--columns M", columns, "number of columns (default N)", 0, 1 << 28);
+  return run(argc, argv, command_line, [&] { solve(rows, columns < 0 ? rows : columns); });
+}
