@@ -1,0 +1,3 @@
+repo:
+  namespace: bellows
+  api: v2.0
