@@ -33,6 +33,22 @@ function(bellows_add_test_executable name backend)
   target_link_libraries(${name} PRIVATE GTest::gtest Threads::Threads)
 endfunction()
 
+# Test<component>.cpp holds the suites whose names start with <component>.
+set(components
+  Temporary Accumulator Scratch LockArray Emit AppendVector RaggedArray AccumulateMap MapTypes
+  Select CopyIf Argwhere Offsets GroupBy Scale)
+list(TRANSFORM components REPLACE ".+" "Test\\0.cpp" OUTPUT_VARIABLE sources)
+
 bellows_backends_to_test(bellows_test_backends)
+foreach(backend IN LISTS bellows_test_backends)
+  string(TOLOWER ${backend} prefix)
+  set(program bellows_test_${prefix})
+  bellows_add_test_executable(${program} ${backend} ${sources} support/Observe.cpp support/main.cpp)
+  foreach(component IN LISTS components)
+    add_test(NAME ${prefix}.${component} COMMAND ${program} --gtest_filter=${component}*)
+  endforeach()
+  set_tests_properties(${prefix}.Scale PROPERTIES SKIP_REGULAR_EXPRESSION "needs --large")
+  add_test(NAME ${prefix}.AllScratchSpilled COMMAND ${program} --on-chip-bytes=0 --quick)
+endforeach()
 
 add_subdirectory(adapters)

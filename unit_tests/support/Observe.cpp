@@ -4,7 +4,6 @@
 
 #include <limits>
 #include <map>
-#include <mutex>
 #include <new>
 
 namespace BellowsTest {
@@ -21,9 +20,6 @@ bool is_kokkos_housekeeping(std::string const& fence) {
          contains(fence, "async free") || contains(fence, "async malloc") ||
          contains(fence, "copying header");
 }
-
-// The cache fences a host instance when a block returns. Host kernels have ended by then.
-bool is_host_release(std::string const& fence) { return on_host && contains(fence, "cache"); }
 
 // Receives Kokkos's callbacks, which carry no context, for as long as it lives.
 class Recorder {
@@ -52,7 +48,8 @@ class Recorder {
   }
 
   static void on_fence(char const* label, std::uint32_t device_id, std::uint64_t* /*handle*/) {
-    if (!is_kokkos_housekeeping(label)) current->observed_.fences.push_back({label, device_id});
+    if (std::string(label) == own_label || is_kokkos_housekeeping(label)) return;
+    current->observed_.fences.push_back({label, device_id});
   }
 
   static void on_allocate(Kokkos::Tools::SpaceHandle /*space*/, char const* label,
@@ -133,9 +130,7 @@ testing::AssertionResult allocates_nothing_once_warm(Action const& step) {
 
 testing::AssertionResult waits(int count, Action const& step) {
   std::vector<std::string> labels;
-  for (auto const& fence : observe_warm(step).fences) {
-    if (!is_host_release(fence.label)) labels.push_back(fence.label);
-  }
+  for (auto const& fence : observe_warm(step).fences) labels.push_back(fence.label);
   if (length(labels) == count) return testing::AssertionSuccess();
   return testing::AssertionFailure() << "the fences were " << testing::PrintToString(labels);
 }
@@ -146,7 +141,10 @@ testing::AssertionResult stays_on_its_instance(std::string const& label,
   Observed const observed = observe_cold([&] { action(exec); });
   std::string faults;
   auto const check_label = [&](std::string const& name) {
-    if (!contains(name, "Bellows") && !contains(name, label)) faults += "\n  unlabelled: " + name;
+    bool const from_kokkos =
+        contains(name, "Kokkos::") && !contains(name, "Unnamed") && !contains(name, "[]");
+    if (!from_kokkos && !contains(name, "Bellows") && !contains(name, label))
+      faults += "\n  unlabelled: " + name;
   };
   for (auto const* events : {&observed.kernels, &observed.fences}) {
     for (auto const& event : *events) {
@@ -155,7 +153,7 @@ testing::AssertionResult stays_on_its_instance(std::string const& label,
     }
   }
   for (auto const& name : observed.allocations) check_label(name);
-  if (observed.kernels.empty()) faults += "\n  no kernel was seen";
+  if (observed.kernels.empty() && observed.allocations.empty()) faults += "\n  nothing was seen";
   return faults.empty() ? testing::AssertionSuccess() : testing::AssertionFailure() << faults;
 }
 

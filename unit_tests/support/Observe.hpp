@@ -32,7 +32,7 @@ testing::AssertionResult allocates_nothing_once_warm(Action const& step);
 testing::AssertionResult waits(int count, Action const& step);
 
 // Given a private instance, `action` runs its kernels and fences there and nowhere else, and each
-// of its kernels, fences and allocations has a label that names Bellows or `label`.
+// of its kernels, fences and allocations has a label that names Bellows, Kokkos or `label`.
 testing::AssertionResult stays_on_its_instance(std::string const& label,
                                                std::function<void(Exec const&)> const& action);
 

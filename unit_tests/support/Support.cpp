@@ -2,7 +2,8 @@
 
 #include <unistd.h>
 
-#include <array>
+#include <impl/Bellows_Version.hpp>
+
 #include <cstring>
 #include <thread>
 
@@ -46,14 +47,14 @@ void run_tuned(Tuning const& tuning, std::function<void()> const& test) {
 
 template <class ToSpace, class FromSpace>
 void copy_bytes(Exec const& exec, void* to, void const* from, std::size_t bytes) {
-  exec.fence();
+  Bellows::Impl::fence(exec, own_label);
   if (bytes == 0) return;
   if constexpr (std::is_same_v<ToSpace, FromSpace>) {
     std::memcpy(to, from, bytes);
   } else {
     Kokkos::deep_copy(exec, Kokkos::View<char*, ToSpace>(static_cast<char*>(to), bytes),
                       Kokkos::View<char const*, FromSpace>(static_cast<char const*>(from), bytes));
-    exec.fence();
+    Bellows::Impl::fence(exec, own_label);
   }
 }
 
@@ -68,6 +69,15 @@ void run_to_death(std::function<void()> const& action) {
 
 int team_size_near(int wanted) {
   return on_host ? std::min({wanted, Exec().concurrency(), 2}) : wanted;
+}
+
+void keep_busy(Exec const& exec, int64_t threads) {
+  int64_t const steps = sized(200000, 2000);
+  Kokkos::parallel_for(
+      own_label, Range(exec, 0, threads), KOKKOS_LAMBDA(int64_t i) {
+        std::uint64_t volatile state = i;
+        for (int64_t step = 0; step < steps; ++step) state = scramble(state);
+      });
 }
 
 Options& options() {

@@ -9,9 +9,9 @@
 #include <impl/Bellows_Tuning.hpp>
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <functional>
-#include <initializer_list>
 #include <random>
 #include <string>
 #include <type_traits>
@@ -62,6 +62,9 @@ inline constexpr bool optimised = false;
 
 // A team size near `wanted` that the backend can launch.
 int team_size_near(int wanted);
+
+// Queues a kernel in which each of `threads` threads computes for some milliseconds.
+void keep_busy(Exec const& exec, int64_t threads);
 
 // ---- Sizes
 
@@ -137,6 +140,11 @@ struct alignas(Alignment) Words {
 using TwelveBytes = Words<std::int32_t, 3>;
 using CacheLine = Words<int64_t, 8, 64>;
 using ElementTypes = testing::Types<std::uint8_t, TwelveBytes, CacheLine>;
+
+template <class T>
+KOKKOS_FUNCTION bool is_aligned(T const* address) {
+  return reinterpret_cast<std::uintptr_t>(address) % alignof(T) == 0;
+}
 
 // ---- Copies. They go through one function of bytes, because each deep_copy is slow to compile.
 

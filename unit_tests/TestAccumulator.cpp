@@ -1,0 +1,316 @@
+#include <Bellows_Accumulator.hpp>
+
+#include <cmath>
+#include <limits>
+
+#include "Observe.hpp"
+
+namespace BellowsTest {
+namespace {
+
+namespace Op = Bellows::Op;
+template <class T, class Operation = Op::Sum>
+using Accumulator = Bellows::Accumulator<T, Operation, Space>;
+
+// Item i combines values(i % values.size()) into bins(i); a bin of `skip` leaves it out.
+constexpr int skip = -100;
+template <class Ref, class T>
+struct Combine {
+  Ref accumulator;
+  View<T const*> values;
+  View<int const*> bins;  // if empty, the form without a bin is used
+
+  KOKKOS_FUNCTION void operator()(int64_t i) const {
+    T const value = values(i % values.extent_int(0));
+    if (bins.size() == 0) {
+      accumulator.combine(value);
+    } else if (bins(i) != skip) {
+      accumulator.combine(bins(i), value);
+    }
+  }
+};
+
+template <class T, class Operation>
+void combine(Accumulator<T, Operation> const& accumulator, int64_t n, std::vector<T> const& values,
+             std::vector<int> const& bins = {}, Exec const& exec = {}) {
+  using Ref = typename Accumulator<T, Operation>::ref_type;
+  Kokkos::parallel_for(
+      own_label, Range(exec, 0, n),
+      Combine<Ref, T>{accumulator.ref(), to_device(values, exec), to_device(bins, exec)});
+}
+
+// Bins of which about a third are `skip`, so that the lanes of a warp diverge.
+std::vector<int> random_bins(int64_t n, int64_t num_bins, int64_t seed) {
+  auto bins = random_ints(n, num_bins, seed);
+  for (int64_t i = 0; i < n; ++i) {
+    if (scramble_below(seed - i, 3) == 0) bins[i] = skip;
+  }
+  return bins;
+}
+
+// A user's operation on a value wider than any atomic, whose identity is not all zeros.
+struct Bounds {
+  KOKKOS_FUNCTION TwelveBytes operator()(TwelveBytes const& a, TwelveBytes const& b) const {
+    TwelveBytes both = a;
+    both.word[0] = b.word[0] < a.word[0] ? b.word[0] : a.word[0];
+    both.word[1] = b.word[1] > a.word[1] ? b.word[1] : a.word[1];
+    both.word[2] += b.word[2];
+    return both;
+  }
+  static KOKKOS_FUNCTION TwelveBytes identity() {
+    TwelveBytes none(0);
+    none.word = {{1000, -1000, 0}};
+    return none;
+  }
+};
+
+struct BitwiseXor {
+  KOKKOS_FUNCTION std::uint8_t operator()(std::uint8_t a, std::uint8_t b) const { return a ^ b; }
+  static KOKKOS_FUNCTION std::uint8_t identity() { return 0; }
+};
+
+template <class T, class Operation>
+struct Kind {
+  using Value = T;
+  using Subject = Accumulator<T, Operation>;
+
+  static T serially(T const& a, T const& b) {
+    if constexpr (std::is_same_v<Operation, Op::Sum>)
+      return a + b;
+    else if constexpr (std::is_same_v<Operation, Op::Min>)
+      return std::min(a, b);
+    else if constexpr (std::is_same_v<Operation, Op::Max>)
+      return std::max(a, b);
+    else
+      return Operation()(a, b);
+  }
+};
+
+// Compares the bins that received something; the identity has tests of its own.
+template <class K>
+testing::AssertionResult matches_serial_loop(int64_t n, int64_t num_bins, int64_t seed,
+                                             Exec const& exec = {}) {
+  using T = typename K::Value;
+  auto const values =
+      tabulate(n, [&](int64_t i) { return T(scramble_below(i + seed, 201) - 100); });
+  auto const bins = random_bins(n, num_bins, seed);
+  typename K::Subject accumulator(exec, "subject", num_bins);
+  combine(accumulator, n, values, bins, exec);
+  auto const actual = to_host(accumulator.values(exec), exec);
+  auto expected = actual;
+  expected.resize(num_bins);
+  std::vector<bool> started(num_bins);
+  for (int64_t i = 0; i < n; ++i) {
+    if (bins[i] == skip) continue;
+    expected[bins[i]] = started[bins[i]] ? K::serially(expected[bins[i]], values[i]) : values[i];
+    started[bins[i]] = true;
+  }
+  return same(actual, expected) << " (" << n << " items, " << num_bins << " bins)";
+}
+
+template <class K>
+class AccumulatorOf : public testing::Test {};
+using Kinds = testing::Types<Kind<int, Op::Sum>, Kind<int64_t, Op::Sum>, Kind<float, Op::Sum>,
+                             Kind<double, Op::Min>, Kind<float, Op::Max>,
+                             Kind<std::int16_t, Op::Min>, Kind<std::uint64_t, Op::Max>,
+                             Kind<std::uint8_t, BitwiseXor>, Kind<TwelveBytes, Bounds>>;
+TYPED_TEST_SUITE(AccumulatorOf, Kinds, );
+
+TYPED_TEST(AccumulatorOf, MatchesASerialLoopInDivergentCode) {
+  for (int64_t const num_bins : {1, 2, 33, 1000, 100000}) {
+    for (int64_t const n : {int64_t{1}, int64_t{33}, sized(50001, 2001)}) {
+      ASSERT_TRUE(matches_serial_loop<TypeParam>(n, num_bins, n + num_bins));
+    }
+  }
+}
+
+TEST(Accumulator, StartsAtTheIdentity) {
+  Exec const exec;
+  double const infinity = std::numeric_limits<double>::infinity();
+  EXPECT_TRUE(holds(Accumulator<int>(exec, "subject", 3).values(exec), {0, 0, 0}));
+  EXPECT_EQ((Accumulator<std::int16_t, Op::Min>(exec, "subject").value(exec)), 32767);
+  EXPECT_EQ((Accumulator<TwelveBytes, Bounds>(exec, "subject").value(exec)), Bounds::identity());
+  Accumulator<double, Op::Min> const least(exec, "subject");
+  combine(least, 1, {infinity});
+  EXPECT_EQ(least.value(exec), infinity);
+  Accumulator<float, Op::Max> const greatest(exec, "subject");
+  combine(greatest, 2, {-3.0F, -2.0F});
+  EXPECT_EQ(greatest.value(exec), -2.0F);
+}
+
+TEST(Accumulator, AnyKeepsOneOfTheValues) {
+  Accumulator<int, Op::Any> const any(Exec(), "subject", 2);
+  combine(any, 3, {7, 8, 9}, {0, 0, 1});
+  auto const kept = to_host(any.values(Exec()));
+  EXPECT_TRUE(kept.at(0) == 7 || kept.at(0) == 8) << kept.at(0);
+  EXPECT_EQ(kept.at(1), 9);
+}
+
+TEST(Accumulator, SumsFloatsPastTheirOwnPrecision) {
+  Accumulator<float> const total(Exec(), "subject");
+  int64_t const n = sized(int64_t{1} << 26, 1000);
+  combine(total, n, {0.5F});
+  EXPECT_EQ(total.value(Exec()), static_cast<float>(n) / 2);
+  // In float arithmetic these would each vanish beside the first.
+  Accumulator<float> const lopsided(Exec(), "subject");
+  combine(lopsided, 1, {16777216.0F});
+  for (int k = 0; k < 4; ++k) combine(lopsided, 1, {0.5F});
+  EXPECT_EQ(lopsided.value(Exec()), 16777218.0F);
+}
+
+TEST(Accumulator, KeepsAddingAcrossKernelsUntilCleared) {
+  Exec const exec;
+  Accumulator<int> total(exec, "subject");
+  Accumulator<int> const copy = total;
+  EXPECT_EQ(total.num_bins(), 1);
+  combine(total, 1000, {2});
+  EXPECT_EQ(total.value(exec), 2000);
+  combine(copy, 1000, {3});
+  EXPECT_EQ(total.value(exec), 5000);
+  total.clear(exec);
+  combine(copy, 10, {1});
+  EXPECT_EQ(copy.value(exec), 10);
+}
+
+void count_lanes(Accumulator<int>::ref_type const& lanes, int league, int per_team) {
+  Kokkos::parallel_for(
+      own_label, Teams(league, Kokkos::AUTO, 4), KOKKOS_LAMBDA(Member const& team) {
+        Kokkos::parallel_for(Kokkos::TeamVectorRange(team, per_team),
+                             [&](int k) { lanes.combine(k % 2, 1); });
+      });
+}
+
+void count_cells(Accumulator<int>::ref_type const& cells, int64_t rows, int64_t columns) {
+  Kokkos::parallel_for(
+      own_label, Box<2>({0, 0}, {rows, columns}),
+      KOKKOS_LAMBDA(int64_t i, int64_t /*j*/) { cells.combine(i % 2, 1); });
+}
+
+TEST(Accumulator, WorksInTeamAndMDRangeKernels) {
+  Accumulator<int> const counts(Exec(), "subject", 2);
+  count_lanes(counts.ref(), 50, 301);
+  EXPECT_TRUE(holds(counts.values(Exec()), {50 * 151, 50 * 150}));
+  count_cells(counts.ref(), 21, 100);
+  EXPECT_TRUE(holds(counts.values(Exec()), {50 * 151 + 1100, 50 * 150 + 1000}));
+}
+
+TEST(Accumulator, WritesToADeviceViewWithoutAllocatingOrWaiting) {
+  Exec const exec;
+  Accumulator<int> total(exec, "subject");
+  Accumulator<int> const bins(exec, "subject", 2);
+  combine(total, 7, {6});
+  combine(bins, 3, {5}, {1, 0, 1});
+  auto const scalar = uninitialised<int>();
+  auto const pair = uninitialised<int*>(2);
+  total.value(exec, scalar);
+  bins.value(exec, pair);
+  EXPECT_TRUE(holds(scalar, {42}));
+  EXPECT_TRUE(holds(pair, {5, 10}));
+  auto const step = [&] {
+    total.clear(exec);
+    total.value(exec, scalar);
+    bins.value(exec, pair);
+  };
+  EXPECT_TRUE(allocates_nothing_once_warm(step));
+  BELLOWS_SKIP_WITHOUT_INSTANCES();
+  EXPECT_TRUE(waits(0, step));
+}
+
+TEST(Accumulator, StaysOnItsInstance) {
+  BELLOWS_SKIP_WITHOUT_INSTANCES();
+  EXPECT_TRUE(stays_on_its_instance("subject", [](Exec const& exec) {
+    Accumulator<int> total(exec, "subject");
+    total.clear(exec);
+    combine(total, 100, {1}, {}, exec);
+    EXPECT_EQ(total.value(exec), 100);
+    EXPECT_TRUE(holds(total.values(exec), {100}, exec));
+  }));
+}
+
+TEST(Accumulator, TakesUpdatesFromTwoInstancesAtOnce) {
+  BELLOWS_SKIP_WITHOUT_INSTANCES();
+  Accumulator<int64_t> const total(Exec(), "subject");
+  Accumulator<int64_t> const rounds(Exec(), "subject");
+  Exec().fence();
+  int64_t const n = sized(100000, 2000);
+  contend([&](Exec const& exec, int64_t /*seed*/) {
+    combine(total, n, {1}, {}, exec);
+    combine(rounds, 1, {1}, {}, exec);
+    exec.fence();
+  });
+  EXPECT_GE(rounds.value(Exec()), 2 * options().rounds);
+  EXPECT_EQ(total.value(Exec()), rounds.value(Exec()) * n);
+}
+
+TEST(Accumulator, WideValuesLoseNothingUnderContention) {
+  contend([](Exec const& exec, int64_t seed) {
+    EXPECT_TRUE((matches_serial_loop<Kind<TwelveBytes, Bounds>>(2000, 1 + seed % 3, seed, exec)));
+  });
+}
+
+TEST(Accumulator, AnIntegerSumThrowsOnlyIfTheTotalDoesNotFit) {
+  Accumulator<int> const total(Exec(), "subject");
+  combine(total, 3, {1 << 30});
+  EXPECT_TRUE(
+      throws_error([&] { static_cast<void>(total.value(Exec())); }, {"subject", "3221225472"}));
+  combine(total, 5, {-(1 << 30)});
+  EXPECT_EQ(total.value(Exec()), std::numeric_limits<int>::min());
+  combine(total, 1, {-1});
+  EXPECT_TRUE(throws_error([&] { static_cast<void>(total.value(Exec())); }, {"subject"}));
+}
+
+TEST(Accumulator, RejectsWrongSizes) {
+  Exec const exec;
+  Accumulator<int> const bins(exec, "subject", 42);
+  EXPECT_TRUE(throws_error([&] { Accumulator<int>(exec, "subject", -7); }, {"subject", "-7"}));
+  EXPECT_TRUE(throws_error([&] { static_cast<void>(bins.value(exec)); }, {"subject", "42"}));
+  EXPECT_TRUE(throws_error([&] { bins.value(exec, filled(41, 0)); }, {"subject", "41", "42"}));
+  EXPECT_TRUE(holds(Accumulator<int>(exec, "subject", 0).values(exec), {}));
+}
+
+TEST(Accumulator, EmptyHandlesThrow) {
+  std::array<Accumulator<int>, 2> handles{Accumulator<int>(), Accumulator<int>(Exec(), "subject")};
+  Accumulator<int> const taker = std::move(handles[1]);
+  EXPECT_EQ(taker.value(Exec()), 0);
+  for (auto& empty : handles) {
+    EXPECT_TRUE(throws_error([&] { static_cast<void>(empty.ref()); }));
+    EXPECT_TRUE(throws_error([&] { static_cast<void>(empty.value(Exec())); }));
+    EXPECT_TRUE(throws_error([&] { empty.clear(Exec()); }));
+  }
+}
+
+TEST(Accumulator, SurvivesAllocationFailure) {
+  for_each_allocation_failure([](Attempt const& attempt) {
+    Accumulator<int> const total(Exec(), "subject");
+    combine(total, 100, {1});
+    attempt([&] {
+      Accumulator<int>(Exec(), "subject", 50).values(Exec());
+      EXPECT_EQ(total.value(Exec()), 100);
+    });
+    EXPECT_EQ(total.value(Exec()), 100);
+  });
+}
+
+TEST(AccumulatorDeathTest, ABinOutOfRange) {
+  for (int const bin : {-1, 42}) {
+    expect_abort([&] { combine(Accumulator<int>(Exec(), "subject", 42), 1, {1}, {bin}); },
+                 "bin.*42");
+  }
+}
+
+TEST(AccumulatorDeathTest, ASumThatDoesNotFitTheDeviceView) {
+  expect_abort(
+      [] {
+        Accumulator<int> const total(Exec(), "subject");
+        combine(total, 3, {1 << 30});
+        total.value(Exec(), uninitialised<int>());
+      },
+      "3221225472");
+}
+
+TEST(AccumulatorDeathTest, NoBinWhereThereAreSeveral) {
+  expect_abort([] { combine(Accumulator<int>(Exec(), "subject", 42), 1, {1}); }, "needs one bin");
+}
+
+}  // namespace
+}  // namespace BellowsTest

@@ -1,0 +1,455 @@
+// What parallel_emit promises for all three containers.
+#include <limits>
+#include <numeric>
+
+#include "Checked.hpp"
+#include "Observe.hpp"
+
+namespace BellowsTest {
+namespace {
+
+constexpr int64_t mebibyte = int64_t{1} << 20;
+
+template <class Container>
+class Emit : public testing::Test {};
+using Containers = testing::Types<Vector, Ragged, Map>;
+TYPED_TEST_SUITE(Emit, Containers, );
+
+int64_t total(Job const& job) {
+  return std::accumulate(job.counts.begin(), job.counts.end(), int64_t{0});
+}
+
+void for_each_way(std::function<void(Contract, Policy)> const& test) {
+  for (Contract const contract : both_contracts) {
+    for (Policy const policy : all_policies) test(contract, policy);
+  }
+}
+
+// `n` items of which those in [first, last) emit `count` values each.
+std::vector<int> burst(int64_t n, int64_t first, int64_t last, int64_t count) {
+  return tabulate(n,
+                  [=](int64_t i) { return static_cast<int>(i >= first && i < last ? count : 0); });
+}
+
+// A job of any policy and contract, whose items emit different numbers of values, often none.
+Job random_job(int64_t seed, int64_t most_items) {
+  std::mt19937_64 random(seed);
+  auto const below = [&](int64_t limit) { return static_cast<int>(random() % limit); };
+  Job job({}, both_contracts.at(below(2)), all_policies.at(below(5)));
+  int const items = below(job.uses_teams() ? most_items / 16 : most_items);
+  int const most = job.uses_teams() ? 100 : 8;
+  int const silent_percent = below(100);
+  job.counts =
+      tabulate(items, [&](int64_t) { return below(100) < silent_percent ? 0 : below(most); });
+  job.begin = below(100);
+  job.team_size = 16 * below(3);
+  job.lanes = 1 << below(4);
+  job.num_keys = below(3) == 0 ? 0 : 1 << below(12);
+  return job;
+}
+
+TYPED_TEST(Emit, StartsEmptyAtCapacityZero) {
+  Checked<TypeParam> subject;
+  EXPECT_EQ(subject->label(), "subject");
+  EXPECT_EQ(subject->capacity(), 0);
+  EXPECT_TRUE(subject.is_right());
+}
+
+TYPED_TEST(Emit, GrowsFromNothingAtEveryBoundary) {
+  for_each_tuning([] {
+    for (Contract const contract : both_contracts) {
+      for (int64_t const n : boundary_sizes()) {
+        ASSERT_TRUE(Checked<TypeParam>().emits(Job(random_ints(n, 3, n), contract)));
+      }
+    }
+  });
+}
+
+TYPED_TEST(Emit, HandlesEveryDensity) {
+  int64_t const n = sized(20011, 2500);
+  auto const draws = random_ints(n, 1000, 1);
+  for (Contract const contract : both_contracts) {
+    for (int const per_thousand : {0, 1, 59, 500, 999, 1000}) {
+      Job job(tabulate(n, [&](int64_t i) { return draws[i] < per_thousand ? 1 : 0; }), contract);
+      job.bound = 1;
+      EXPECT_TRUE(Checked<TypeParam>().emits(job)) << per_thousand << " per thousand";
+    }
+  }
+}
+
+TYPED_TEST(Emit, TakesEveryPolicy) {
+  for_each_tuning([] {
+    for_each_way([](Contract contract, Policy policy) {
+      Checked<TypeParam> subject;
+      for (int64_t const n : {int64_t{0}, int64_t{1}, sized(2220, 148)}) {
+        Job job(random_ints(n, 9, n), contract, policy);
+        job.begin = 11;
+        ASSERT_TRUE(subject.emits(job));
+      }
+    });
+  });
+}
+
+TYPED_TEST(Emit, TakesTeamsOfEveryShape) {
+  constexpr std::array<std::array<int, 2>, 7> shapes{
+      {{0, 1}, {0, 8}, {1, 1}, {1, 32}, {3, 4}, {48, 1}, {128, 2}}};
+  for_each_way([&](Contract contract, Policy policy) {
+    Job job(random_ints(sized(100, 10), 600, 2), contract, policy);
+    if (!job.uses_teams()) return;
+    for (auto const [team_size, lanes] : shapes) {
+      job.team_size = team_size;
+      job.lanes = lanes;
+      EXPECT_TRUE(Checked<TypeParam>().emits(job));
+    }
+  });
+}
+
+TYPED_TEST(Emit, PassesIndicesThatNeedSixtyFourBits) {
+  for (Contract const contract : both_contracts) {
+    for (int64_t const begin : {(int64_t{1} << 32) - 50, int64_t{-50}}) {
+      Job job(random_ints(100, 4, 3), contract);
+      job.begin = begin;
+      EXPECT_TRUE(Checked<TypeParam>().emits(job));
+    }
+  }
+}
+
+TYPED_TEST(Emit, AddsToWhatItHolds) {
+  int64_t seed = 0;
+  for_each_tuning([&] {
+    Checked<TypeParam> subject;
+    for (int64_t call = 0; call < sized(10, 3); ++call, ++seed) {
+      ASSERT_TRUE(subject.emits(random_job(seed, sized(6000, 800)))) << "seed " << seed;
+    }
+  });
+}
+
+TYPED_TEST(Emit, OverflowsByAnyAmount) {
+  for_each_tuning([] {
+    for (Contract const contract : both_contracts) {
+      int64_t const capacity = Checked<TypeParam>(1000)->capacity();
+      for (int64_t const excess : {-1, 0, 1, 33, 5000}) {
+        Job const job(std::vector<int>(capacity + excess, 1), contract);
+        ASSERT_TRUE(Checked<TypeParam>(1000).emits(job)) << "excess " << excess;
+      }
+    }
+  });
+}
+
+// Output that keeps getting denser defeats any estimate, so one call grows many times.
+TYPED_TEST(Emit, GrowsManyTimesInOneCall) {
+  ScopedOverrides const overrides;
+  overrides->tile_items = 1;
+  overrides->teams = 1;
+  overrides->overflow_budget = 1;
+  int64_t const n = sized(40000, 4000);
+  for (Contract const contract : both_contracts) {
+    Job const job(tabulate(n, [&](int64_t i) { return 1 << (12 * i / n) >> 7; }), contract);
+    EXPECT_TRUE(Checked<TypeParam>(1).emits(job));
+  }
+}
+
+TYPED_TEST(Emit, TakesOneItemFarLongerThanTheRest) {
+  for_each_tuning([] {
+    for_each_way([](Contract contract, Policy policy) {
+      Job job(random_ints(sized(300, 40), 3, 4), contract, policy);
+      job.counts[17] = static_cast<int>(sized(10000, 2500));
+      ASSERT_TRUE(Checked<TypeParam>().emits(job));
+    });
+  });
+}
+
+TYPED_TEST(Emit, TakesTheLargestBoundThatItemsReach) {
+  Job job(random_ints(50, 4, 5));
+  job.bound = std::numeric_limits<int64_t>::max();
+  Checked<TypeParam> subject;
+  // No memory could hold one such item, so a clear error is as right as the result.
+  try {
+    EXPECT_TRUE(subject.emits(job));
+  } catch (Bellows::Error const&) {
+    EXPECT_TRUE(subject.recovers(job));
+  }
+}
+
+TYPED_TEST(Emit, WithEnoughCapacityRunsOnceAndAllocatesNothing) {
+  for_each_way([](Contract contract, Policy policy) {
+    Job const job(random_ints(sized(3000, 200), 5, 6), contract, policy);
+    Checked<TypeParam> subject(total(job));
+    EXPECT_TRUE(allocates_nothing_once_warm([&] {
+      subject.clear();
+      subject.run(job);
+    })) << job;
+    EXPECT_TRUE(subject.ran_between(1, 1)) << job;
+    EXPECT_TRUE(subject.is_right()) << job;
+  });
+}
+
+TYPED_TEST(Emit, RebuildLoopAllocatesNothingAfterItsFirstStep) {
+  for (Contract const contract : both_contracts) {
+    Job job(random_ints(sized(20000, 3000), 20, 7), contract);
+    Checked<TypeParam> subject;
+    subject.run(job);
+    Observed const later_steps = observe([&] {
+      for (int step = 0; step < 3; ++step) {
+        std::rotate(job.counts.begin(), job.counts.begin() + 100, job.counts.end());
+        subject.clear();
+        subject.run(job);
+      }
+    });
+    EXPECT_TRUE(same(later_steps.allocations, {})) << job;
+    EXPECT_TRUE(subject.is_right());
+  }
+}
+
+TYPED_TEST(Emit, ClearKeepsTheCapacity) {
+  Checked<TypeParam> subject;
+  ASSERT_TRUE(subject.emits(Job(random_ints(1000, 5, 8))));
+  int64_t const capacity = subject->capacity();
+  subject.clear();
+  EXPECT_EQ(subject->capacity(), capacity);
+  EXPECT_TRUE(subject.is_right());
+  EXPECT_TRUE(subject.emits(Job(random_ints(700, 5, 9))));
+}
+
+TYPED_TEST(Emit, ReserveAndShrinkKeepTheContents) {
+  Checked<TypeParam> subject;
+  ASSERT_TRUE(subject.emits(Job(random_ints(1000, 5, 10))));
+  subject->reserve(Exec(), 100000);
+  int64_t const capacity = subject->capacity();
+  EXPECT_GE(capacity, 100000);
+  EXPECT_TRUE(subject.is_right());
+  subject->reserve(Exec(), 1);
+  EXPECT_EQ(subject->capacity(), capacity);
+  subject->shrink_to_fit(Exec());
+  EXPECT_LE(subject->capacity(), 2 * subject.size());
+  EXPECT_TRUE(subject.is_right());
+  EXPECT_TRUE(subject.emits(Job(random_ints(3000, 5, 11))));
+  subject.clear();
+  subject->shrink_to_fit(Exec());
+  EXPECT_EQ(subject->capacity(), 0);
+  EXPECT_TRUE(subject.emits(Job({1, 2, 3})));
+}
+
+TYPED_TEST(Emit, CopiesShareGrowth) {
+  Checked<TypeParam> subject;
+  TypeParam copy = *subject;
+  ASSERT_TRUE(subject.emits(Job(random_ints(1000, 5, 12))));
+  EXPECT_EQ(copy.capacity(), subject->capacity());
+  Tally const expected = contents(Exec(), *subject);
+  *subject = TypeParam();
+  EXPECT_TRUE(same(contents(Exec(), copy), expected));
+}
+
+// ---- Memory
+
+// The most that was allocated while `job` ran from capacity zero, beyond nine times the result.
+template <class Container>
+int64_t peak_beyond_promise(Job const& job) {
+  Checked<Container> subject;
+  int64_t const peak = observe_cold([&] { subject.run(job); }).peak_bytes;
+  EXPECT_TRUE(subject.is_right()) << job;
+  int64_t const rows = std::is_same_v<Container, Ragged> ? length(job.counts) : 0;
+  int64_t const words_per_value = std::is_same_v<Container, Map> ? 4 : 1;  // half-empty pairs
+  return peak - 9 * int64_t{sizeof(int64_t)} * (words_per_value * total(job) + rows);
+}
+
+TYPED_TEST(Emit, LopsidedOutputStaysWithinThePeakMemoryPromise) {
+  ScopedOverrides const overrides;
+  overrides->on_chip_bytes.reset();
+  overrides->overflow_budget = 4 * mebibyte;
+  int64_t const n = sized(1000000, 20000);
+  for (Contract const contract : both_contracts) {
+    for (auto const& counts : {burst(n, 0, n / 50, 20), burst(n, n - 1000, n, 200)}) {
+      Job const job(counts, contract);
+      EXPECT_LE(peak_beyond_promise<TypeParam>(job), 8 * mebibyte) << job;
+    }
+  }
+}
+
+TYPED_TEST(Emit, OneHugeItemStaysWithinThePeakMemoryPromise) {
+  ScopedOverrides const overrides;
+  overrides->on_chip_bytes.reset();
+  overrides->overflow_budget = 4 * mebibyte;
+  // One GPU thread emits them all, which the map makes slow.
+  int64_t const values = sized(std::is_same_v<TypeParam, Vector> ? 10000000 : 300000, 20000);
+  for (Contract const contract : both_contracts) {
+    Job const job(burst(5000, 1234, 1235, values), contract);
+    EXPECT_LE(peak_beyond_promise<TypeParam>(job), 8 * mebibyte) << job;
+  }
+}
+
+TYPED_TEST(Emit, AHugeBoundStaysWithinTheBudget) {
+  ScopedOverrides const overrides;
+  overrides->on_chip_bytes.reset();
+  overrides->overflow_budget = 64 * mebibyte;
+  Job job(std::vector<int>(sized(1000000, 3000), 1));
+  job.bound = 1000000;
+  EXPECT_LE(peak_beyond_promise<TypeParam>(job), 68 * mebibyte);
+}
+
+// ---- Broken contracts
+
+TYPED_TEST(Emit, NamesTheItemThatBreaksItsBound) {
+  for (Policy const policy : all_policies) {
+    for (int64_t const capacity : {0, 10000}) {
+      Checked<TypeParam> subject(capacity);
+      ASSERT_TRUE(subject.emits(Job({4, 0, 1})));
+      Job job(std::vector<int>(1009, 2), Contract::at_most, policy);  // prime: a box of one column
+      job.begin = job.uses_teams() ? 0 : 5000;
+      job.bound = 2;
+      job.cheat = 777;
+      std::string const item = std::to_string(job.begin + job.cheat);
+      EXPECT_TRUE(throws_error([&] { subject.run(job); }, {"job", item, "3", "2"})) << job;
+      EXPECT_TRUE(subject.ran_between(0, 1)) << job;
+      ++job.counts[job.cheat];
+      EXPECT_TRUE(subject.recovers(job)) << job;
+    }
+  }
+}
+
+TYPED_TEST(Emit, SurvivesItemsThatFarExceedTheirBound) {
+  for_each_tuning([] {
+    for (int64_t const bound : {0, 1}) {
+      Checked<TypeParam> subject(10);
+      Job job(std::vector<int>(sized(5000, 300), 200));
+      job.bound = bound;
+      EXPECT_TRUE(throws_error([&] { subject.run(job); }, {"job"}));
+      EXPECT_TRUE(subject.recovers(job));
+    }
+  });
+}
+
+// A container that never reruns an item has no change to notice, and then must be right.
+TYPED_TEST(Emit, ThrowsIfARerunChangesItsCount) {
+  for (int const change : {-1, 1}) {
+    Checked<TypeParam> subject;
+    Job job(std::vector<int>(sized(50000, 5000), 4), Contract::repeatable);
+    job.rerun_change = change;
+    EXPECT_TRUE(throws_error([&] { subject.run(job); }, {"job", "repeatable"})) << change;
+    job.counts.assign(job.counts.size(), 5);
+    EXPECT_TRUE(subject.recovers(job)) << change;
+  }
+}
+
+TYPED_TEST(Emit, RejectsNegativeSizes) {
+  Checked<TypeParam> subject;
+  EXPECT_TRUE(throws_error([] { TypeParam(Exec(), "subject", -7); }, {"subject", "-7"}));
+  EXPECT_TRUE(throws_error([&] { subject->reserve(Exec(), -7); }, {"subject", "-7"}));
+  EXPECT_TRUE(throws_error([&] { subject.run(Job({1, -7, 1})); }, {"job", "-7"}));
+}
+
+TYPED_TEST(Emit, RejectsACapacityWhoseBytesOverflow) {
+  Checked<TypeParam> subject;
+  ASSERT_TRUE(subject.emits(Job({1, 2, 3})));
+  for (int64_t const capacity : {int64_t{1} << 61, std::numeric_limits<int64_t>::max()}) {
+    EXPECT_TRUE(throws_error([&] { subject->reserve(Exec(), capacity); }, {"subject"}));
+    EXPECT_TRUE(subject.is_right());
+  }
+}
+
+template <class Container>
+void expect_unusable(Container& container) {
+  Exec const exec;
+  EXPECT_TRUE(throws_error([&] { launch(exec, container, Job({1}), 0, filled(1, 0)); }));
+  EXPECT_TRUE(throws_error([&] { static_cast<void>(container.ref()); }));
+  EXPECT_TRUE(throws_error([&] { static_cast<void>(container.capacity()); }));
+  EXPECT_TRUE(throws_error([&] { contents(exec, container); }));
+  EXPECT_TRUE(throws_error([&] { container.reserve(exec, 1); }));
+  EXPECT_TRUE(throws_error([&] { container.clear(exec); }));
+  EXPECT_TRUE(throws_error([&] { container.shrink_to_fit(exec); }));
+}
+
+TYPED_TEST(Emit, EmptyHandlesThrow) {
+  TypeParam never_made;
+  expect_unusable(never_made);
+  Checked<TypeParam> subject(10);
+  TypeParam const taker = std::move(*subject);
+  EXPECT_GE(taker.capacity(), 10);
+  expect_unusable(*subject);
+}
+
+// ---- Faults
+
+TYPED_TEST(Emit, SurvivesAllocationFailureWhileGrowing) {
+  ScopedOverrides const overrides;
+  overrides->tile_items = 1;
+  overrides->overflow_budget = 256;
+  for_each_way([](Contract contract, Policy policy) {
+    if (options().quick && policy != Policy::range) return;
+    Job const job(random_ints(policy == Policy::range ? 1500 : 150, 6, 13), contract, policy);
+    SCOPED_TRACE(job);
+    for_each_allocation_failure([&](Attempt const& attempt) {
+      Checked<TypeParam> subject;
+      subject.run(Job({3, 0, 4}));
+      EXPECT_TRUE(attempt([&] { subject.run(job); }) ? subject.is_right() : subject.recovers(job));
+    });
+  });
+}
+
+template <class Container>
+void expect_all_or_nothing(std::function<void(Container&)> const& resize) {
+  for_each_allocation_failure([&](Attempt const& attempt) {
+    Checked<Container> subject(5000);
+    subject.run(Job({3, 0, 4}));
+    int64_t const capacity = subject->capacity();
+    bool const resized = attempt([&] { resize(*subject); });
+    EXPECT_EQ(subject->capacity() != capacity, resized);
+    EXPECT_TRUE(subject.is_right());
+    EXPECT_TRUE(subject.emits(Job({5, 6})));
+  });
+}
+
+TYPED_TEST(Emit, AFailedReserveChangesNothing) {
+  expect_all_or_nothing<TypeParam>([](TypeParam& container) { container.reserve(Exec(), 50000); });
+}
+
+TYPED_TEST(Emit, AFailedShrinkChangesNothing) {
+  expect_all_or_nothing<TypeParam>([](TypeParam& container) { container.shrink_to_fit(Exec()); });
+}
+
+TYPED_TEST(Emit, AFailedConstructionLeaksNothing) {
+  for_each_allocation_failure(
+      [](Attempt const& attempt) { attempt([] { TypeParam(Exec(), "subject", 100); }); });
+}
+
+TYPED_TEST(Emit, GrowsByLessWhenMemoryIsShort) {
+  Checked<TypeParam> subject;
+  Job const first(std::vector<int>(20000, 1));
+  subject.run(first);
+  subject->shrink_to_fit(Exec());
+  Job const job(std::vector<int>(subject->capacity() - subject.size() + 10, 1));
+  int refusals = 2;  // the preferred size, before and after emptying the cache
+  ScopedOverrides const overrides;
+  overrides->before_allocation = [&](std::string const& label, int64_t bytes) {
+    bool const is_growth = label.find("subject") != std::string::npos && bytes > 8 * total(first);
+    if (is_growth && refusals-- > 0) throw std::bad_alloc();
+  };
+  EXPECT_TRUE(subject.emits(job));
+  EXPECT_LT(refusals, 0);
+}
+
+// ---- Instances
+
+TYPED_TEST(Emit, StaysOnItsInstance) {
+  BELLOWS_SKIP_WITHOUT_INSTANCES();
+  for_each_way([](Contract contract, Policy policy) {
+    Job const job(random_ints(sized(3000, 200), 5, 14), contract, policy);
+    EXPECT_TRUE(stays_on_its_instance("subject", [&](Exec const& exec) {
+      Checked<TypeParam> subject(10, exec);
+      EXPECT_TRUE(subject.emits(job));
+      subject->reserve(exec, 50000);
+      subject->shrink_to_fit(exec);
+      subject.clear();
+    })) << job;
+  });
+}
+
+TYPED_TEST(Emit, LosesNothingUnderContention) {
+  contend([](Exec const& exec, int64_t seed) {
+    Checked<TypeParam> subject(scramble_below(seed, 20), exec);
+    EXPECT_TRUE(subject.emits(random_job(seed, sized(6000, 1000))));
+  });
+}
+
+}  // namespace
+}  // namespace BellowsTest

@@ -1,0 +1,155 @@
+// The kernels behind a Job.
+#pragma once
+
+#include <Bellows_Emit.hpp>
+
+#include "Job.hpp"
+
+namespace BellowsTest {
+
+// Finds the item at a policy's indices, and its count. It is the jobs' per-item bound.
+struct ItemCounts {
+  static constexpr int64_t first_column = 2;
+  View<int const*> counts;
+  int64_t begin;
+  int64_t columns;
+
+  KOKKOS_FUNCTION int64_t item(int64_t i) const { return i - begin; }
+  KOKKOS_FUNCTION int64_t item(int64_t i, int64_t j) const {
+    return item(i) * columns + j - first_column;
+  }
+  KOKKOS_FUNCTION int64_t operator()(int64_t i) const { return counts(item(i)); }
+  KOKKOS_FUNCTION int64_t operator()(int64_t i, int64_t j) const { return counts(item(i, j)); }
+};
+
+template <class Container>
+struct EmitCodes {
+  using Emit = typename Container::emitter_type;
+  using Scratch = Bellows::Scratch<Exec>;
+  static constexpr int slot_length = 5;
+
+  ItemCounts items;
+  View<int*> runs;
+  int64_t first_item;
+  int64_t num_keys;
+  int64_t cheat;
+  int rerun_change;
+  Bellows::ThreadSlot<int64_t*> thread_slot;
+  Bellows::TeamSlot<int64_t*> team_slot;
+
+  KOKKOS_FUNCTION void operator()(int64_t i, Emit& emit) const { run(items.item(i), emit); }
+
+  KOKKOS_FUNCTION void operator()(Tag /*tag*/, int64_t i, int64_t j, Emit& emit) const {
+    run(items.item(i, j), emit);
+  }
+
+  KOKKOS_FUNCTION void operator()(Member const& team, Emit& emit) const {
+    int64_t const item = team.league_rank();
+    Kokkos::parallel_for(Kokkos::TeamVectorRange(team, start(team)),
+                         [&](int place) { put(item, place, emit); });
+  }
+
+  // With a plan the item's number passes through scratch, which emitting must leave alone.
+  KOKKOS_FUNCTION void operator()(Tag /*tag*/, int64_t i, Scratch& scratch, Emit& emit) const {
+    auto const slot = scratch[thread_slot];
+    for (int k = 0; k < slot_length; ++k) slot(k) = items.item(i);
+    int const count = start(items.item(i));
+    for (int place = 0; place < count; ++place) put(slot(place % slot_length), place, emit);
+  }
+
+  KOKKOS_FUNCTION void operator()(Tag /*tag*/, Member const& team, Scratch& scratch,
+                                  Emit& emit) const {
+    auto const slot = scratch[team_slot];
+    Kokkos::parallel_for(Kokkos::TeamVectorRange(team, int{slot_length}),
+                         [&](int k) { slot(k) = team.league_rank(); });
+    team.team_barrier();
+    Kokkos::parallel_for(Kokkos::TeamVectorRange(team, start(team)),
+                         [&](int place) { put(slot(place % slot_length), place, emit); });
+  }
+
+  KOKKOS_FUNCTION int count_of(int64_t item) const {
+    return items.counts(item) + (item == cheat ? 1 : 0);
+  }
+
+  // Both forms note a run and return how many values to emit.
+  KOKKOS_FUNCTION int start(int64_t item) const {
+    return count_of(item) + Kokkos::atomic_fetch_add(&runs(item), 1) * rerun_change;
+  }
+  KOKKOS_FUNCTION int start(Member const& team) const {
+    Kokkos::single(Kokkos::PerTeam(team),
+                   [&] { Kokkos::atomic_add(&runs(team.league_rank()), 1); });
+    return count_of(team.league_rank());
+  }
+
+  KOKKOS_FUNCTION void run(int64_t item, Emit& emit) const {
+    int const count = start(item);
+    for (int place = 0; place < count; ++place) put(item, place, emit);
+  }
+
+  KOKKOS_FUNCTION void put(int64_t item, int place, Emit& emit) const {
+    int64_t const code = code_of(first_item + item, place);
+    if constexpr (std::is_same_v<Container, Map>) {
+      emit(key_of(code, num_keys), weight_of(code));
+    } else {
+      emit(code);
+    }
+  }
+};
+
+// The widest box of at most 37 columns that has exactly `n` items.
+inline int64_t columns_for(int64_t n) {
+  int64_t columns = 37;
+  while (n % columns != 0) --columns;
+  return columns;
+}
+
+template <class... WorkTag>
+Kokkos::TeamPolicy<Exec, WorkTag...> teams_for(Exec const& exec, Job const& job) {
+  int const league = static_cast<int>(job.counts.size());
+  if (job.team_size == 0) return {exec, league, Kokkos::AUTO, job.lanes};
+  return {exec, league, team_size_near(job.team_size), job.lanes};
+}
+
+template <class Container>
+void launch(Exec const& exec, Container& container, Job const& job, int64_t first_item,
+            View<int*> const& runs) {
+  int64_t const n = length(job.counts);
+  ItemCounts const items{to_device(job.counts, exec), job.uses_teams() ? 0 : job.begin,
+                         columns_for(n)};
+  EmitCodes<Container> f{items, runs, first_item, job.num_keys, job.cheat, job.rerun_change,
+                         {},    {}};
+  int64_t const largest = n == 0 ? 0 : *std::max_element(job.counts.begin(), job.counts.end());
+  auto const same_bound = Bellows::at_most(job.bound < 0 ? largest : job.bound);
+  auto const own_bounds = Bellows::at_most(items);
+
+  auto const emit = [&](auto const& bound, auto const&... policy_and_plan) {
+    if (job.contract == Contract::repeatable) {
+      Bellows::parallel_emit("subject's job", policy_and_plan..., container, Bellows::repeatable,
+                             f);
+    } else {
+      Bellows::parallel_emit("subject's job", policy_and_plan..., container, bound, f);
+    }
+  };
+  Range const range(exec, job.begin, job.begin + n);
+  Bellows::ScratchPlan plan;
+  switch (job.policy) {
+    case Policy::range:
+      return job.bound < 0 ? emit(own_bounds, range) : emit(same_bound, range);
+    case Policy::box: {
+      using Point = Box<2, Tag>::point_type;
+      Point const lower{job.begin, ItemCounts::first_column};
+      Point const upper{lower[0] + n / items.columns, lower[1] + items.columns};
+      return emit(own_bounds, Box<2, Tag>(exec, lower, upper));
+    }
+    case Policy::teams:
+      return emit(own_bounds, teams_for(exec, job));
+    case Policy::range_with_plan:
+      f.thread_slot = plan.per_thread<int64_t*>(f.slot_length);
+      return emit(same_bound, TaggedRange<Tag>(exec, range.begin(), range.end()), plan);
+    case Policy::teams_with_plan:
+      f.team_slot = plan.per_team<int64_t*>(f.slot_length);
+      return emit(same_bound, teams_for<Tag>(exec, job), plan);
+  }
+}
+
+}  // namespace BellowsTest
