@@ -1,0 +1,170 @@
+// Turns entries that are distinct and in order into a KokkosSparse::CrsMatrix.
+//
+// Kokkos Kernels has moved its graph type and changed its default offsets between releases. Both
+// are named here through CrsMatrix, so no test for its version is needed.
+#ifndef BELLOWS_IMPL_CRS_BUILD_HPP
+#define BELLOWS_IMPL_CRS_BUILD_HPP
+
+#include <Bellows_Temporary.hpp>
+
+#include <KokkosSparse_CrsMatrix.hpp>
+
+#include <string>
+#include <type_traits>
+#include <utility>
+
+namespace Bellows::Impl {
+
+template <class Matrix>
+inline constexpr bool is_crs_matrix = false;
+template <class Scalar, class Ordinal, class Device, class Traits, class Offset>
+inline constexpr bool
+    is_crs_matrix<KokkosSparse::CrsMatrix<Scalar, Ordinal, Device, Traits, Offset>> = true;
+
+// The caller's choice of Matrix, or if that is void, one that suits the input.
+template <class Matrix, class Scalar, class Index, class Exec, class Space>
+using MatrixOr = std::conditional_t<
+    std::is_void_v<Matrix>,
+    KokkosSparse::CrsMatrix<Scalar, std::make_signed_t<Index>, Kokkos::Device<Exec, Space>>,
+    Matrix>;
+
+template <class Ordinal, class Space, class Offset>
+using CrsGraph = typename KokkosSparse::CrsMatrix<double, Ordinal, typename Space::device_type,
+                                                  void, Offset>::staticcrsgraph_type;
+
+// An unmanaged View has no label.
+template <class View>
+std::string label_or(View const& view, char const* fallback) {
+  return view.label().empty() ? fallback : view.label();
+}
+
+struct Cell {
+  int64_t row;
+  int64_t column;
+};
+
+// A matrix that is made only once takes exactly its memory. One that is refilled takes it from the
+// cache: a CrsMatrix cannot record a capacity, and may share its graph with other matrices.
+enum class Storage { exact, cached };
+
+template <class Entries>
+KOKKOS_FUNCTION int64_t entries_above(Entries const& entries, int64_t nnz, int64_t row) {
+  int64_t above = 0;
+  for (int64_t step = int64_t{1} << bit_width(nnz); step > 0; step /= 2) {
+    if (above + step <= nnz && entries.cell(above + step - 1).row < row) above += step;
+  }
+  return above;
+}
+
+template <class Exec, class Entries, class Offset>
+void write_row_map(Exec const& exec, Entries const& entries, int64_t nnz, int64_t num_rows,
+                   Offset* row_map) {
+  for_each_index(
+      exec, "Bellows::CrsMatrix::row_map", num_rows + 1, KOKKOS_LAMBDA(int64_t row) {
+        row_map[row] = static_cast<Offset>(entries_above(entries, nnz, row));
+      });
+}
+
+template <class Exec, class Entries, class Ordinal, class Scalar>
+void write_entries(Exec const& exec, Entries const& entries, int64_t nnz, Ordinal* columns,
+                   Scalar* values) {
+  for_each_index(
+      exec, "Bellows::CrsMatrix::entries", nnz, KOKKOS_LAMBDA(int64_t k) {
+        columns[k] = static_cast<Ordinal>(entries.cell(k).column);
+        values[k] = static_cast<Scalar>(entries.value(k));
+      });
+}
+
+template <class Exec, class Cells>
+int64_t first_outside(Exec const& exec, Cells const& cells, int64_t n, Cell const& end) {
+  using Space = typename Exec::memory_space;
+  Temporary<int64_t, Space> const result(exec, "Bellows::assemble::first_outside");
+  Kokkos::parallel_reduce(
+      "Bellows::assemble::check", Range<Exec>(exec, 0, n),
+      KOKKOS_LAMBDA(int64_t k, int64_t & first) {
+        Cell const cell = cells.cell(k);
+        if (cell.row < 0 || cell.row >= end.row || cell.column < 0 || cell.column >= end.column) {
+          first = min(first, k);
+        }
+      },
+      Kokkos::Min<int64_t, Space>(result.view()));
+  return read(exec, result.data(), Space{});
+}
+
+template <class Exec, class Cells>
+Cell read_cell(Exec const& exec, Cells const& cells, int64_t k) {
+  using Space = typename Exec::memory_space;
+  Temporary<Cell, Space> const result(exec, "Bellows::assemble::cell");
+  Cell* const cell = result.data();
+  for_each_index(
+      exec, "Bellows::assemble::read_cell", 1, KOKKOS_LAMBDA(int64_t) { *cell = cells.cell(k); });
+  return read(exec, cell, Space{});
+}
+
+// A matrix whose shape is known, and fits its type. Its input comes as a functor with cell(k) and
+// value(k) for entry k.
+template <class Matrix>
+class CrsBuilder {
+  static_assert(is_crs_matrix<Matrix>, "Bellows: the matrix must be a KokkosSparse::CrsMatrix");
+
+ public:
+  using Scalar = typename Matrix::value_type;
+  using Ordinal = typename Matrix::ordinal_type;
+  using Offset = typename Matrix::size_type;
+  using Space = typename Matrix::memory_space;
+
+  CrsBuilder(std::string name, int64_t num_rows, int64_t num_cols, Storage storage)
+      : label(std::move(name)), end{num_rows, num_cols}, storage_(storage) {
+    check_dimension("the number of rows", num_rows);
+    check_dimension("the number of columns", num_cols);
+    view_bytes<Offset*>(label, num_rows);  // throws long before num_rows + 1 could overflow
+  }
+
+  // Throws unless the first n cells are inside the matrix. Waits.
+  template <class Exec, class Cells>
+  void check_inside(Exec const& exec, Cells const& cells, int64_t n, char const* what) const {
+    if (n == 0) return;
+    int64_t const k = first_outside(exec, cells, n, end);
+    if (k >= n) return;
+    Cell const cell = read_cell(exec, cells, k);
+    fail(label, what, ' ', k, " is at (", cell.row, ", ", cell.column, "), outside the ", end.row,
+         " x ", end.column, " matrix");
+  }
+
+  // The entries are distinct, and ordered by row and then by column. Does not wait.
+  template <class Exec, class Entries>
+  Matrix build(Exec const& exec, Entries const& entries, int64_t nnz) const {
+    check_fits<Offset>(label, "the number of entries", nnz);
+    auto const row_map = new_array<Offset>(exec, "::row_map", end.row + 1);
+    auto const columns = new_array<Ordinal>(exec, "::entries", nnz);
+    auto const values = new_array<Scalar>(exec, "::values", nnz);
+    write_row_map(exec, entries, nnz, end.row, row_map.data());
+    write_entries(exec, entries, nnz, columns.data(), values.data());
+    return Matrix(label, static_cast<Ordinal>(end.row), static_cast<Ordinal>(end.column),
+                  static_cast<Offset>(nnz), values, row_map, columns);
+  }
+
+  std::string label;
+  Cell end;
+
+ private:
+  static_assert(!std::is_const_v<Scalar> && !std::is_const_v<Ordinal> &&
+                    !Matrix::values_type::traits::memory_traits::is_unmanaged,
+                "Bellows: the CrsMatrix must own and write its arrays; drop const and Unmanaged");
+
+  void check_dimension(char const* what, int64_t size) const {
+    check_fits<Ordinal>(label, what, checked_size(label, what, size));
+  }
+
+  template <class T, class Exec>
+  Kokkos::View<T*, Space> new_array(Exec const& exec, char const* name, int64_t n) const {
+    if (storage_ == Storage::exact) return allocate<Kokkos::View<T*, Space>>(exec, label + name, n);
+    return first_of(take_block<Space, T>(exec, label + name, view_bytes<T*>(label, n)), n);
+  }
+
+  Storage storage_;
+};
+
+}  // namespace Bellows::Impl
+
+#endif
