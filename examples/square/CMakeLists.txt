@@ -1,0 +1,18 @@
+include(SharedWithTests.cmake)
+
+if(TARGET Bellows::kokkoskernels)
+  bellows_add_example(bellows_square square.cpp)
+  target_link_libraries(bellows_square PRIVATE bellows_spgemm)
+  bellows_add_table_tests(bellows_square square $<TARGET_FILE:bellows_square>)
+endif()
+
+if(TARGET Bellows::mpi)
+  bellows_add_example(bellows_square_mpi square_mpi.cpp)
+  target_link_libraries(bellows_square_mpi PRIVATE Bellows::mpi)
+  foreach(ranks 1 2 3)
+    set(name bellows_square_mpi.${ranks}_ranks)
+    bellows_mpi_command(command ${ranks} bellows_square_mpi)
+    bellows_add_table_tests(${name} square ${command})
+    bellows_mark_mpi_tests(${ranks} ${name}.small ${name}.real)
+  endforeach()
+endif()

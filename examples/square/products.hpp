@@ -1,0 +1,87 @@
+// What bellows_square and bellows_square_mpi share: the products of A*A, and what is printed.
+#pragma once
+
+#include <Bellows_AccumulateMap.hpp>
+#include <Bellows_Accumulator.hpp>
+#include <Bellows_Emit.hpp>
+
+#include "Example.hpp"
+#include "MatrixMarket.hpp"
+
+namespace Examples {
+
+using Position = Kokkos::Array<int, 2>;  // row, column
+using Entries = Bellows::AccumulateMap<Position, double>;
+
+/// A square matrix on the device, as triplets and as compressed rows at once.
+struct Factor {
+  int order;
+  Kokkos::View<int*> rows;
+  Kokkos::View<int*> columns;
+  Kokkos::View<double*> values;
+  Kokkos::View<std::int64_t*> row_map;
+};
+
+inline Factor read_factor(std::string const& path) {
+  SparseMatrix const a = read_matrix_market(path);
+  require_square(a);
+  std::vector<int> rows;
+  for (int row = 0; row < a.num_rows; ++row) rows.resize(a.row_map[row + 1], row);
+  return {a.num_rows, to_device("rows", rows), to_device("columns", a.columns),
+          to_device("values", a.values), to_device("row_map", a.row_map)};
+}
+
+/// For each (i, j), the sum of a(i, k) * a(k, j) over those k for which k % parts is `part`.
+inline Entries sum_products(Exec const& exec, Factor const& a, int part = 0, int parts = 1) {
+  auto const num_products = KOKKOS_LAMBDA(std::int64_t ik)->std::int64_t {
+    int const k = a.columns(ik);
+    return k % parts == part ? a.row_map(k + 1) - a.row_map(k) : 0;
+  };
+  // [begin products]
+  Entries square(exec, "square");
+  Bellows::parallel_emit(
+      "products", Range(exec, 0, length(a.values)), square, Bellows::at_most(num_products),
+      KOKKOS_LAMBDA(std::int64_t ik, Entries::emitter_type & emit) {
+        std::int64_t const begin = a.row_map(a.columns(ik));
+        std::int64_t const end = begin + num_products(ik);
+        for (std::int64_t kj = begin; kj < end; ++kj) {
+          emit(Position{{a.rows(ik), a.columns(kj)}}, a.values(ik) * a.values(kj));
+        }
+      });
+  // [end products]
+  return square;
+}
+
+struct Summary {
+  std::int64_t nnz;
+  std::int64_t longest_row;
+  double sum;
+  double abs_sum;
+
+  void print() const {
+    std::printf("nnz: %s\nlongest_row: %s\nsum: %.17g\nabs_sum: %.17g\n", join(nnz).c_str(),
+                join(longest_row).c_str(), sum, abs_sum);
+  }
+};
+
+inline Summary summarize(Exec const& exec, int order, Entries const& entries) {
+  auto const extracted = entries.extract(exec);
+  auto const positions = extracted.keys;
+  auto const values = extracted.values;
+  Bellows::Accumulator<std::int64_t> row_lengths(exec, "row_lengths", order);
+  Bellows::Accumulator<double> sums(exec, "sums", 2);
+  auto const row_length = row_lengths.ref();
+  auto const sum = sums.ref();
+  Kokkos::parallel_for(
+      "summarize", Range(exec, 0, length(values)), KOKKOS_LAMBDA(std::int64_t e) {
+        row_length.combine(positions(e)[0], 1);
+        sum.combine(0, values(e));
+        sum.combine(1, values(e) < 0 ? -values(e) : values(e));
+      });
+  auto const lengths = to_vector(row_lengths.values(exec));
+  auto const totals = to_vector(sums.values(exec));
+  return {length(values), order == 0 ? 0 : *std::max_element(lengths.begin(), lengths.end()),
+          totals[0], totals[1]};
+}
+
+}  // namespace Examples
