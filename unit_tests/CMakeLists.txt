@@ -51,4 +51,5 @@ foreach(backend IN LISTS bellows_test_backends)
   add_test(NAME ${prefix}.AllScratchSpilled COMMAND ${program} --on-chip-bytes=0 --quick)
 endforeach()
 
+add_subdirectory(compile_errors)
 add_subdirectory(adapters)

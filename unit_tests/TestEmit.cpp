@@ -242,49 +242,67 @@ TYPED_TEST(Emit, CopiesShareGrowth) {
 
 // ---- Memory
 
-// The most that was allocated while `job` ran from capacity zero, beyond nine times the result.
 template <class Container>
-int64_t peak_beyond_promise(Job const& job) {
+int64_t peak_bytes(Job const& job) {
+  ScopedOverrides const overrides;
+  overrides->on_chip_bytes.reset();
   Checked<Container> subject;
   int64_t const peak = observe_cold([&] { subject.run(job); }).peak_bytes;
   EXPECT_TRUE(subject.is_right()) << job;
-  int64_t const rows = std::is_same_v<Container, Ragged> ? length(job.counts) : 0;
-  int64_t const words_per_value = std::is_same_v<Container, Map> ? 4 : 1;  // half-empty pairs
-  return peak - 9 * int64_t{sizeof(int64_t)} * (words_per_value * total(job) + rows);
+  return peak;
 }
 
-TYPED_TEST(Emit, LopsidedOutputStaysWithinThePeakMemoryPromise) {
+// From capacity zero, the peak is at most nine times the result, plus a fixed part. That part is
+// what the same items take to emit nothing, and a container may hold it twice while it grows.
+template <class Container>
+void expect_promised_peak(std::vector<int> const& counts) {
   ScopedOverrides const overrides;
-  overrides->on_chip_bytes.reset();
-  overrides->overflow_budget = 4 * mebibyte;
+  overrides->overflow_budget = mebibyte / 4;
+  int64_t const bytes_per_value = std::is_same_v<Container, Map> ? 32 : 8;  // a half-empty table
+  for (Contract const contract : both_contracts) {
+    Job const job(counts, contract);
+    int64_t const fixed = peak_bytes<Container>(Job(std::vector<int>(counts.size()), contract));
+    EXPECT_LE(peak_bytes<Container>(job), 9 * bytes_per_value * total(job) + 2 * fixed) << job;
+  }
+}
+
+TYPED_TEST(Emit, PeakMemoryWhenAllOutputComesFirst) {
   int64_t const n = sized(1000000, 20000);
+  expect_promised_peak<TypeParam>(burst(n, 0, n / 50, 20));
+}
+
+TYPED_TEST(Emit, PeakMemoryWhenAllOutputComesLast) {
+  int64_t const n = sized(1000000, 20000);
+  expect_promised_peak<TypeParam>(burst(n, n - 500, n, sized(400, 40)));
+}
+
+// A single GPU thread emits them all, which takes seconds at full size.
+TYPED_TEST(Emit, PeakMemoryWhenOneItemEmitsEverything) {
+  int64_t const values = sized(std::is_same_v<TypeParam, Vector> ? 10000000 : 200000, 50000);
+  expect_promised_peak<TypeParam>(burst(5000, 1234, 1235, values));
+}
+
+TYPED_TEST(Emit, OnlyRowsTakeMemoryForEachItem) {
+  ScopedOverrides const overrides;
+  overrides->teams = 2;
+  int64_t const n = sized(1000000, 50000);
+  int64_t const result_bytes = std::is_same_v<TypeParam, Ragged> ? 8 * n : 0;
   for (Contract const contract : both_contracts) {
-    for (auto const& counts : {burst(n, 0, n / 50, 20), burst(n, n - 1000, n, 200)}) {
-      Job const job(counts, contract);
-      EXPECT_LE(peak_beyond_promise<TypeParam>(job), 8 * mebibyte) << job;
-    }
+    EXPECT_LE(peak_bytes<TypeParam>(Job(burst(n + 5000, 0, 10, 1), contract)),
+              peak_bytes<TypeParam>(Job(burst(5000, 0, 10, 1), contract)) + 9 * result_bytes);
   }
 }
 
-TYPED_TEST(Emit, OneHugeItemStaysWithinThePeakMemoryPromise) {
+// Covering every item's bound would take terabytes.
+TYPED_TEST(Emit, AHugeBoundTakesNoMoreMemoryThanATightOne) {
   ScopedOverrides const overrides;
-  overrides->on_chip_bytes.reset();
-  overrides->overflow_budget = 4 * mebibyte;
-  // One GPU thread emits them all, which the map makes slow.
-  int64_t const values = sized(std::is_same_v<TypeParam, Vector> ? 10000000 : 300000, 20000);
-  for (Contract const contract : both_contracts) {
-    Job const job(burst(5000, 1234, 1235, values), contract);
-    EXPECT_LE(peak_beyond_promise<TypeParam>(job), 8 * mebibyte) << job;
-  }
-}
-
-TYPED_TEST(Emit, AHugeBoundStaysWithinTheBudget) {
-  ScopedOverrides const overrides;
-  overrides->on_chip_bytes.reset();
-  overrides->overflow_budget = 64 * mebibyte;
+  overrides->overflow_budget = 32 * mebibyte;
   Job job(std::vector<int>(sized(1000000, 3000), 1));
+  int64_t const result_bytes = 32 * total(job);
+  job.bound = 1;
+  int64_t const tight = peak_bytes<TypeParam>(job);
   job.bound = 1000000;
-  EXPECT_LE(peak_beyond_promise<TypeParam>(job), 68 * mebibyte);
+  EXPECT_LE(peak_bytes<TypeParam>(job), tight + 9 * result_bytes + mebibyte);
 }
 
 // ---- Broken contracts
@@ -319,15 +337,33 @@ TYPED_TEST(Emit, SurvivesItemsThatFarExceedTheirBound) {
   });
 }
 
-// A container that never reruns an item has no change to notice, and then must be right.
+// Items too long for any buffer to take in, so that some must be refused.
+Job job_that_reruns(Policy policy) {
+  return Job(std::vector<int>(sized(12, 3), 20000), Contract::repeatable, policy);
+}
+
+TYPED_TEST(Emit, ARefusedItemDeliversTheRestOnItsSecondRun) {
+  ScopedOverrides const overrides;
+  overrides->overflow_budget = 256;
+  for (Policy const policy : all_policies) {
+    Checked<TypeParam> subject(100);
+    EXPECT_TRUE(subject.emits(job_that_reruns(policy)));
+    EXPECT_FALSE(subject.ran_between(1, 1));
+  }
+}
+
 TYPED_TEST(Emit, ThrowsIfARerunChangesItsCount) {
-  for (int const change : {-1, 1}) {
-    Checked<TypeParam> subject;
-    Job job(std::vector<int>(sized(50000, 5000), 4), Contract::repeatable);
-    job.rerun_change = change;
-    EXPECT_TRUE(throws_error([&] { subject.run(job); }, {"job", "repeatable"})) << change;
-    job.counts.assign(job.counts.size(), 5);
-    EXPECT_TRUE(subject.recovers(job)) << change;
+  ScopedOverrides const overrides;
+  overrides->overflow_budget = 256;
+  for (Policy const policy : {Policy::range, Policy::teams}) {
+    for (int const change : {-1, 1}) {
+      Checked<TypeParam> subject;
+      Job job = job_that_reruns(policy);
+      job.rerun_change = change;
+      EXPECT_TRUE(throws_error([&] { subject.run(job); }, {"job", "repeatable"})) << job;
+      for (int& count : job.counts) ++count;
+      EXPECT_TRUE(subject.recovers(job)) << job;
+    }
   }
 }
 

@@ -32,7 +32,7 @@ struct Job {
   int64_t num_keys = 0;  // the map's values fall on so many keys; 0 gives each its own
   int64_t bound = -1;    // at_most(bound) on a range or a plan; -1 makes the bound tight
   int64_t cheat = -1;    // this item emits one value more than its count
-  int rerun_change = 0;  // added to an item's count when it runs again; range only
+  int rerun_change = 0;  // added to an item's count when it runs again
 
   explicit Job(std::vector<int> item_counts, Contract how = Contract::at_most,
                Policy where = Policy::range)

@@ -67,18 +67,16 @@ struct EmitCodes {
                          [&](int place) { put(slot(place % slot_length), place, emit); });
   }
 
-  KOKKOS_FUNCTION int count_of(int64_t item) const {
-    return items.counts(item) + (item == cheat ? 1 : 0);
-  }
-
   // Both forms note a run and return how many values to emit.
   KOKKOS_FUNCTION int start(int64_t item) const {
-    return count_of(item) + Kokkos::atomic_fetch_add(&runs(item), 1) * rerun_change;
+    int const earlier_runs = Kokkos::atomic_fetch_add(&runs(item), 1);
+    return items.counts(item) + (item == cheat ? 1 : 0) + earlier_runs * rerun_change;
   }
   KOKKOS_FUNCTION int start(Member const& team) const {
-    Kokkos::single(Kokkos::PerTeam(team),
-                   [&] { Kokkos::atomic_add(&runs(team.league_rank()), 1); });
-    return count_of(team.league_rank());
+    int count = 0;
+    Kokkos::single(
+        Kokkos::PerTeam(team), [&](int& result) { result = start(team.league_rank()); }, count);
+    return count;
   }
 
   KOKKOS_FUNCTION void run(int64_t item, Emit& emit) const {

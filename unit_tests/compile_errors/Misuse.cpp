@@ -1,0 +1,161 @@
+// Each misuse below must fail with the message that its comment quotes. One compilation checks
+// them all, which is why they do not share their wrong types.
+#include <Bellows.hpp>
+
+#include <string>
+
+using Exec = Kokkos::DefaultHostExecutionSpace;
+using Space = Kokkos::HostSpace;
+using Range = Kokkos::RangePolicy<Exec>;
+using Box = Kokkos::MDRangePolicy<Exec, Kokkos::Rank<2>>;
+using Teams = Kokkos::TeamPolicy<Exec>;
+using Vector = Bellows::AppendVector<int, Space>;
+template <class DataType>
+using View = Kokkos::View<DataType, Space>;
+template <class Key, class Value, class Operation = Bellows::Op::Sum>
+using Map = Bellows::AccumulateMap<Key, Value, Operation, Space>;
+
+struct TakesAnything {
+  template <class... Args>
+  KOKKOS_FUNCTION bool operator()(Args&&...) const {
+    return true;
+  }
+};
+
+struct TakesNothing {
+  KOKKOS_FUNCTION bool operator()() const { return true; }
+};
+
+struct ReturnsDouble {
+  KOKKOS_FUNCTION double operator()(std::int64_t) const { return 0; }
+};
+
+struct Joins : TakesAnything {
+  KOKKOS_FUNCTION void join(int&, int const&) const {}
+};
+
+struct NoIdentity {
+  KOKKOS_FUNCTION int operator()(int a, int b) const { return a | b; }
+};
+
+struct alignas(128) Overaligned {
+  char byte;
+};
+
+struct Padded {
+  char kind;
+  int id;
+};
+
+struct Unordered {
+  int id;
+};
+
+struct Unreachable {
+  using memory_space = Unreachable;
+  using execution_space = Exec;
+  using device_type = Kokkos::Device<Exec, Unreachable>;
+};
+
+void types(Exec const& exec) {
+  // error: an element type must be trivially copyable
+  Bellows::AppendVector<std::string, Space>();
+  // error: aligned to 64 bytes at most
+  Bellows::Temporary<Overaligned*, Space>();
+  // error before Kokkos 4.4: wrap a Kokkos::Array in a struct
+  Bellows::AppendVector<Kokkos::Array<int, 2>, Space>();
+  // error: RaggedArray: offsets need an integer type
+  Bellows::RaggedArray<int, Space, float>();
+  // error: pass an execution space instance as the first argument
+  Bellows::Count<Space>().get(Space());
+  // error: the execution space cannot access this memory
+  Bellows::Impl::check_access<Exec, Unreachable>();
+  // error: an operation must be default-constructible
+  Map<int, int, TakesNothing>();
+  // error: give the operation a `static T identity()`
+  Bellows::Accumulator<int, NoIdentity, Space>();
+  // error: pass a View of T, of rank 0 or 1
+  Bellows::Accumulator<int, Bellows::Op::Sum, Space>().value(exec, View<float>());
+}
+
+void scratch(Range const& range, Box const& box, Bellows::ScratchPlan& plan, int& sum) {
+  // error: give one integer extent for each * of the data type
+  plan.per_team<int**>(1);
+  // error: a ScratchPlan needs a Kokkos::TeamPolicy or a Kokkos::RangePolicy
+  plan.placement(box, TakesAnything());
+  // error: parallel_for: the functor must take (team or index
+  Bellows::parallel_for("", range, plan, TakesNothing());
+  // error: parallel_reduce: the functor must take (team or index
+  Bellows::parallel_reduce("", range, plan, TakesNothing(), sum);
+  // error: move the functor's join into a Kokkos reducer
+  Bellows::parallel_reduce("", range, plan, Joins(), sum);
+}
+
+struct NoPolicy {
+  using execution_space = Exec;
+  using work_tag = void;
+};
+
+void emitting(Range const& range, Vector const& vector) {
+  // error: parallel_emit: pass a RangePolicy, an MDRangePolicy or a TeamPolicy
+  Bellows::parallel_emit("", NoPolicy(), vector, Bellows::repeatable, TakesAnything());
+  // error: the contract must be Bellows::at_most(bound) or Bellows::repeatable
+  Bellows::parallel_emit("", range, vector, 3, TakesAnything());
+  // error: the bound must be an integer, or a function
+  Bellows::parallel_emit("", range, vector, Bellows::at_most(2.5), TakesAnything());
+  // error: parallel_emit: the functor must take ([tag,] indices or team
+  Bellows::parallel_emit("", range, vector, Bellows::repeatable, TakesNothing());
+}
+
+void maps(Exec const& exec) {
+  // error: a key with padding or floating-point members needs traits
+  Map<Padded, int>();
+  // error: to sort by a struct, give it an operator<
+  Map<Unordered, int>().extract(exec, Bellows::sorted);
+  // error: pass a View for the values too
+  Map<int, int>().extract(exec, View<int*>());
+  // error: try_upsert needs a value, except for a set
+  static_cast<void>(Map<int, int>().ref().try_upsert(1));
+  // error: a set has no values to find
+  Map<int, void>().ref().find(1);
+  using Pair = Kokkos::Array<int, 2>;
+  // error before Kokkos 4.4: a View of Kokkos::Array must have LayoutRight
+  Map<Pair, void>().extract(exec, Kokkos::View<Pair*, Kokkos::LayoutLeft, Space>());
+}
+
+void selecting(Exec const& exec, Range const& range, Teams const& teams,
+               Bellows::Selection<Space> const& selection) {
+  // error: select: pass a RangePolicy or an MDRangePolicy
+  Bellows::select("", teams, TakesAnything());
+  // error: select: the predicate must take ([tag,] indices)
+  Bellows::select("", range, TakesNothing());
+  // error: indices and offsets need an integer type
+  selection.indices<float>(exec);
+  // error: an output View must have the result's rank and element type
+  selection.gather(exec, View<int*>(), View<float*>());
+  // error: the View's first extent must be a run-time one
+  selection.gather(exec, View<int[3]>());
+  // error: a View of rank 0 has no rows
+  selection.compact(exec, View<int>());
+  // error: the functor must take (std::int64_t from, std::int64_t to)
+  selection.for_each(exec, "", TakesNothing());
+  // error: copy_if: pass a View of rank 1
+  Bellows::copy_if(exec, View<int**>(), TakesAnything());
+  // error: copy_if: the predicate must take an element
+  Bellows::copy_if(exec, View<int*>(), TakesNothing());
+  // error: argwhere: the predicate must take an element
+  Bellows::argwhere(exec, View<int*>(), TakesNothing());
+  // error: this argument must be a Kokkos::View
+  Bellows::offsets_from_counts(exec, 3, View<int*>());
+  // error: counts and offsets must be rank-1 Views of integers
+  Bellows::offsets_from_counts(exec, View<float*>());
+}
+
+void grouping(Range const& range, Box const& box) {
+  // error: group_by: pass a RangePolicy
+  Bellows::group_by("", box, 1, TakesAnything());
+  // error: key_of must take ([tag,] index)
+  Bellows::group_by("", range, 1, TakesNothing());
+  // error: key_of must return an integer
+  Bellows::group_by("", range, 1, ReturnsDouble());
+}
