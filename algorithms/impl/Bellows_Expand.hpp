@@ -38,21 +38,37 @@ struct ExpandKernel {
 
     uint32_t next = word_at(begin + warp.lane * word_bits);
     for (int64_t chunk = begin; chunk < end; chunk += chunk_items<Exec>) {
-      uint32_t bits = next;
+      uint32_t const bits = next;
       if (end - chunk > chunk_items<Exec>) {
         next = word_at(chunk + chunk_items<Exec> + warp.lane * word_bits);
       }
-      int at = 0;
-      if constexpr (lanes > 1) at = warp.inclusive_sum(popcount(bits)) - popcount(bits);
-      for (; bits != 0; bits &= bits - 1) {
-        list[at++] = static_cast<std::uint16_t>(warp.lane * word_bits + lowest_bit(bits));
-      }
-      int const count = warp.from_lane(lanes - 1, at);
+      int const count = list_bits(warp, bits, list);
       warp.sync();
       visit(warp,
             KeptList{list, static_cast<int>(clamp(room - position, 0, count)), chunk, position});
       warp.sync();
       position += count;
+    }
+  }
+
+  // Returns how many bits the warp has. The loops are too short to gain from unrolling.
+  KOKKOS_FUNCTION static int list_bits(Warp<Exec> const& warp, uint32_t bits, std::uint16_t* list) {
+    if constexpr (lanes == 1) {
+      int count = 0;
+      for (; bits != 0; bits &= bits - 1)
+        list[count++] = static_cast<std::uint16_t>(lowest_bit(bits));
+      return count;
+    } else {
+      // Backwards, because a GPU finds the highest bit in half the time.
+      auto const through =
+          static_cast<int>(warp.inclusive_sum(static_cast<uint32_t>(popcount(bits))));
+      BELLOWS_IMPL_NO_UNROLL
+      for (std::uint16_t* at = list + through; bits != 0;) {
+        int const bit = highest_bit(bits);
+        *--at = static_cast<std::uint16_t>(warp.lane * word_bits + bit);
+        bits ^= 1U << bit;
+      }
+      return warp.from_lane(lanes - 1, through);
     }
   }
 
@@ -81,8 +97,10 @@ struct EachKept {
 
   template <class Exec>
   KOKKOS_FORCEINLINE_FUNCTION void operator()(Warp<Exec> const& warp, KeptList const& kept) const {
-    for (int k = warp.lane; k < kept.count; k += warp.lanes) {
-      f(origin + kept.item(k), kept.first_position + k);
+    int64_t to = kept.first_position + warp.lane;
+    BELLOWS_IMPL_NO_UNROLL
+    for (int k = warp.lane; k < kept.count; k += warp.lanes, to += warp.lanes) {
+      f(origin + kept.item(k), int64_t{to});
     }
   }
 };
@@ -104,9 +122,16 @@ struct WriteCoordinates {
 
   KOKKOS_FUNCTION void operator()(int64_t from, int64_t to) const {
     Index* const row = &rows(to);
-    grid.for_each_axis(from, [&](int axis, int64_t index) {
+    auto const write = [&](int axis, int64_t index) {
       row[axis * column_stride] = static_cast<Index>(index);
-    });
+    };
+    if (grid.rank == 2) {  // The usual case skips the tests of the other axes.
+      Point<2> const point = grid.point<2>(from);
+      write(0, point.at[0]);
+      write(1, point.at[1]);
+    } else {
+      grid.for_each_axis(from, write);
+    }
   }
 };
 

@@ -29,8 +29,8 @@ struct Elements {
 
 template <class T, class View>
 Elements<T, rank_of<View>> elements_of(View const& view) {
-  Elements<T, rank_of<View>> elements{view.data(), {}};
-  if constexpr (rank_of < View >> 0) {
+  Elements<T, rank_of<View>> elements{data_of(view), {}};
+  if constexpr (rank_of<View> != 0) {
     for (int r = 0; r < rank_of<View>; ++r)
       elements.strides[r] = static_cast<int64_t>(view.stride(r));
   }

@@ -61,12 +61,30 @@ KOKKOS_INLINE_FUNCTION int lowest_bit(uint32_t x) {
 #endif
 }
 
+// The same for the highest.
+KOKKOS_INLINE_FUNCTION int highest_bit(uint32_t x) {
+#ifdef __CUDA_ARCH__
+  return 31 - __clz(static_cast<int>(x));
+#else
+  return 31 - __builtin_clz(x);
+#endif
+}
+
 // The upper half of the 128-bit product.
 KOKKOS_INLINE_FUNCTION uint64_t multiply_high(uint64_t a, uint64_t b) {
 #ifdef __CUDA_ARCH__
   return __umul64hi(a, b);
 #else
   return static_cast<uint64_t>((static_cast<__uint128_t>(a) * b) >> 64);
+#endif
+}
+
+inline constexpr int cache_line_bytes = 128;
+
+// Starts to bring a line into the cache that a GPU's multiprocessors share.
+KOKKOS_INLINE_FUNCTION void prefetch_line([[maybe_unused]] void const* address) {
+#ifdef __CUDA_ARCH__
+  asm volatile("prefetch.L2 [%0];" : : "l"(address));
 #endif
 }
 

@@ -26,29 +26,18 @@ struct Link {
 template <class Exec>
 KOKKOS_INLINE_FUNCTION int64_t look_back(Warp<Exec> const& warp, uint64_t const* links,
                                          int64_t tile) {
-  constexpr int window = Tuning<Exec>::chain_window;
   int64_t sum = 0;
-  for (int64_t nearest = tile - 1 - warp.lane;; nearest -= window * warp.lanes) {
-    uint64_t seen[window];
-    BELLOWS_IMPL_UNROLL
-    for (int w = 0; w < window; ++w) {
-      int64_t const at = nearest - w * warp.lanes;
-      seen[w] = at < 0 ? Link::running(0) : load_relaxed(links + at);
-    }
-    BELLOWS_IMPL_UNROLL
-    for (int w = 0; w < window; ++w) {
-      while (seen[w] == 0) {
-        pause();
-        seen[w] = load_relaxed(links + nearest - w * warp.lanes);
-      }
-      uint32_t const running = warp.ballot(Link::is_running(seen[w]));
-      if (warp.count_before(running) == 0) sum += Link::sum(seen[w]);
-      if (running != 0) return warp.sum(sum);
-    }
+  for (int64_t at = tile - 1 - warp.lane;; at -= warp.lanes) {
+    uint64_t link = at < 0 ? Link::running(0) : load_relaxed(links + at);
+    for (; link == 0; link = load_relaxed(links + at)) pause();
+    uint32_t const running = warp.ballot(Link::is_running(link));
+    if (warp.count_before(running) == 0) sum += Link::sum(link);
+    if (running != 0) return warp.sum(sum);
   }
 }
 
 // Each warp takes a contiguous run of items. The body has a type `Staged`, and
+//   source().prefetch(warp, begin, end): may start to fetch a run that a later tile will read;
 //   int64_t stage(warp, begin, end, Staged* buffer): reads the run, and returns its sum;
 //   void flush(warp, begin, end, Staged const* buffer, sum, before): writes the run's results.
 template <class Exec, class Body>
@@ -76,6 +65,8 @@ struct ChainKernel {
     int64_t const tile = shared[warps];
     int64_t const begin = min((tile * warps + warp.in_team) * run, items);
     int64_t const end = min(begin + run, items);
+    int64_t const ahead = min(begin + Tuning<Exec>::chain_prefetch_tiles * warps * run, items);
+    body.source().prefetch(warp, ahead, min(ahead + run, items));
     int64_t const sum = body.stage(warp, begin, end, buffer);
     if (warp.leads()) shared[warp.in_team] = sum;
     team.team_barrier();

@@ -94,6 +94,19 @@ class OverflowBuffer {
   Temporary<Record*, Space> records_;
 };
 
+// An item's first value, which stays in registers until the step ends. A functor that emits at
+// most once thus compiles to code without stores or atomics, and a batch's loads overlap.
+template <class Record>
+struct Held {
+  Kokkos::Array<Word<Record>, ceil_div(sizeof(Record), sizeof(Word<Record>))> words;
+  bool present;
+
+  KOKKOS_FUNCTION static Held of(Record const& record) {
+    return {from_bytes<decltype(words)>(record), true};
+  }
+  KOKKOS_FUNCTION Record get() const { return from_bytes<Record>(words); }
+};
+
 // The `emit` that a functor is given.
 template <class Writer, class... Values>
 class Emitter {

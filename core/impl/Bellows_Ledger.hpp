@@ -42,11 +42,12 @@ struct Progress {
 };
 
 struct Ledger {
+  // Refs read these two, so they keep out of the cache line of the size.
+  int64_t generation;    // of the storage; no kernel changes it while it is in use
+  int64_t indexed_size;  // a map's size at its last extract, or -1
   Progress progress;
   alignas(64) int64_t size;  // A vector's overshoots the capacity by what did not fit.
   int64_t dropped;
-  alignas(64) int64_t generation;  // of the storage; no kernel changes it while it is in use
-  int64_t indexed_size;            // a map's size at its last extract, or -1
 };
 
 template <class Exec, class Change>

@@ -95,7 +95,7 @@ template <class Exec>
 class MapState<Slot, Space>::Fill {
  public:
   using Record = MapRecord<Slot>;
-  static constexpr int batch = 1;
+  static constexpr int batch = sizeof(Record) <= 16 ? Tuning<Exec>::map_batch : 1;
   static constexpr int team_size = Tuning<Exec>::map_team_size;
 
   Fill(Exec const& exec, MapState& state, Workforce const& workforce, ScratchPlan& plan)
@@ -106,7 +106,7 @@ class MapState<Slot, Space>::Fill {
     int64_t const slots = max(overrides().stage_values.value_or(bytes / bytes_of<Slot>), 1);
     sink_.team_table_size = static_cast<int>(slots);
     sink_.team_table = plan.per_team<Slot*>(slots + 1);
-    staged_values_ = workforce.most_teams * (slots + 1);
+    staged_values_ = workforce.most_teams * (slots + 1 + batch * workforce.team_size);
   }
 
   void cover(int64_t values) { overflow_.resize(exec_, state_.label, values + staged_values_); }

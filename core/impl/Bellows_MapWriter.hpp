@@ -11,6 +11,14 @@ namespace Bellows::Impl {
 template <class Slot>
 struct MapRecord : Payload<typename Slot::Value> {
   typename Slot::Key key;
+
+  KOKKOS_FUNCTION static MapRecord of(typename Slot::Key const& key,
+                                      typename Slot::Value const& value) {
+    Uninitialized<MapRecord> record;
+    record.value.key = key;
+    record.value.set(value);
+    return record.value;
+  }
 };
 
 template <class Slot>
@@ -49,7 +57,7 @@ class MapWriter {
  public:
   using Emit = std::conditional_t<std::is_same_v<Value, Nothing>, Emitter<MapWriter, Key>,
                                   Emitter<MapWriter, Key, Value>>;
-  struct Item {};
+  using Item = Held<MapRecord<Slot>>;
 
   KOKKOS_FUNCTION explicit MapWriter(MapSink<Slot> const& sink) : sink_(sink) {}
 
@@ -65,15 +73,24 @@ class MapWriter {
   KOKKOS_FUNCTION Item open(int64_t /*item*/, int64_t /*skipped*/) const { return {}; }
   KOKKOS_FUNCTION void close(Item& /*item*/, int64_t /*emitted*/) const {}
 
-  KOKKOS_FORCEINLINE_FUNCTION bool put(Item& /*item*/, int64_t /*position*/, bool may_refuse,
+  KOKKOS_FORCEINLINE_FUNCTION bool put(Item& item, int64_t position, bool may_refuse,
                                        Key const& key, Value const& value = {}) {
-    Probe<Slot> const probe(key, sink_.seed);
-    TeamGate gate;
-    return (staged_ && own_.upsert(probe, value, gate)) || to_map(probe, key, value, may_refuse);
+    if (!staged_ || position > 0) return upsert(key, value, may_refuse);
+    item = Item::of(MapRecord<Slot>::of(key, value));
+    return true;
   }
 
+  // The items shift through one place, so that they stay in registers with one copy of the code.
   template <class Exec, int N>
-  KOKKOS_FUNCTION void end_step(Warp<Exec> const& /*warp*/, Item const (&/*items*/)[N]) const {}
+  KOKKOS_FORCEINLINE_FUNCTION void end_step(Warp<Exec> const& warp, Item (&items)[N]) {
+    BELLOWS_IMPL_NO_UNROLL
+    for (int left = N; left > 0; --left) {
+      if (items[0].present) upsert(items[0].get().key, items[0].get().get(), false);
+      warp.sync();
+      BELLOWS_IMPL_UNROLL
+      for (int b = 1; b < N; ++b) items[b - 1] = items[b];
+    }
+  }
 
   template <class Exec>
   KOKKOS_FUNCTION void unstage(Member<Exec> const& team, Warp<Exec> const& /*warp*/) {
@@ -99,6 +116,12 @@ class MapWriter {
   bool full = false;
 
  private:
+  KOKKOS_FORCEINLINE_FUNCTION bool upsert(Key const& key, Value const& value, bool may_refuse) {
+    Probe<Slot> const probe(key, sink_.seed);
+    TeamGate gate;
+    return (staged_ && own_.upsert(probe, value, gate)) || to_map(probe, key, value, may_refuse);
+  }
+
   KOKKOS_FORCEINLINE_FUNCTION bool to_map(Probe<Slot> const& probe, Key const& key,
                                           Value const& value, bool may_refuse) {
     if (sink_.table.upsert(probe, value, *this)) {
@@ -107,10 +130,7 @@ class MapWriter {
     }
     full = true;
     if (may_refuse) return false;
-    Uninitialized<MapRecord<Slot>> record;
-    record.value.key = key;
-    record.value.set(value);
-    sink_.overflow.push(record.value);
+    sink_.overflow.push(MapRecord<Slot>::of(key, value));
     return true;
   }
 

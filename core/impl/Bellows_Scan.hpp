@@ -13,6 +13,14 @@ struct Strided {
   int64_t stride = 1;
 
   KOKKOS_FUNCTION T& operator()(int64_t i) const { return data[i * stride]; }
+
+  template <class Exec>
+  KOKKOS_FUNCTION void prefetch(Warp<Exec> const& warp, int64_t begin, int64_t end) const {
+    if (warp.lanes == 1 || stride != 1) return;
+    constexpr int64_t step = max(cache_line_bytes / bytes_of<T>, 1);
+    for (int64_t i = begin + warp.lane * step; i < end; i += warp.lanes * step)
+      prefetch_line(data + i);
+  }
 };
 
 template <class T, class View>
@@ -43,6 +51,8 @@ struct RunningSums {
   int64_t first = 0;
   // A larger sum aborts. A caller that waits for the total leaves this, and throws instead.
   int64_t limit = absurd_size;
+
+  KOKKOS_FUNCTION Strided<Count> const& source() const { return counts; }
 
   template <class Exec>
   KOKKOS_FUNCTION int64_t stage(Warp<Exec> const& warp, int64_t begin, int64_t end,
@@ -91,6 +101,8 @@ struct Compaction {
   Keep keep;
   Store store;
   int64_t room;  // Values from this position on are only counted.
+
+  KOKKOS_FUNCTION Load const& source() const { return load; }
 
   template <class Exec>
   KOKKOS_FUNCTION int64_t stage(Warp<Exec> const& warp, int64_t begin, int64_t end,

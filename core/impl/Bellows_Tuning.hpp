@@ -70,22 +70,23 @@ struct Tuning {
 
   // A warp's staging area in a chained scan. Large tiles keep the chain short.
   static constexpr int64_t chain_stage_bytes = gpu ? 4 * KiB : 16 * KiB;
-  // Links that a lane reads at once: tiles finish faster than one read per warp can follow.
-  static constexpr int chain_window = gpu ? 4 : 1;
+  // Memory fetches this far ahead into the L2 cache, so that it stays busy while tiles wait.
+  static constexpr int64_t chain_prefetch_tiles = 256;
 
   // Items of a warp between two tickets, at most, and tickets per warp, for an even finish.
-  static constexpr int64_t emit_tile = gpu ? 2048 : 16384;
+  static constexpr int64_t emit_tile = gpu ? 4096 : 16384;
   static constexpr int64_t emit_tiles_per_warp = gpu ? 16 : 64;
   // Tickets go round this many parts of the range, so that progress predicts the total...
   static constexpr int emit_strata = 64;
   // ...in runs of neighbouring tiles, which share cache lines.
   static constexpr int emit_run = gpu ? 8 : 1;
-  // Items that a lane runs back to back for a vector, so that their loads overlap.
-  static constexpr int append_batch = 4;
-  // A warp's staging buffer: 64 resident warps leave half of the multiprocessor's memory to L1.
-  static constexpr int64_t append_stage_bytes = gpu ? 2 * KiB : 8 * KiB;
+  // Items that a lane runs back to back so that their loads overlap.
+  static constexpr int emit_batch = 4;
+  // A warp's staging buffer. With a smaller one, dense output queues at the vector's counter.
+  static constexpr int64_t append_stage_bytes = gpu ? 4 * KiB : 8 * KiB;
   // A team's combining table holds a few hundred hot keys with hardly a collision.
   static constexpr int64_t combining_bytes = gpu ? 32 * KiB : 16 * KiB;
+  static constexpr int map_batch = 4;
   static constexpr int map_team_size = gpu ? 512 : 1;
 
   // Lets every resident thread of a large card emit 30 small values at once.

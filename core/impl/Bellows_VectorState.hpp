@@ -45,7 +45,7 @@ class VectorState<T, Space>::Fill {
   // A batch's first values fill at most half of a buffer.
   static constexpr int batch =
       clamp(Tuning<Exec>::append_stage_bytes / (2 * warp_lanes<Exec> * bytes_of<T>), 1,
-            Tuning<Exec>::append_batch);
+            Tuning<Exec>::emit_batch);
   static constexpr int team_size = Tuning<Exec>::team_size;
 
   Fill(Exec const& exec, VectorState& state, Workforce const& workforce, ScratchPlan& plan)

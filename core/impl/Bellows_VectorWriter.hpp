@@ -25,18 +25,13 @@ struct VectorSink {
   KOKKOS_FUNCTION int64_t room() const { return capacity - load_relaxed(size); }
 };
 
-// An item's first value stays in a register until the step ends, so a functor that emits at most
-// once compiles to code without a store or an atomic. Later values go to the warp's buffer, and
-// when that is full, straight to the vector. A buffer costs one atomic on the vector's size.
+// Values go to the warp's buffer, and when that is full, straight to the vector. A buffer costs one
+// atomic on the vector's size.
 template <class T>
 class VectorWriter {
  public:
   using Emit = Emitter<VectorWriter, T>;
-
-  struct Item {
-    Kokkos::Array<Word<T>, (sizeof(T) + sizeof(Word<T>) - 1) / sizeof(Word<T>)> first;
-    bool holds_first;
-  };
+  using Item = Held<T>;
 
   KOKKOS_FUNCTION explicit VectorWriter(VectorSink<T> const& sink) : sink_(sink) {}
 
@@ -56,7 +51,7 @@ class VectorWriter {
   KOKKOS_FORCEINLINE_FUNCTION bool put(Item& item, int64_t position, bool may_refuse,
                                        T const& value) {
     if (staged_ && position == 0) {
-      item = {from_bytes<decltype(item.first)>(value), true};
+      item = Item::of(value);
       return true;
     }
     if (staged_ && !buffer_full_) {
@@ -81,10 +76,10 @@ class VectorWriter {
     }
     BELLOWS_IMPL_UNROLL
     for (int b = 0; b < N; ++b) {
-      uint32_t const ballot = warp.ballot(items[b].holds_first);
+      uint32_t const ballot = warp.ballot(items[b].present);
       // A CPU stores regardless, which spares it a branch that it cannot predict.
-      if (items[b].holds_first || warp.lanes == 1) {
-        buffer_[count + warp.count_before(ballot)] = from_bytes<T>(items[b].first);
+      if (items[b].present || warp.lanes == 1) {
+        buffer_[count + warp.count_before(ballot)] = items[b].get();
       }
       count += warp.count(ballot);
     }

@@ -96,6 +96,21 @@ struct Warp {
     return value;
   }
 
+#ifdef __CUDA_ARCH__
+  // In half the instructions, as the shuffle itself says whether there is an earlier lane.
+  KOKKOS_FUNCTION uint32_t inclusive_sum(uint32_t value) const {
+    BELLOWS_IMPL_UNROLL
+    for (int step = 1; step < lanes; step *= 2) {
+      asm volatile(
+          "{ .reg .b32 t; .reg .pred p; shfl.sync.up.b32 t|p, %0, %1, 0, -1;"
+          "  @p add.u32 %0, %0, t; }"
+          : "+r"(value)
+          : "r"(step));
+    }
+    return value;
+  }
+#endif
+
   template <class T>
   KOKKOS_FUNCTION T sum(T value) const {
     BELLOWS_IMPL_UNROLL
