@@ -1,0 +1,50 @@
+// The input of the maps, and the check of their results.
+#pragma once
+
+#include "../harness/Device.hpp"
+#include "../harness/Harness.hpp"
+
+#include <cmath>
+
+namespace Bench {
+
+// A stream of ranks below `space`: uniform, or skewed so that each power of two is as likely.
+struct KeySet {
+  std::int64_t items;
+  std::int64_t space;
+  bool skewed = false;
+
+  KOKKOS_FUNCTION std::int64_t rank(std::int64_t i) const {
+    if (!skewed) return uniform(i, space);
+    double const u = static_cast<double>(uniform(i, 1 << 30)) / (1 << 30);
+    return static_cast<std::int64_t>(exp2(u * log2(static_cast<double>(space))));
+  }
+};
+
+Named<KeySet> upsert_sets();
+Named<KeySet> lookup_sets();
+
+KOKKOS_INLINE_FUNCTION std::int64_t key_of_rank(std::int64_t rank) {
+  return static_cast<std::int64_t>(hash(rank));
+}
+
+// Summed over a map, this does not depend on how the additions to each key were grouped.
+KOKKOS_INLINE_FUNCTION std::uint64_t weigh(std::int64_t key, std::int64_t value) {
+  return hash(key) * static_cast<std::uint64_t>(value);
+}
+
+template <class KeyView, class ValueView>
+std::uint64_t total_weight(KeyView const& keys, ValueView const& values) {
+  return sum_over(
+      length(keys), KOKKOS_LAMBDA(std::int64_t i) { return weigh(keys(i), values(i)); });
+}
+
+View<std::int64_t*> make_keys(KeySet const& set);
+
+// Checks a map of `size` keys and the given total weight, made by adding 1 for each key of the set.
+Result upsert_result(Cost const& cost, KeySet const& set, std::int64_t size, std::uint64_t weight);
+
+// The sum of rank + 1 over the items whose rank is in the lower half of the space.
+std::uint64_t sum_of_lower_ranks(KeySet const& set);
+
+}  // namespace Bench
