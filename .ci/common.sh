@@ -1,0 +1,38 @@
+# shellcheck shell=bash
+# What the stages share. Nothing that they make is kept in the checkout.
+
+# shellcheck source=scripts/common.sh
+source "$(dirname "${BASH_SOURCE[0]}")/../scripts/common.sh"
+cd "$source_dir" || exit
+
+work_dir=${BELLOWS_CI_DIR:-/var/tmp/bellows-ci}
+unstable_root=$work_dir/unstable
+jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(default_jobs)}
+export CMAKE_BUILD_PARALLEL_LEVEL=$jobs CMAKE_GENERATOR=Ninja
+mkdir -p "$work_dir"
+
+# Real input files, if they lie beside the checkout.
+data_dir=$(realpath -m ../shared/data)
+[[ -d $data_dir ]] || data_dir=
+
+# fresh_dir NAME: prints the path of a new, empty folder.
+fresh_dir() {
+  rm -rf "${work_dir:?}/$1"
+  mkdir "$work_dir/$1"
+  echo "$work_dir/$1"
+}
+
+# in_unstable COMMAND...: runs it in the Debian unstable root, which sees the checkout as /source
+# and the input files as /data. The mounts are private, so they end with the command.
+in_unstable() {
+  # shellcheck disable=SC2016
+  unshare --mount sh -ec '
+    root=$1 source=$2 data=$3
+    shift 3
+    mkdir -p "$root/source" "$root/data"
+    mount -t proc proc "$root/proc"
+    mount --bind -o ro "$source" "$root/source"
+    if [ -n "$data" ]; then mount --bind -o ro "$data" "$root/data"; fi
+    exec chroot "$root" env -i PATH=/usr/sbin:/usr/bin "$@"
+  ' sh "$unstable_root" "$source_dir" "$data_dir" "$@"
+}
