@@ -136,9 +136,9 @@ void check_sample(Atoms const& atoms, double cutoff, Lists const& neighbors) {
   }
 }
 
-Atoms random_atoms(std::int64_t count, double cutoff) {
+Atoms random_atoms(std::int64_t count) {
   constexpr double density = 0.8;
-  double const side = std::max(std::cbrt(static_cast<double>(count) / density), 2 * cutoff);
+  double const side = std::cbrt(static_cast<double>(count) / density);
   Atoms atoms{{side, side, side}, std::vector<Atoms::Vector>(count)};
   std::uint64_t draw = 0;
   for (auto& position : atoms.positions) {
@@ -160,19 +160,17 @@ void solve(Atoms const& atoms, double cutoff) {
 int main(int argc, char** argv) {
   std::string path;
   double cutoff = 0;
-  std::int64_t count = -1;
+  std::int64_t count = 0;
   CommandLine command_line(
-      "Finds the pairs of atoms closer than the cutoff in a periodic orthorhombic box. Prints "
-      "their\n"
-      "number, the most neighbours of one atom, and the sum of 4 (r^-12 - r^-6) over the pairs.");
+      "Finds the pairs of atoms closer than the cutoff in a periodic orthorhombic box.\n"
+      "Prints their number, the most neighbours of one atom, and their sum of 4 (r^-12 - r^-6).");
   command_line.optional_file("FILE", path, "one frame of extended XYZ (.xyz) or GROMACS (.gro)")
-      .positive_real("--cutoff R", cutoff, "in the file's units; 2.5 by default with --random")
-      .integer("--random N", count, "instead of a file, N atoms placed at random, 0.8 a unit cube",
-               0);
+      .positive_real("--cutoff R", cutoff, "in the file's units; with --random, 2.5 by default")
+      .integer("--random N", count, "instead of a file, N random atoms at density 0.8", 1);
   return run(argc, argv, command_line, [&] {
-    if (path.empty() == (count < 0)) throw UsageError("give either a FILE or --random N");
-    if (cutoff == 0 && count < 0) throw UsageError("--cutoff R is missing");
-    if (cutoff == 0) cutoff = 2.5;
-    solve(count < 0 ? read_atoms(path) : random_atoms(count, cutoff), cutoff);
+    if (path.empty() == (count == 0)) throw UsageError("give either a FILE or --random N");
+    if (cutoff == 0 && count == 0) throw UsageError("--cutoff R is missing");
+    auto const atoms = count == 0 ? read_atoms(path) : random_atoms(count);
+    solve(atoms, cutoff > 0 ? cutoff : std::min(2.5, atoms.box[0] / 2));
   });
 }

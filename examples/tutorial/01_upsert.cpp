@@ -152,7 +152,7 @@ void solve(std::int64_t size) {
 }  // namespace
 
 int main(int argc, char** argv) {
-  std::int64_t size = 1 << 21;
+  std::int64_t size = 1 << 20;
   CommandLine command_line("Problem 1: update or insert, from many threads, into empty arrays.");
   command_line.integer("--size N", size, "number of updates", 0);
   return run(argc, argv, command_line, [&] { solve(size); });
