@@ -67,6 +67,7 @@ class Bellows(CMakePackage, CudaPackage):
             *self.adapter_args("Bellows_ENABLE"),
             self.define_from_variant("Bellows_ENABLE_BENCHMARKS", "benchmarks"),
             self.define("Bellows_ENABLE_EXAMPLES", self.run_tests),
+            self.define("CMAKE_SKIP_INSTALL_ALL_DEPENDENCY", True),
         ]
         if self.spec.satisfies("+cuda"):
             args.append(self.define("CMAKE_CXX_COMPILER", self["kokkos"].kokkos_cxx))
@@ -74,8 +75,10 @@ class Bellows(CMakePackage, CudaPackage):
 
     @property
     def build_targets(self) -> list[str]:
-        """With --test, runs the tutorials: each checks its own result."""
-        return ["bellows_demo"] if self.run_tests else []
+        targets = ["bellows_benchmarks"] if self.spec.satisfies("+benchmarks") else []
+        if self.run_tests:
+            targets.append("bellows_demo")  # Runs the tutorials, which check their own results.
+        return targets
 
     @run_after("install")
     def cache_application(self) -> None:
@@ -85,11 +88,12 @@ class Bellows(CMakePackage, CudaPackage):
         """Build and run an application against the installed package."""
         cmake = which("cmake", required=True)
         ctest = which("ctest", required=True)
-        prefixes = [spec.prefix for spec in self.spec.traverse(deptype="link")]
+        # The prefix of an external package, such as /usr, may hold another Kokkos.
+        nodes = [self.spec["kokkos"], *self.spec.traverse(deptype="link")]
         cmake(
             *("-S", str(Path(install_test_root(self), "install_test")), "-B", "build"),
             self.define("CMAKE_CXX_COMPILER", self["cxx"].cxx),
-            self.define("CMAKE_PREFIX_PATH", prefixes),
+            self.define("CMAKE_PREFIX_PATH", [node.prefix for node in nodes]),
             *self.adapter_args("WITH"),
         )
         cmake("--build", "build")
