@@ -51,8 +51,8 @@ class Selection {
     using Index = typename Out::non_const_value_type;
     static_assert(Impl::check_output<Exec, Out, Index>());
     Impl::check_indices<Index>(label(), origin(), size());
-    visit<false>(exec, "Bellows::Selection::indices", Impl::length_of(out), origin(),
-                 Impl::WriteIndex<Index>{Impl::strided(out)});
+    Impl::expand(exec, "Bellows::Selection::indices", marks<Exec>(), Impl::length_of(out),
+                 Impl::WriteIndices<Index>{origin(), Impl::strided(out)});
     return counted();
   }
 

@@ -41,7 +41,24 @@ class AccumulatorRef {
     Cell* const first = cells_.data() + bin;
     Impl::Peers const peers(first);
     auto const partial = peers.reduce(Partial::of(value), Join{});
-    if (peers.rank() == 0) first[(Impl::worker_hint() & (shards_ - 1)) * pitch_].combine(partial);
+    if (peers.rank() != 0) return;
+    std::uint32_t shard = Impl::worker_hint() & (shards_ - 1);
+    BELLOWS_IMPL_ON_HOST((if (owns(shard)) {
+      auto& mine = first[shard * pitch_].value;
+      mine = Join{}(mine, partial);
+      return;
+    } shard = 0;))
+    first[shard * pitch_].combine(partial);
+  }
+
+  // On a CPU, a shard belongs to the first thread that asks for it, until the next `clear`, and
+  // needs no atomics. Shard 0 belongs to nobody, and serves those who find theirs taken.
+  bool owns(std::uint32_t shard) const {
+    thread_local char const token = 0;
+    auto const me = reinterpret_cast<std::uint64_t>(&token);
+    std::uint64_t* const owner = owners_.data() + shard;
+    std::uint64_t const seen = Impl::load_relaxed(owner);
+    return seen == me || (seen == 0 && shard != 0 && Impl::compare_exchange(owner, seen, me) == 0);
   }
 
   KOKKOS_FUNCTION typename Partial::type fold(std::int64_t bin) const {
@@ -53,6 +70,7 @@ class AccumulatorRef {
   }
 
   Kokkos::View<Cell*, Space> cells_;
+  Kokkos::View<std::uint64_t*, Space> owners_;  // of each shard, if the host can reach them
   std::int64_t bins_ = 0;
   std::int64_t pitch_ = 0;    // cells from one shard to the next
   std::uint32_t shards_ = 0;  // a power of two
@@ -82,11 +100,14 @@ class Accumulator {
     // Shards share no cache line.
     shards.pitch_ = Impl::ceil_div(
         Impl::round_up(Impl::view_bytes<Cell*>(label, Impl::max(num_bins, 1)), 128), cell_bytes);
-    auto const most = Impl::min(Tuning::accumulator_shards, 2 * exec.concurrency());
+    auto const most = Impl::min(Tuning::accumulator_shards, 4 * std::int64_t{exec.concurrency()});
     auto const room = Tuning::accumulator_bytes / (shards.pitch_ * cell_bytes);
     shards.shards_ = 1U << (Impl::bit_width(Impl::clamp(room, 1, most)) - 1);
     shards.cells_ =
         Impl::allocate<Kokkos::View<Cell*, Space>>(exec, label, shards.shards_ * shards.pitch_);
+    if constexpr (on_host) {
+      shards.owners_ = Impl::allocate<decltype(shards.owners_)>(exec, label, shards.shards_);
+    }
     clear(exec);
   }
 
@@ -100,6 +121,10 @@ class Accumulator {
     auto const& cells = state_->ref.cells_;
     Impl::fill(exec, "Bellows::Accumulator::clear", cells.data(), Impl::length_of(cells),
                Cell{Partial::none()});
+    if constexpr (on_host) {
+      Impl::fill(exec, "Bellows::Accumulator::clear", state_->ref.owners_.data(),
+                 state_->ref.shards_, std::uint64_t{0});
+    }
   }
 
   /// The result of an accumulator with one bin. Waits.
@@ -168,6 +193,7 @@ class Accumulator {
  private:
   using Partial = typename ref_type::Partial;
   using Cell = typename ref_type::Cell;
+  static constexpr bool on_host = Kokkos::SpaceAccessibility<Kokkos::HostSpace, Space>::accessible;
 
   struct State {
     static constexpr char const* kind = "Accumulator";

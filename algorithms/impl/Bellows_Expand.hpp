@@ -24,30 +24,34 @@ struct ExpandKernel {
 
   Marks marks;
   int64_t room;  // Positions from here on are not visited.
+  int tiles;     // of a warp
   Visitor visit;
   TeamSlot<std::uint16_t*> lists;
 
   KOKKOS_FUNCTION void operator()(Member<Exec> const& team, Scratch<Exec>& scratch) const {
     Warp<Exec> const warp(team);
-    int64_t const begin = warp.in_league * marks.tile;
-    int64_t const end = min(begin + marks.tile, marks.items);
-    if (begin >= end) return;
+    int64_t const tile = warp.in_league * tiles;
+    int64_t const begin = tile * marks.tile;
+    if (begin >= marks.items) return;
+    int const length = static_cast<int>(min(tiles * marks.tile, marks.items - begin));
     std::uint16_t* const list = scratch[lists].data() + warp.in_team * chunk_items<Exec>;
-    int64_t const kept_before = begin == 0 ? 0 : marks.sums[warp.in_league - 1];
-    int64_t position = Rejected ? begin - kept_before : kept_before;
+    int64_t const kept_before = tile == 0 ? 0 : marks.sums[tile - 1];
+    int64_t const first = Rejected ? begin - kept_before : kept_before;
+    int const most = static_cast<int>(clamp(room - first, 0, length));
 
-    uint32_t next = word_at(begin + warp.lane * word_bits);
-    for (int64_t chunk = begin; chunk < end; chunk += chunk_items<Exec>) {
-      uint32_t const bits = next;
-      if (end - chunk > chunk_items<Exec>) {
-        next = word_at(chunk + chunk_items<Exec> + warp.lane * word_bits);
-      }
+    uint32_t const* word = marks.words + begin / word_bits + warp.lane;
+    uint32_t next = *word;
+    BELLOWS_IMPL_NO_UNROLL
+    for (int chunk = 0, listed = 0; chunk < length && listed < most; chunk += chunk_items<Exec>) {
+      uint32_t const bits = Rejected ? others(next, length - chunk - warp.lane * word_bits) : next;
+      word += lanes;
+      if (chunk + chunk_items<Exec> < length) next = *word;
       int const count = list_bits(warp, bits, list);
       warp.sync();
-      visit(warp,
-            KeptList{list, static_cast<int>(clamp(room - position, 0, count)), chunk, position});
+      visit(warp, KeptList{list, count < most - listed ? count : most - listed, begin + chunk,
+                           first + listed});
       warp.sync();
-      position += count;
+      listed += count;
     }
   }
 
@@ -72,11 +76,9 @@ struct ExpandKernel {
     }
   }
 
-  KOKKOS_FUNCTION uint32_t word_at(int64_t item) const {
-    uint32_t const word = marks.words[static_cast<uint64_t>(item) / word_bits];
-    if constexpr (!Rejected) return word;
-    return ~word &
-           static_cast<uint32_t>((uint64_t{1} << clamp(marks.items - item, 0, word_bits)) - 1);
+  // The unset bits among the first `items`.
+  KOKKOS_FUNCTION static uint32_t others(uint32_t word, int items) {
+    return ~word & static_cast<uint32_t>((uint64_t{1} << clamp(items, 0, word_bits)) - 1);
   }
 };
 
@@ -85,8 +87,10 @@ void expand(Exec const& exec, std::string const& label, Marks const& marks, int6
             Visitor const& visitor) {
   ScratchPlan plan;
   auto const lists = plan.per_team<std::uint16_t*>(Tuning<Exec>::team_warps * chunk_items<Exec>);
-  Bellows::parallel_for(label, teams_of_warps(exec, marks.tiles()), plan,
-                        ExpandKernel<Exec, Visitor, Rejected>{marks, room, visitor, lists});
+  auto const tiles = static_cast<int>(
+      clamp(marks.tiles() / (2 * resident_teams(exec, 1)), 1, Tuning<Exec>::expand_tiles));
+  Bellows::parallel_for(label, teams_of_warps(exec, ceil_div(marks.tiles(), tiles)), plan,
+                        ExpandKernel<Exec, Visitor, Rejected>{marks, room, tiles, visitor, lists});
 }
 
 // Calls f(origin + item, position).
@@ -105,12 +109,20 @@ struct EachKept {
   }
 };
 
+// EachKept with the arithmetic of `out(to) = from` taken out of the loop.
 template <class Index>
-struct WriteIndex {
+struct WriteIndices {
+  int64_t origin;
   Strided<Index> out;
 
-  KOKKOS_FUNCTION void operator()(int64_t from, int64_t to) const {
-    out(to) = static_cast<Index>(from);
+  template <class Exec>
+  KOKKOS_FUNCTION void operator()(Warp<Exec> const& warp, KeptList const& kept) const {
+    auto const first = static_cast<Index>(origin + kept.first_item);
+    int64_t at = (kept.first_position + warp.lane) * out.stride;
+    BELLOWS_IMPL_NO_UNROLL
+    for (int k = warp.lane; k < kept.count; k += warp.lanes, at += warp.lanes * out.stride) {
+      out.data[at] = static_cast<Index>(first + kept.offsets[k]);
+    }
   }
 };
 

@@ -145,8 +145,8 @@ struct SelectionState {
   template <class Exec>
   SelectionState(Exec const& exec, std::string name, Grid const& items)
       : label(std::move(name)), grid(items), count(new_count<Space>(exec)) {
-    // A small input takes small tiles, to have enough of them.
-    int64_t const usual = min(Tuning<Exec>::select_tile, grid.size / exec.concurrency() * 32);
+    // On a CPU, a small input takes small tiles, to have one for each thread.
+    int64_t const usual = clamp(grid.size / exec.concurrency(), 1024, Tuning<Exec>::select_tile);
     marks.items = grid.size;
     marks.tile = tile_items(usual, chunk_items<Exec>);
     // One block holds the sums, then the words.

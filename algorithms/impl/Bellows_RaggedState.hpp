@@ -99,6 +99,7 @@ class RaggedState<T, Space, Offset>::Fill {
 
   void cover(int64_t values) {
     spare_ = pages_for(values) + 2 * unused_;
+    if (memory_.data() == nullptr) first_spare_ = spare_;
     resize_pool(sink_.soft_limit);
   }
 
@@ -110,6 +111,7 @@ class RaggedState<T, Space, Offset>::Fill {
     outlook.initial_size = 0;
     int64_t const needed = pages_ + pages_for(outlook.missing) + ledger.progress.refused;
     if (needed <= sink_.soft_limit || !outlook.more) return;
+    Cache::instance().forget(memory_.data());  // No later call wants a pool this small.
     grow_to(grown_capacity(sink_.soft_limit, needed, outlook) + unused_, needed + unused_,
             [&](int64_t pages) { resize_pool(pages); });
   }
@@ -161,10 +163,11 @@ class RaggedState<T, Space, Offset>::Fill {
   // Leaves the pool that refilling the grown array takes in the cache, so that a loop allocates in
   // its first step only. If there is no memory for it, the next call says so.
   void warm_cache() {
+    int64_t const bytes = pool_bytes(pages_for(state_.capacity()) + unused_ + first_spare_);
+    if (bytes != length_of(memory_.view())) Cache::instance().forget(memory_.data());
     memory_ = {};
     try {
-      memory_ = {exec_, state_.label + "::pages",
-                 pool_bytes(pages_for(state_.capacity()) + unused_ + spare_)};
+      memory_ = {exec_, state_.label + "::pages", bytes};
     } catch (Error const&) {  // NOLINT(bugprone-empty-catch)
     }
   }
@@ -175,7 +178,8 @@ class RaggedState<T, Space, Offset>::Fill {
   bool staged_;
   int64_t unused_ = 0;  // pages
   int64_t spare_ = 0;   // pages beyond the soft limit
-  int64_t pages_ = 0;   // taken so far
+  int64_t first_spare_ = 0;
+  int64_t pages_ = 0;  // taken so far
   RaggedSink<T> sink_{};
   Temporary<int64_t*, Space> per_row_;
   Temporary<char*, Space> memory_;

@@ -79,12 +79,16 @@ KOKKOS_INLINE_FUNCTION uint64_t multiply_high(uint64_t a, uint64_t b) {
 #endif
 }
 
-inline constexpr int cache_line_bytes = 128;
-
-// Starts to bring a line into the cache that a GPU's multiprocessors share.
-KOKKOS_INLINE_FUNCTION void prefetch_line([[maybe_unused]] void const* address) {
-#ifdef __CUDA_ARCH__
-  asm volatile("prefetch.L2 [%0];" : : "l"(address));
+// Starts to bring memory into the L2 cache, where one instruction can do that.
+KOKKOS_INLINE_FUNCTION void prefetch_bytes([[maybe_unused]] void const* begin,
+                                           [[maybe_unused]] void const* end) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+  uintptr_t const first = (reinterpret_cast<uintptr_t>(begin) + 15) & ~uintptr_t{15};
+  uintptr_t const last = reinterpret_cast<uintptr_t>(end) & ~uintptr_t{15};
+  if (first >= last) return;
+  asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;"
+               :
+               : "l"(first), "r"(static_cast<uint32_t>(last - first)));
 #endif
 }
 
@@ -103,7 +107,7 @@ KOKKOS_INLINE_FUNCTION uint32_t worker_hint() {
   return blockIdx.x * 5 + (threadIdx.y * blockDim.x + threadIdx.x) / 32;
 #else
   uint32_t hint = 0;
-  BELLOWS_IMPL_ON_HOST((static std::atomic<uint32_t> threads{0};
+  BELLOWS_IMPL_ON_HOST((static std::atomic<uint32_t> threads{1};
                         thread_local uint32_t const mine = threads++; hint = mine;))
   return hint;
 #endif

@@ -65,12 +65,20 @@ class Cache {
   void keep(uint32_t instance_id, View const& block, int64_t bytes) {
     auto entry = std::make_unique<EntryOf<View>>();
     entry->block = block;
+    entry->data = block.data();
     entry->bytes = bytes;
     std::lock_guard<std::mutex> const lock(mutex_);
     auto& entries = shelf(instance_id).entries;
     auto const larger = [&](auto const& other) { return other->bytes > entry->bytes; };
     auto const at = std::find_if(entries.begin(), entries.end(), larger);
     entries.insert(at, std::move(entry));
+  }
+
+  // Lets the block at this address be freed when its user is done.
+  void forget(void const* data) {
+    std::lock_guard<std::mutex> const lock(mutex_);
+    for (auto& one : shelves_)
+      one.entries.remove_if([&](auto const& e) { return e->data == data; });
   }
 
   void release_idle() {
@@ -93,6 +101,7 @@ class Cache {
   struct Entry {
     virtual ~Entry() = default;
     virtual bool idle() const = 0;
+    void const* data = nullptr;
     int64_t bytes = 0;
   };
 

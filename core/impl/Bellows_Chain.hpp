@@ -8,6 +8,10 @@
 
 namespace Bellows::Impl {
 
+// The values that a lane loads before it uses the first.
+template <class Value>
+inline constexpr int read_batch = clamp(read_batch_bytes / bytes_of<Value>, 1, 16);
+
 // What a tile tells its successors. Its team alone writes it: from nothing (all bits zero) to the
 // tile's own sum, and then to the sum of all tiles up to it. Tiles are handed out by ticket, so a
 // team waits only for teams that already run, and those publish their own sum before they wait.
@@ -37,7 +41,7 @@ KOKKOS_INLINE_FUNCTION int64_t look_back(Warp<Exec> const& warp, uint64_t const*
 }
 
 // Each warp takes a contiguous run of items. The body has a type `Staged`, and
-//   source().prefetch(warp, begin, end): may start to fetch a run that a later tile will read;
+//   source().prefetch(begin, end): may start to fetch items that a later tile will read;
 //   int64_t stage(warp, begin, end, Staged* buffer): reads the run, and returns its sum;
 //   void flush(warp, begin, end, Staged const* buffer, sum, before): writes the run's results.
 template <class Exec, class Body>
@@ -65,8 +69,10 @@ struct ChainKernel {
     int64_t const tile = shared[warps];
     int64_t const begin = min((tile * warps + warp.in_team) * run, items);
     int64_t const end = min(begin + run, items);
-    int64_t const ahead = min(begin + Tuning<Exec>::chain_prefetch_tiles * warps * run, items);
-    body.source().prefetch(warp, ahead, min(ahead + run, items));
+    if (team.team_rank() == 0) {
+      int64_t const ahead = min(begin + Tuning<Exec>::chain_prefetch_tiles * warps * run, items);
+      body.source().prefetch(ahead, min(ahead + int64_t{warps} * run, items));
+    }
     int64_t const sum = body.stage(warp, begin, end, buffer);
     if (warp.leads()) shared[warp.in_team] = sum;
     team.team_barrier();
@@ -97,10 +103,11 @@ void run_chain(Exec const& exec, std::string const& label, int64_t items, Body c
                int64_t* total) {
   using Staged = typename Body::Staged;
   constexpr int warps = Tuning<Exec>::team_warps;
-  constexpr int64_t batch = warp_lanes<Exec> * Tuning<Exec>::loads_in_flight;
-  // Small inputs take shorter runs, which finish sooner.
+  constexpr int64_t batch = warp_lanes<Exec> * read_batch<Staged>;
+  // An input that fits one tile needs no links. Any other is spread over the whole machine.
   int64_t const longest = Tuning<Exec>::chain_stage_bytes / bytes_of<Staged>;
-  int64_t const usual = min(longest, round_up(ceil_div(items, warps), batch));
+  int64_t const takers = items <= longest * warps ? warps : resident_teams(exec, 1);
+  int64_t const usual = min(longest, round_up(ceil_div(items, takers), batch));
   int64_t const run = tile_items(usual - usual % warp_lanes<Exec>, warp_lanes<Exec>);
   auto const teams = teams_of_warps(exec, max(ceil_div(items, run), 1));
 
@@ -121,7 +128,7 @@ KOKKOS_FORCEINLINE_FUNCTION void read_run(Warp<Exec> const& warp, int64_t begin,
                                           Get const& get, Use const& use) {
   using Value = std::decay_t<decltype(get(begin))>;
   constexpr int lanes = Warp<Exec>::lanes;
-  constexpr int batch = lanes == 1 ? 1 : clamp(64 / bytes_of<Value>, 1, 16);
+  constexpr int batch = lanes == 1 ? 1 : read_batch<Value>;
   int const length = static_cast<int>(end - begin);
   int k = 0;
   for (; k + batch * lanes <= length; k += batch * lanes) {

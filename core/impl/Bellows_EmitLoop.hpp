@@ -35,15 +35,18 @@ class EmitLoop {
         job_(job),
         ledger_(state.ledger.view.data()),
         plan_(plan),
-        budget_(overrides().overflow_budget.value_or(Tuning<Exec>::overflow_budget) /
+        budget_(overrides().overflow_budget.value_or(Tuning<Exec>::overflow_budget) / 2 /
                 bytes_of<typename Fill::Record>),
         launcher_(label, policy, plan_, job, budget_),
         fill_(exec_, state, launcher_.workforce(), plan_) {
-    if constexpr (Job::repeatable)
+    if constexpr (Job::repeatable) {
       refusals_ = {exec_, label + "::refusals", launcher_.most_refusals()};
-    int64_t pool = launcher_.quota() == 0 ? budget_ : budget_ / 2;
-    if constexpr (Job::constant_bound) pool = max(pool, job.bound);
-    lend(pool);
+      fill_.cover(0);  // Only a retry has bounds.
+    } else if constexpr (Job::constant_bound) {
+      lend(job.bound);
+    } else {
+      lend(0);
+    }
   }
 
   void run() {
@@ -52,10 +55,11 @@ class EmitLoop {
   }
 
  private:
-  // The half of the budget that is not lent covers the quotas.
-  void lend(int64_t pool) {
-    pool_ = min(pool, absurd_size);
-    fill_.cover(pool_ + (launcher_.quota() == 0 ? 0 : budget_ / 2));
+  // Makes the pool cover one item with this bound, and the usual share of the budget.
+  void lend(int64_t bound) {
+    int64_t const quotas = launcher_.quota() == 0 ? 0 : budget_ / 2;
+    pool_ = clamp(bound, max(budget_ - quotas, 1), absurd_size);
+    fill_.cover(pool_ + quotas);
   }
 
   // Each round runs an item or reports a bound that the next can cover, so this ends.
@@ -78,6 +82,7 @@ class EmitLoop {
       if (progress.breach.happened != 0) abandon(ledger);
       fill_.grow(ledger, outlook_);
       if (progress.wanted > 0) lend(max(progress.wanted, pool_ + pool_ / 2));
+      if (progress.refused > 0 && pool_ == 0) lend(0);
       if (progress.refused > 0) run_items(progress.refused, true);
     }
   }
@@ -99,7 +104,7 @@ class EmitLoop {
   Job const& job_;
   Ledger* ledger_;
   ScratchPlan plan_;  // the user's slots, then the library's
-  int64_t budget_;    // in records
+  int64_t budget_;    // in records, for quotas and loans
   Launcher launcher_;
   Fill fill_;
   Temporary<Tally*, Space> refusals_;

@@ -164,6 +164,7 @@ struct RangeEmitKernel {
 
   KOKKOS_FUNCTION void judge(Writer& writer, Tally const& tally, int64_t expected,
                              bool retry) const {
+    if (Job::constant_bound && tally.emitted == 0) return;  // Spares most items the comparison.
     if (Job::repeatable && !retry) {
       if (tally.missing() > 0) round.report_refusal(tally, 1);
     } else if (retry ? tally.emitted != expected : tally.emitted > expected) {

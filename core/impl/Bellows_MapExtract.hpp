@@ -22,9 +22,8 @@ struct ReadKey {
   KOKKOS_FUNCTION ExtractedKey<Slot> operator()(int64_t at) const {
     return {table.key_at(at), table.slots[at].occupied() ? at : -1};
   }
-  template <class Exec>
-  KOKKOS_FUNCTION void prefetch(Warp<Exec> const& warp, int64_t begin, int64_t end) const {
-    Strided<Slot>{table.slots}.prefetch(warp, begin, end);
+  KOKKOS_FUNCTION void prefetch(int64_t begin, int64_t end) const {
+    prefetch_bytes(table.slots + begin, table.slots + end);
   }
   KOKKOS_FUNCTION bool operator()(ExtractedKey<Slot> const& entry) const { return entry.slot >= 0; }
 };

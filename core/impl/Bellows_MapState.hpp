@@ -95,7 +95,7 @@ template <class Exec>
 class MapState<Slot, Space>::Fill {
  public:
   using Record = MapRecord<Slot>;
-  static constexpr int batch = sizeof(Record) <= 16 ? Tuning<Exec>::map_batch : 1;
+  static constexpr int batch = sizeof(Record) <= 16 ? Tuning<Exec>::emit_batch : 1;
   static constexpr int team_size = Tuning<Exec>::map_team_size;
 
   Fill(Exec const& exec, MapState& state, Workforce const& workforce, ScratchPlan& plan)
@@ -149,7 +149,11 @@ class MapState<Slot, Space>::Fill {
   // Gives back what was allocated for waiting values that turned out to share their keys.
   void trim() {
     int64_t const size = state_.size(exec_);
-    if (state_.capacity > 3 * size) state_.reallocate(exec_, 2 * size, size, state_.seed);
+    if (state_.capacity <= 3 * size) return;
+    try {
+      state_.reallocate(exec_, 2 * size, size, state_.seed);
+    } catch (Error const&) {  // NOLINT(bugprone-empty-catch): the larger table serves as well
+    }
   }
 
   Exec const& exec_;

@@ -48,8 +48,8 @@ View allocate(Exec const& exec, std::string const& label, Extents... extents) {
 // At least `bytes` from the cache, which gets them back when the last copy of the View goes.
 template <class Space, class T = int64_t, class Exec>
 Block<Space, T> take_block(Exec const& exec, std::string const& label, int64_t bytes) {
-  // Sixteen sizes to a doubling, so that a request that creeps up seldom allocates.
-  bytes = round_up(max(bytes, 1), max(int64_t{1} << max(bit_width(bytes) - 5, 0), 256));
+  // Thirty-two sizes to a doubling, so that a request that creeps up seldom allocates.
+  bytes = round_up(max(bytes, 1), max(int64_t{1} << max(bit_width(bytes) - 6, 0), 256));
   uint32_t const instance_id = Kokkos::Tools::Experimental::device_id(exec);
   auto block = Cache::instance().take<Block<Space, T>>(instance_id, bytes);
   if (block.data() == nullptr) {

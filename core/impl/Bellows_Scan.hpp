@@ -14,12 +14,8 @@ struct Strided {
 
   KOKKOS_FUNCTION T& operator()(int64_t i) const { return data[i * stride]; }
 
-  template <class Exec>
-  KOKKOS_FUNCTION void prefetch(Warp<Exec> const& warp, int64_t begin, int64_t end) const {
-    if (warp.lanes == 1 || stride != 1) return;
-    constexpr int64_t step = max(cache_line_bytes / bytes_of<T>, 1);
-    for (int64_t i = begin + warp.lane * step; i < end; i += warp.lanes * step)
-      prefetch_line(data + i);
+  KOKKOS_FUNCTION void prefetch(int64_t begin, int64_t end) const {
+    if (stride == 1) prefetch_bytes(data + begin, data + end);
   }
 };
 

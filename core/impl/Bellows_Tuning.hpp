@@ -44,6 +44,9 @@ inline constexpr int long_probe = 64;
 // New keys that a thread may insert before it adds them to the map's one counter.
 inline constexpr int64_t max_uncounted_keys = 32;
 
+// What a lane has in flight while it reads a run: a third of its registers.
+inline constexpr int64_t read_batch_bytes = 64;
+
 // A page of a ragged array's pool is a cache line; a slab spares its team that many atomics.
 inline constexpr int64_t page_bytes = 128;
 inline constexpr int64_t slab_pages = 64;
@@ -63,15 +66,17 @@ struct Tuning {
   // Loads that a lane has in flight: the memory's latency times its bandwidth, per thread.
   static constexpr int loads_in_flight = 8;
 
-  // Items of a warp in a selection. Its 8-byte count adds 3% to the bits, or less.
-  static constexpr int64_t select_tile = gpu ? 2048 : 8192;
+  // Items of a warp that marks. Short runs read fastest; a count for each adds 6% to the bits.
+  static constexpr int64_t select_tile = gpu ? 1024 : 8192;
+  // Tiles of a warp that expands the marks, which is bound by instructions, its set-up included.
+  static constexpr int64_t expand_tiles = gpu ? 4 : 1;
   // Lanes go down the rows of a column-major grid if both ways fill half a warp or a word.
   static constexpr int64_t min_transposed_extent = 16;
 
   // A warp's staging area in a chained scan. Large tiles keep the chain short.
   static constexpr int64_t chain_stage_bytes = gpu ? 4 * KiB : 16 * KiB;
   // Memory fetches this far ahead into the L2 cache, so that it stays busy while tiles wait.
-  static constexpr int64_t chain_prefetch_tiles = 256;
+  static constexpr int64_t chain_prefetch_tiles = 128;
 
   // Items of a warp between two tickets, at most, and tickets per warp, for an even finish.
   static constexpr int64_t emit_tile = gpu ? 4096 : 16384;
@@ -86,11 +91,11 @@ struct Tuning {
   static constexpr int64_t append_stage_bytes = gpu ? 4 * KiB : 8 * KiB;
   // A team's combining table holds a few hundred hot keys with hardly a collision.
   static constexpr int64_t combining_bytes = gpu ? 32 * KiB : 16 * KiB;
-  static constexpr int map_batch = 4;
   static constexpr int map_team_size = gpu ? 512 : 1;
 
-  // Lets every resident thread of a large card emit 30 small values at once.
-  static constexpr int64_t overflow_budget = gpu ? 64 * MiB : 4 * MiB;
+  // Half is for what was staged. The other half lets every resident thread of a large card emit 30
+  // small values at once.
+  static constexpr int64_t overflow_budget = gpu ? 128 * MiB : 8 * MiB;
   // Lets every resident thread of a large card spill 1 KiB.
   static constexpr int64_t spill_budget = 256 * MiB;
   // With per-thread slots, smaller teams pack a multiprocessor's shared memory more tightly.
@@ -100,8 +105,8 @@ struct Tuning {
   // Static shared memory that a reduction adds to a kernel, with room for alignment.
   static constexpr int64_t reduction_bytes = gpu ? 1 * KiB : 64;
 
-  // An accumulator's shards: enough to hide contention, and few enough to fold at once.
-  static constexpr int64_t accumulator_shards = 64;
+  // An accumulator's shards: one for each thread of a CPU, and on a GPU few enough to fold at once.
+  static constexpr int64_t accumulator_shards = gpu ? 64 : 1024;
   static constexpr int64_t accumulator_bytes = 1 * MiB;
 
   // A warp's items in a radix pass outweigh its 256 counters; a merging thread's, its search.

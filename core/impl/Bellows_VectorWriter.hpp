@@ -36,12 +36,12 @@ class VectorWriter {
   KOKKOS_FUNCTION explicit VectorWriter(VectorSink<T> const& sink) : sink_(sink) {}
 
   template <class Exec>
-  KOKKOS_FUNCTION void stage(Member<Exec> const& /*team*/, Warp<Exec> const& warp,
-                             Scratch<Exec>& scratch) {
+  KOKKOS_FORCEINLINE_FUNCTION void stage(Member<Exec> const& /*team*/, Warp<Exec> const& warp,
+                                         Scratch<Exec>& scratch) {
     buffer_ = scratch[sink_.buffers].data() + warp.in_team * sink_.buffer_size;
-    count_ = scratch[sink_.counts].data() + warp.in_team;
-    staged_ = true;
-    set_count(warp, 0);
+    shared_count_ = scratch[sink_.counts].data() + warp.in_team;
+    lanes_ = warp.lanes;
+    share_count(warp);
   }
 
   KOKKOS_FUNCTION Item open(int64_t /*item*/, int64_t /*skipped*/) const { return {}; }
@@ -50,12 +50,12 @@ class VectorWriter {
 
   KOKKOS_FORCEINLINE_FUNCTION bool put(Item& item, int64_t position, bool may_refuse,
                                        T const& value) {
-    if (staged_ && position == 0) {
+    if (lanes_ > 1 && position == 0) {
       item = Item::of(value);
       return true;
     }
-    if (staged_ && !buffer_full_) {
-      int const at = fetch_add<Scope::team>(count_, 1);
+    if (lanes_ > 0 && !buffer_full_) {
+      int const at = lanes_ > 1 ? fetch_add<Scope::team>(shared_count_, 1) : count_++;
       buffer_full_ = at >= sink_.buffer_size;
       if (!buffer_full_) {
         buffer_[at] = value;
@@ -67,34 +67,33 @@ class VectorWriter {
 
   template <class Exec, int N>
   KOKKOS_FORCEINLINE_FUNCTION void end_step(Warp<Exec> const& warp, Item const (&items)[N]) {
-    warp.sync();
-    int count = *count_ < sink_.buffer_size ? *count_ : sink_.buffer_size;
-    // Leave room for the first values, and for twice the later ones of a step like this one.
-    if (count + N * warp.lanes + 2 * (count - settled_) > sink_.buffer_size) {
-      flush(warp, count);
-      count = 0;
-    }
-    BELLOWS_IMPL_UNROLL
-    for (int b = 0; b < N; ++b) {
-      uint32_t const ballot = warp.ballot(items[b].present);
-      // A CPU stores regardless, which spares it a branch that it cannot predict.
-      if (items[b].present || warp.lanes == 1) {
-        buffer_[count + warp.count_before(ballot)] = items[b].get();
+    if constexpr (Warp<Exec>::lanes == 1) {
+      if (2 * count_ > sink_.buffer_size) flush(warp);
+    } else {
+      warp.sync();
+      int const added = *shared_count_ - count_;
+      count_ += added;
+      // Leave room for the first values, and for twice the later ones of a step like this one.
+      if (count_ + N * warp.lanes + 2 * added > sink_.buffer_size) flush(warp);
+      BELLOWS_IMPL_UNROLL
+      for (int b = 0; b < N; ++b) {
+        uint32_t const ballot = warp.ballot(items[b].present);
+        if (items[b].present) buffer_[count_ + warp.count_before(ballot)] = items[b].get();
+        count_ += warp.count(ballot);
       }
-      count += warp.count(ballot);
+      share_count(warp);
     }
-    set_count(warp, count);
   }
 
   template <class Exec>
-  KOKKOS_FUNCTION void unstage(Member<Exec> const& /*team*/, Warp<Exec> const& warp) {
-    flush(warp, settled_);
+  KOKKOS_FORCEINLINE_FUNCTION void unstage(Member<Exec> const& /*team*/, Warp<Exec> const& warp) {
+    flush(warp);
   }
 
   bool full = false;
 
  private:
-  KOKKOS_FUNCTION bool append(T const& value, bool may_refuse) {
+  KOKKOS_FORCEINLINE_FUNCTION bool append(T const& value, bool may_refuse) {
     int64_t const at = take_number(sink_.size);
     if (at < sink_.capacity) {
       sink_.data[at] = value;
@@ -106,17 +105,18 @@ class VectorWriter {
   }
 
   template <class Exec>
-  KOKKOS_FUNCTION void set_count(Warp<Exec> const& warp, int count) {
+  KOKKOS_FORCEINLINE_FUNCTION void share_count(Warp<Exec> const& warp) const {
     warp.sync();
-    if (warp.leads()) *count_ = count;
+    if (warp.leads()) *shared_count_ = count_;
     warp.sync();
-    settled_ = count;
-    buffer_full_ = false;
   }
 
   template <class Exec>
-  KOKKOS_FUNCTION void flush(Warp<Exec> const& warp, int count) {
+  KOKKOS_FORCEINLINE_FUNCTION void flush(Warp<Exec> const& warp) {
+    int const count = count_ < sink_.buffer_size ? count_ : sink_.buffer_size;
     if (count == 0) return;
+    count_ = 0;
+    buffer_full_ = false;
     int64_t const first = warp.once([&] { return fetch_add(sink_.size, count); });
     int const fitting = static_cast<int>(clamp(sink_.capacity - first, 0, count));
     T* const to = sink_.data + min(first, sink_.capacity);
@@ -135,9 +135,9 @@ class VectorWriter {
 
   VectorSink<T> const& sink_;
   T* buffer_ = nullptr;
-  int* count_ = nullptr;
-  int settled_ = 0;  // the count at the end of the last step
-  bool staged_ = false;
+  int* shared_count_ = nullptr;  // of the values that asked for a place in the buffer
+  int count_ = 0;                // the same at the last step's end, or always if there is one lane
+  int lanes_ = 0;                // that share the buffer; none under a TeamPolicy
   bool buffer_full_ = false;
 };
 
