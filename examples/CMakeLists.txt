@@ -31,6 +31,4 @@ if(Bellows_ENABLE_TESTS)
   add_subdirectory(tests)
 endif()
 
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/square/CMakeLists.txt)
-  add_subdirectory(square)
-endif()
+add_subdirectory(square)
