@@ -68,6 +68,13 @@ TEST(Offsets, RejectAnOutputThatIsTooShort) {
       [] { Bellows::offsets_from_counts(Exec(), filled(41, 1), filled(41, 0)); }, {"41", "42"}));
 }
 
+TEST(Offsets, RejectAnOutputOverTheCounts) {
+  auto const both = filled(4, 1);
+  View<int*> const counts(both, std::pair(0, 3));
+  EXPECT_TRUE(throws_error([&] { Bellows::offsets_from_counts(Exec(), counts, both); },
+                           {"over the counts"}));
+}
+
 TEST(Offsets, RefillingNeitherAllocatesNorWaitsNorStrays) {
   auto const counts = filled(100000, 2);
   auto const out = filled(100001, 0);

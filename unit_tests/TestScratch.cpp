@@ -290,6 +290,8 @@ TEST(Scratch, SlotsGoOnChipInOrderAndSmallOnesFillTheGaps) {
   EXPECT_FALSE(placement.on_chip(probe.team_slots[1]));
   EXPECT_TRUE(placement.on_chip(probe.team_slots[2]));
   EXPECT_GE(placement.global_bytes(), 2400);
+  EXPECT_TRUE(
+      throws_error([&] { static_cast<void>(placement.on_chip(ScratchPlan().per_team<int*>(1))); }));
   std::ostringstream text;
   text << placement;
   EXPECT_NE(text.str().find("on chip"), std::string::npos) << text.str();

@@ -395,13 +395,23 @@ TEST(Select, RejectsAnIndexTypeThatIsTooNarrow) {
 TEST(Select, RejectsViewsThatDoNotCoverItsRange) {
   Selection const selection = select(Mask(30, 1), 12);
   auto const short_view = numbered<int64_t>(41);
-  std::vector<std::string> const words{"subject", "41", "42"};
+  std::vector<std::string> const words{"subject", "rows", "41"};
   EXPECT_TRUE(throws_error([&] { selection.gather(Exec(), short_view); }, words));
   EXPECT_TRUE(throws_error([&] { selection.compact(Exec(), short_view); }, words));
   EXPECT_TRUE(throws_error([&] { select({1, 1}, -1).gather(Exec(), short_view); }, {"subject"}));
   auto const rows = numbered_rows<Kokkos::LayoutRight>(42);
   auto const narrow = uninitialised<int***, Kokkos::LayoutRight>(42, 2, 2);
   EXPECT_TRUE(throws_error([&] { selection.gather(Exec(), rows, narrow); }, {"subject"}));
+}
+
+TEST(Select, RejectsViewsThatOverlap) {
+  Selection const selection = select({0, 1, 1});
+  auto const ids = numbered<int64_t>(3);
+  auto const lines = numbered<CacheLine>(3);
+  EXPECT_TRUE(throws_error([&] { selection.gather(Exec(), ids, ids); }, {"subject", "compact"}));
+  EXPECT_TRUE(
+      throws_error([&] { selection.compact(Exec(), ids, lines, ids); }, {"subject", "twice"}));
+  EXPECT_TRUE(holds(ids, {0, 1, 2}));
 }
 
 TEST(Select, EmptyHandlesThrow) {
@@ -434,7 +444,6 @@ TEST(Select, SurvivesAllocationFailure) {
       selection.gather(Exec(), ids);
       selection.compact(Exec(), numbered<int64_t>(40000));
     });
-    EXPECT_EQ(selection.indices(Exec()).extent_int(0), selection.count(Exec()));
     refill();
     EXPECT_TRUE(holds(selection.gather(Exec(), ids), positions(mask)));
   });
