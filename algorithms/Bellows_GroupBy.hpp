@@ -40,26 +40,26 @@ struct KeyItems {
   }
 };
 
-template <class Exec, class Index>
-void count_grouped(Exec const& exec, Grouped<Index> const* pairs, int64_t n, int64_t groups,
-                   int64_t* grouped) {
-  for_each_index(
-      exec, "Bellows::group_by::count", 1, KOKKOS_LAMBDA(int64_t) {
-        *grouped = lower_bound(pairs, n, static_cast<Word<Index>>(groups));
-      });
-}
+// Writes where each group from `first` on starts among the sorted pairs.
+template <class Index, class Offset>
+struct FindGroups {
+  Grouped<Index> const* pairs;
+  int64_t size;
+  int64_t first;
+  Offset* starts;
 
-template <class Exec, class Index, class Offset>
-void write_groups(Exec const& exec, Grouped<Index> const* pairs, int64_t n, int64_t groups,
-                  Offset* row_map, Index* entries) {
-  for_each_index(
-      exec, "Bellows::group_by::write", max(n, groups + 1), KOKKOS_LAMBDA(int64_t k) {
-        if (k < n) entries[k] = pairs[k].payload;
-        if (k <= groups) {
-          row_map[k] = static_cast<Offset>(lower_bound(pairs, n, static_cast<Word<Index>>(k)));
-        }
-      });
-}
+  KOKKOS_FUNCTION void operator()(int64_t k) const {
+    starts[k] = static_cast<Offset>(lower_bound(pairs, size, static_cast<Word<Index>>(first + k)));
+  }
+};
+
+template <class Index>
+struct ListGrouped {
+  Grouped<Index> const* pairs;
+  Index* entries;
+
+  KOKKOS_FUNCTION void operator()(int64_t k) const { entries[k] = pairs[k].payload; }
+};
 
 }  // namespace Impl
 
@@ -89,8 +89,9 @@ void group_by(std::string const& label, Policy const& policy, std::int64_t num_g
                                                          pairs.data(), &status.data()->breach});
   Pair const* const ordered =
       Impl::radix_sort(exec, pairs.data(), pairs.data() + n, n, Impl::bit_width(num_groups));
-  Impl::count_grouped<typename Policy::execution_space, Index>(exec, ordered, n, num_groups,
-                                                               &status.data()->grouped);
+  Impl::for_each_index(
+      exec, "Bellows::group_by::count", 1,
+      Impl::FindGroups<Index, std::int64_t>{ordered, n, num_groups, &status.data()->grouped});
   auto const result = Impl::read(exec, status.data(), Space{});
   if (result.breach.happened != 0) {
     Impl::fail(label, "item ", result.breach.item, " has the key ", result.breach.given,
@@ -99,8 +100,10 @@ void group_by(std::string const& label, Policy const& policy, std::int64_t num_g
 
   state.make_room_for_rows(exec, num_groups);
   state.make_room_for_entries(exec, result.grouped);
-  Impl::write_groups(exec, ordered, result.grouped, num_groups, state.row_map.data(),
-                     state.entries.data());
+  Impl::for_each_index(exec, "Bellows::group_by::row_map", num_groups + 1,
+                       Impl::FindGroups<Index, Offset>{ordered, n, 0, state.row_map.data()});
+  Impl::for_each_index(exec, "Bellows::group_by::entries", result.grouped,
+                       Impl::ListGrouped<Index>{ordered, state.entries.data()});
   state.num_rows = num_groups;
   state.num_entries = result.grouped;
 }

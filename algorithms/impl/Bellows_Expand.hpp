@@ -30,28 +30,34 @@ struct ExpandKernel {
 
   KOKKOS_FUNCTION void operator()(Member<Exec> const& team, Scratch<Exec>& scratch) const {
     Warp<Exec> const warp(team);
-    int64_t const tile = warp.in_league * tiles;
-    int64_t const begin = tile * marks.tile;
-    if (begin >= marks.items) return;
-    int const length = static_cast<int>(min(tiles * marks.tile, marks.items - begin));
     std::uint16_t* const list = scratch[lists].data() + warp.in_team * chunk_items<Exec>;
-    int64_t const kept_before = tile == 0 ? 0 : marks.sums[tile - 1];
-    int64_t const first = Rejected ? begin - kept_before : kept_before;
-    int const most = static_cast<int>(clamp(room - first, 0, length));
-
-    uint32_t const* word = marks.words + begin / word_bits + warp.lane;
-    uint32_t next = *word;
+    // The warps take neighbouring tiles at the same time, which keeps their stores together.
+    constexpr int warps = Tuning<Exec>::team_warps;
+    int64_t tile = int64_t{team.league_rank()} * tiles * warps + warp.in_team;
     BELLOWS_IMPL_NO_UNROLL
-    for (int chunk = 0, listed = 0; chunk < length && listed < most; chunk += chunk_items<Exec>) {
-      uint32_t const bits = Rejected ? others(next, length - chunk - warp.lane * word_bits) : next;
-      word += lanes;
-      if (chunk + chunk_items<Exec> < length) next = *word;
+    for (int k = 0; k < tiles && tile * marks.tile < marks.items; ++k, tile += warps) {
+      expand_tile(warp, tile, list);
+    }
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void expand_tile(Warp<Exec> const& warp, int64_t tile,
+                                               std::uint16_t* list) const {
+    int64_t const begin = tile * marks.tile;
+    int const length = static_cast<int>(min(marks.tile, marks.items - begin));
+    int64_t const kept_before = tile == 0 ? 0 : marks.sums[tile - 1];
+    int64_t position = Rejected ? begin - kept_before : kept_before;
+    uint32_t const* word = marks.words + static_cast<uint64_t>(begin) / word_bits + warp.lane;
+    BELLOWS_IMPL_NO_UNROLL
+    for (int chunk = 0; chunk < length; chunk += chunk_items<Exec>, word += lanes) {
+      uint32_t const bits =
+          Rejected ? others(*word, length - chunk - warp.lane * word_bits) : *word;
       int const count = list_bits(warp, bits, list);
       warp.sync();
-      visit(warp, KeptList{list, count < most - listed ? count : most - listed, begin + chunk,
-                           first + listed});
+      int const fitting =
+          position + count <= room ? count : static_cast<int>(max(room - position, 0));
+      visit(warp, KeptList{list, fitting, begin + chunk, position});
       warp.sync();
-      listed += count;
+      position += count;
     }
   }
 

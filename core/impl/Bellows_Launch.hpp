@@ -1,4 +1,6 @@
 // The policies of the library's own kernels, and the plain loops built on them.
+// Those kernels are named functors. Under nvcc, a KOKKOS_LAMBDA in a header crashes the program if
+// two of its source files instantiate it.
 #ifndef BELLOWS_IMPL_LAUNCH_HPP
 #define BELLOWS_IMPL_LAUNCH_HPP
 
@@ -67,16 +69,30 @@ void for_each_index(Exec const& exec, std::string const& label, int64_t n, F con
   }
 }
 
+template <class T>
+struct FillWith {
+  T* to;
+  T value;
+
+  KOKKOS_FUNCTION void operator()(int64_t i) const { to[i] = value; }
+};
+
 template <class Exec, class T>
 void fill(Exec const& exec, std::string const& label, T* to, int64_t n, T const& value) {
-  for_each_index(
-      exec, label, n, KOKKOS_LAMBDA(int64_t i) { to[i] = value; });
+  for_each_index(exec, label, n, FillWith<T>{to, value});
 }
+
+template <class T>
+struct CopyFrom {
+  T* to;
+  T const* from;
+
+  KOKKOS_FUNCTION void operator()(int64_t i) const { to[i] = from[i]; }
+};
 
 template <class Exec, class T>
 void copy(Exec const& exec, std::string const& label, T* to, T const* from, int64_t n) {
-  for_each_index(
-      exec, label, n, KOKKOS_LAMBDA(int64_t i) { to[i] = from[i]; });
+  for_each_index(exec, label, n, CopyFrom<T>{to, from});
 }
 
 }  // namespace Bellows::Impl

@@ -50,10 +50,17 @@ struct Ledger {
   int64_t dropped;
 };
 
+template <class Change>
+struct LedgerUpdate {
+  Ledger* ledger;
+  Change change;
+
+  KOKKOS_FUNCTION void operator()(int64_t /*only*/) const { change(*ledger); }
+};
+
 template <class Exec, class Change>
 void update_ledger(Exec const& exec, Ledger* ledger, Change const& change) {
-  for_each_index(
-      exec, "Bellows::update counters", 1, KOKKOS_LAMBDA(int64_t) { change(*ledger); });
+  for_each_index(exec, "Bellows::update counters", 1, LedgerUpdate<Change>{ledger, change});
 }
 
 // Makes the ledger that of a storage with this generation and size.

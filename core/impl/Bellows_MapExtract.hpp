@@ -46,6 +46,17 @@ struct WriteEntry {
   }
 };
 
+template <class Slot>
+struct WriteEntries {
+  ExtractedKey<Slot> const* entries;
+  int64_t const* count;
+  WriteEntry<Slot> write;
+
+  KOKKOS_FUNCTION void operator()(int64_t position) const {
+    if (position < *count) write(position, entries[position]);
+  }
+};
+
 template <class Traits>
 struct ByKey {
   template <class Entry>
@@ -67,16 +78,14 @@ void list_keys(Exec const& exec, Table<Slot> const& table, Store const& store, i
 
 template <class Traits, class Space, class Exec, class Slot>
 void write_sorted(Exec const& exec, std::string const& label, Table<Slot> const& table,
-                  WriteEntry<Slot> const write, int64_t most, int64_t* count) {
+                  WriteEntry<Slot> const& write, int64_t most, int64_t* count) {
   using Entry = ExtractedKey<Slot>;
   Temporary<Entry*, Space> const buffer(exec, label + "::sort", 2 * most);
   list_keys(exec, table, StoreAt<Entry>{{buffer.data()}}, count);
   Entry const* const entries =
       merge_sort(exec, buffer.data(), buffer.data() + most, count, most, ByKey<Traits>{});
-  for_each_index(
-      exec, "Bellows::AccumulateMap::extract", most, KOKKOS_LAMBDA(int64_t position) {
-        if (position < *count) write(position, entries[position]);
-      });
+  for_each_index(exec, "Bellows::AccumulateMap::extract", most,
+                 WriteEntries<Slot>{entries, count, write});
 }
 
 // Fills the first `room` keys and values, in the order of `SortTraits` unless that is void.

@@ -13,22 +13,31 @@ inline uint64_t new_seed() {
   return mix(++maps);
 }
 
-template <class Exec, class Slot>
-void reset_table(Exec const& exec, Table<Slot> const table) {
-  for_each_index(
-      exec, "Bellows::AccumulateMap::clear", table.size + 1,
-      KOKKOS_LAMBDA(int64_t at) { table.slots[at].reset(); });
-}
+template <class Slot>
+struct ResetSlots {
+  Slot* slots;
+
+  KOKKOS_FUNCTION void operator()(int64_t at) const { slots[at].reset(); }
+};
 
 template <class Exec, class Slot>
-void rehash(Exec const& exec, Table<Slot> const from, Table<Slot> const to, uint64_t seed) {
-  for_each_index(
-      exec, "Bellows::AccumulateMap::rehash", from.size + 1, KOKKOS_LAMBDA(int64_t at) {
-        OpenGate gate;
-        if (!from.slots[at].occupied()) return;
-        to.upsert(Probe<Slot>(from.key_at(at), seed), from.slots[at].get(), gate);
-      });
+void reset_table(Exec const& exec, Table<Slot> const& table) {
+  for_each_index(exec, "Bellows::AccumulateMap::clear", table.size + 1,
+                 ResetSlots<Slot>{table.slots});
 }
+
+template <class Slot>
+struct Rehash {
+  Table<Slot> from;
+  Table<Slot> to;
+  uint64_t seed;
+
+  KOKKOS_FUNCTION void operator()(int64_t at) const {
+    if (!from.slots[at].occupied()) return;
+    OpenGate gate;
+    to.upsert(Probe<Slot>(from.key_at(at), seed), from.slots[at].get(), gate);
+  }
+};
 
 // Upserts records into a table that has room for them all.
 template <class Slot>
@@ -75,8 +84,10 @@ struct MapState : ContainerState<Space> {
   void reallocate(Exec const& exec, int64_t keys, int64_t size, uint64_t with_seed) {
     int64_t const count = max(saturating_product(keys, slots_per_key), 1);
     auto const moved = allocate<Kokkos::View<Slot*, Space>>(exec, this->label, count + 1);
-    reset_table(exec, Table<Slot>{moved.data(), count});
-    if (size > 0) rehash(exec, table(), Table<Slot>{moved.data(), count}, with_seed);
+    Table<Slot> const fresh{moved.data(), count};
+    reset_table(exec, fresh);
+    for_each_index(exec, "Bellows::AccumulateMap::rehash", size == 0 ? 0 : length_of(slots),
+                   Rehash<Slot>{table(), fresh, with_seed});
     this->start_generation(exec, size);
     slots = moved;
     positions = {};
