@@ -18,3 +18,15 @@ if(TARGET Bellows::mpi)
     bellows_mark_mpi_tests(${ranks} adapters.Exchange.${ranks}_ranks)
   endforeach()
 endif()
+
+if(TARGET Bellows::kokkoskernels AND TARGET Bellows::mpi)
+  add_library(bellows_adapters_misuse OBJECT EXCLUDE_FROM_ALL Misuse.cpp)
+  target_link_libraries(bellows_adapters_misuse PRIVATE Bellows::kokkoskernels Bellows::mpi)
+  target_compile_options(bellows_adapters_misuse PRIVATE
+                         $<TARGET_PROPERTY:bellows_misuse,COMPILE_OPTIONS>)
+  add_test(NAME adapters.CompileErrors
+           COMMAND ${CMAKE_COMMAND} -DBUILD_DIR=${CMAKE_BINARY_DIR} -DTARGET=bellows_adapters_misuse
+                   -DSOURCE=${CMAKE_CURRENT_SOURCE_DIR}/Misuse.cpp
+                   -P ${CMAKE_CURRENT_SOURCE_DIR}/../compile_errors/CheckMessages.cmake)
+  set_tests_properties(adapters.CompileErrors PROPERTIES LABELS compile RUN_SERIAL ON)
+endif()
