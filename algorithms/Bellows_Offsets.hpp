@@ -31,11 +31,8 @@ Count<typename Out::memory_space> write_offsets(Exec const& exec, Counts const& 
     fail(offsets_label, "cannot write the offsets over the counts");
   }
   auto const total = new_count<Space>(exec);
-  auto const offsets = strided(out);
-  fill(exec, offsets_label, out.data(), 1, Offset{0});
   run_chain(exec, offsets_label, n,
-            RunningSums<Size, Offset>{
-                strided<Size>(counts), {offsets.data + offsets.stride, offsets.stride}, 0, limit},
+            RunningSums<Size, Offset>{strided<Size>(counts), strided(out), n, 0, limit},
             total.data());
   return Count<Space>(total);
 }
@@ -56,8 +53,8 @@ Kokkos::View<Offset*, typename Counts::memory_space> offsets_from_counts(Exec co
   return out;
 }
 
-/// The same into the first n + 1 elements of `out`, returning the total. Does not wait, so a total
-/// that does not fit aborts.
+/// The same into the first n + 1 elements of `out`, which may start with the counts, returning the
+/// total. Does not wait, so a total that does not fit aborts.
 template <class Exec, class Counts, class Out>
 Count<typename Out::memory_space> offsets_from_counts(Exec const& exec, Counts const& counts,
                                                       Out const& out) {

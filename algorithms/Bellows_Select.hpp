@@ -75,8 +75,8 @@ class Selection {
     }
     for (int r = 0; r < grid.rank; ++r)
       Impl::check_indices<Index>(label(), grid.lower[r], grid.extents[r].size);
-    visit<false>(exec, "Bellows::Selection::coordinates", grid.rank == 0 ? 0 : Impl::length_of(out),
-                 0,
+    Impl::expand(exec, "Bellows::Selection::coordinates", marks<Exec>(),
+                 grid.rank == 0 ? 0 : Impl::length_of(out),
                  Impl::WriteCoordinates<Index>{grid, Impl::strided(out),
                                                static_cast<std::int64_t>(out.stride(1))});
     return counted();
@@ -131,13 +131,13 @@ class Selection {
   /// Calls `f(from, to)` for each kept item, with its position among the kept. Does not wait.
   template <class Exec, class F>
   void for_each(Exec const& exec, std::string const& label, F const& f) const {
-    visit<false>(exec, label, size(), origin(), f);
+    visit<false>(exec, label, f);
   }
 
   /// The same for the other items.
   template <class Exec, class F>
   void for_each_rejected(Exec const& exec, std::string const& label, F const& f) const {
-    visit<true>(exec, label, size(), origin(), f);
+    visit<true>(exec, label, f);
   }
 
  private:
@@ -162,11 +162,10 @@ class Selection {
   }
 
   template <bool Rejected, class Exec, class F>
-  void visit(Exec const& exec, std::string const& kernel, std::int64_t room, std::int64_t first,
-             F const& f) const {
+  void visit(Exec const& exec, std::string const& kernel, F const& f) const {
     static_assert(std::is_invocable_v<F const&, std::int64_t, std::int64_t>,
                   "Bellows::Selection: the functor must take (std::int64_t from, std::int64_t to)");
-    Impl::expand<Rejected>(exec, kernel, marks<Exec>(), room, Impl::EachKept<F>{first, f});
+    Impl::expand<Rejected>(exec, kernel, marks<Exec>(), size(), Impl::EachKept<F>{origin(), f});
   }
 
   template <class Exec, class View>
@@ -174,9 +173,11 @@ class Selection {
     static_assert(Impl::check_view<Exec, View>() &&
                   Impl::check_element<typename View::non_const_value_type>());
     static_assert(Impl::rank_of<View> > 0, "Bellows::Selection: a View of rank 0 has no rows");
-    if (size() > 0 && (origin() < 0 || origin() + size() > Impl::length_of(view))) {
-      Impl::fail(label(), "needs rows ", origin(), " to ", origin() + size() - 1, ", but \"",
-                 view.label(), "\" has ", view.extent(0));
+    if (size() == 0) return;
+    if (origin() < 0) Impl::fail(label(), "starts at ", origin(), ", but rows start at 0");
+    if (origin() + size() > Impl::length_of(view)) {
+      Impl::fail(label(), "needs ", origin() + size(), " rows, but \"", view.label(), "\" has ",
+                 view.extent(0));
     }
   }
 

@@ -44,7 +44,7 @@ struct ExpandKernel {
                                                std::uint16_t* list) const {
     int64_t const begin = tile * marks.tile;
     int const length = static_cast<int>(min(marks.tile, marks.items - begin));
-    int64_t const kept_before = tile == 0 ? 0 : marks.sums[tile - 1];
+    int64_t const kept_before = marks.sums[tile];
     int64_t position = Rejected ? begin - kept_before : kept_before;
     uint32_t const* word = marks.words + static_cast<uint64_t>(begin) / word_bits + warp.lane;
     BELLOWS_IMPL_NO_UNROLL
@@ -55,7 +55,7 @@ struct ExpandKernel {
       warp.sync();
       int const fitting =
           position + count <= room ? count : static_cast<int>(max(room - position, 0));
-      visit(warp, KeptList{list, fitting, begin + chunk, position});
+      if (fitting > 0) visit(warp, KeptList{list, fitting, begin + chunk, position});
       warp.sync();
       position += count;
     }
@@ -107,11 +107,8 @@ struct EachKept {
 
   template <class Exec>
   KOKKOS_FORCEINLINE_FUNCTION void operator()(Warp<Exec> const& warp, KeptList const& kept) const {
-    int64_t to = kept.first_position + warp.lane;
-    BELLOWS_IMPL_NO_UNROLL
-    for (int k = warp.lane; k < kept.count; k += warp.lanes, to += warp.lanes) {
-      f(origin + kept.item(k), int64_t{to});
-    }
+    warp.for_each_output(kept.first_position, kept.count,
+                         [&](int k) { f(origin + kept.item(k), kept.first_position + k); });
   }
 };
 
@@ -124,10 +121,13 @@ struct WriteIndices {
   template <class Exec>
   KOKKOS_FUNCTION void operator()(Warp<Exec> const& warp, KeptList const& kept) const {
     auto const first = static_cast<Index>(origin + kept.first_item);
-    int64_t at = (kept.first_position + warp.lane) * out.stride;
-    BELLOWS_IMPL_NO_UNROLL
-    for (int k = warp.lane; k < kept.count; k += warp.lanes, at += warp.lanes * out.stride) {
-      out.data[at] = static_cast<Index>(first + kept.offsets[k]);
+    Index* const to = out.data + kept.first_position * out.stride;
+    auto const index = [&](int k) { return static_cast<Index>(first + kept.offsets[k]); };
+    if (out.stride == 1) {
+      warp.for_each_output(kept.first_position, kept.count, [&](int k) { to[k] = index(k); });
+    } else {
+      warp.for_each_output(kept.first_position, kept.count,
+                           [&](int k) { to[k * out.stride] = index(k); });
     }
   }
 };
@@ -138,18 +138,34 @@ struct WriteCoordinates {
   Strided<Index> rows;
   int64_t column_stride;
 
-  KOKKOS_FUNCTION void operator()(int64_t from, int64_t to) const {
-    Index* const row = &rows(to);
-    auto const write = [&](int axis, int64_t index) {
-      row[axis * column_stride] = static_cast<Index>(index);
-    };
-    if (grid.rank == 2) {  // The usual case skips the tests of the other axes.
-      Point<2> const point = grid.point<2>(from);
-      write(0, point.at[0]);
-      write(1, point.at[1]);
-    } else {
-      grid.for_each_axis(from, write);
+  template <class Exec>
+  KOKKOS_FUNCTION void operator()(Warp<Exec> const& warp, KeptList const& kept) const {
+    if (grid.rank == 2 && grid.extents[1].size >= chunk_items<Exec> && rows.stride == 1) {
+      write_matrix(warp, kept);
+      return;
     }
+    warp.for_each_output(kept.first_position, kept.count, [&](int k) {
+      Index* const row = &rows(kept.first_position + k);
+      grid.for_each_axis(kept.item(k), [&](int axis, int64_t index) {
+        row[axis * column_stride] = static_cast<Index>(index);
+      });
+    });
+  }
+
+  // A chunk of a wide matrix lies in two rows at most, so one division serves it.
+  template <class Exec>
+  KOKKOS_FUNCTION void write_matrix(Warp<Exec> const& warp, KeptList const& kept) const {
+    Point<2> const first = grid.point<2>(kept.first_item);
+    auto const in_first_row = static_cast<int>(
+        min(grid.lower[1] + grid.extents[1].size - first.at[1], chunk_items<Exec>));
+    Index* const to = rows.data + kept.first_position;
+    warp.for_each_output(kept.first_position, kept.count, [&](int k) {
+      int const offset = kept.offsets[k];
+      bool const wraps = offset >= in_first_row;
+      to[k] = static_cast<Index>(first.at[0] + wraps);
+      to[k + column_stride] =
+          static_cast<Index>((wraps ? grid.lower[1] - in_first_row : first.at[1]) + offset);
+    });
   }
 };
 

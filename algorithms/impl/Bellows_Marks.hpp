@@ -19,7 +19,7 @@ inline constexpr int chunk_items = word_bits* warp_lanes<Exec>;
 
 struct Marks {
   uint32_t* words;  // Item i is bit i % 32 of word i / 32. They fill whole tiles.
-  int64_t* sums;    // For each tile: first its count, then the sum of the counts through it.
+  int64_t* sums;    // For each tile: first its count, then the sum of the counts before it.
   int64_t items;
   int64_t tile;
 
@@ -151,9 +151,9 @@ struct SelectionState {
     marks.tile = tile_items(usual, chunk_items<Exec>);
     // One block holds the sums, then the words.
     int64_t const tiles = marks.tiles();
-    memory = {exec, label, tiles + ceil_div(tiles * marks.tile, 2 * word_bits)};
+    memory = {exec, label, tiles + 1 + ceil_div(tiles * marks.tile, 2 * word_bits)};
     marks.sums = memory.data();
-    marks.words = reinterpret_cast<uint32_t*>(memory.data() + tiles);
+    marks.words = reinterpret_cast<uint32_t*>(memory.data() + tiles + 1);
   }
 
   // Marks the items that test(item) accepts.
@@ -187,8 +187,7 @@ struct SelectionState {
 
   template <class Exec>
   void sum_tiles(Exec const& exec) {
-    run_chain(exec, "Bellows::select::scan", marks.tiles(),
-              RunningSums<int64_t, int64_t>{{marks.sums}, {marks.sums}}, count.data());
+    scan_in_place(exec, "Bellows::select::scan", marks.sums, marks.tiles(), count.data());
   }
 
   std::string label;

@@ -27,7 +27,7 @@ struct RadixKernel {
   int64_t tile;
   int64_t tiles;
   int shift;
-  int64_t* sums;  // by digit, then by tile, after a zero
+  int64_t* sums;  // by digit, then by tile
   TeamSlot<int64_t*> counter_slot;
 
   KOKKOS_FUNCTION void operator()(Member<Exec> const& team, Scratch<Exec>& scratch) const {
@@ -51,8 +51,7 @@ struct RadixKernel {
              });
 
     if (to) return;
-    for (int d = warp.lane; d < digits; d += warp.lanes) mine[d * tiles + 1] = counters[d];
-    if (warp.in_league == 0 && warp.leads()) sums[0] = 0;
+    for (int d = warp.lane; d < digits; d += warp.lanes) mine[d * tiles] = counters[d];
   }
 };
 
@@ -72,8 +71,7 @@ Keyed<Key, Payload>* radix_sort(Exec const& exec, Keyed<Key, Payload>* data,
   for (int shift = 0; shift < bits; shift += Kernel::digit_bits) {
     Kernel kernel{data, nullptr, size, tile, tiles, shift, sums.data(), counters};
     Bellows::parallel_for(label, teams_of_warps(exec, tiles), plan, kernel);
-    run_chain(exec, label, tiles * Kernel::digits,
-              RunningSums<int64_t, int64_t>{{sums.data() + 1}, {sums.data() + 1}}, nullptr);
+    scan_in_place(exec, label, sums.data(), tiles * Kernel::digits);
     kernel.to = spare;
     Bellows::parallel_for(label, teams_of_warps(exec, tiles), plan, kernel);
     std::swap(data, spare);

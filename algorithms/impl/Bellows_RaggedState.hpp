@@ -97,8 +97,8 @@ class RaggedState<T, Space, Offset>::Fill {
     sink_.soft_limit = pages_for(state.capacity() - state.num_entries) + unused_;
   }
 
-  void cover(int64_t values) {
-    spare_ = pages_for(values) + 2 * unused_;
+  void cover(int64_t count) {
+    spare_ = pages_for(count) + 2 * unused_;
     if (memory_.data() == nullptr) first_spare_ = spare_;
     resize_pool(sink_.soft_limit);
   }
@@ -112,21 +112,24 @@ class RaggedState<T, Space, Offset>::Fill {
     int64_t const needed = pages_ + pages_for(outlook.missing) + ledger.progress.refused;
     if (needed <= sink_.soft_limit || !outlook.more) return;
     Cache::instance().forget(memory_.data());  // No later call wants a pool this small.
-    grow_to(grown_capacity(sink_.soft_limit, needed, outlook) + unused_, needed + unused_,
-            [&](int64_t pages) { resize_pool(pages); });
+    // The entries come on top of the pool, so it may overshoot only half as far as a vector.
+    int64_t const preferred = min(grown_capacity(sink_.soft_limit, needed, outlook),
+                                  static_cast<int64_t>(max_growth / 2) * needed);
+    grow_to(preferred + unused_, needed + unused_, [&](int64_t pages) { resize_pool(pages); });
   }
 
   void finish() {
     int64_t const capacity = state_.capacity();
     state_.make_room_for_rows(exec_, state_.num_rows + rows_);
-    Offset* const row_map = state_.row_map.data() + state_.num_rows;
+    Offset* const new_rows = state_.row_map.data() + state_.num_rows;
     auto const added = new_count<Space>(exec_);
-    run_chain(exec_, "Bellows::RaggedArray::scan", rows_,
-              RunningSums<int64_t, Offset>{{sink_.pool.lengths}, {row_map + 1}, state_.num_entries},
-              added.data());
+    run_chain(
+        exec_, "Bellows::RaggedArray::scan", rows_,
+        RunningSums<int64_t, Offset>{{sink_.pool.lengths}, {new_rows}, rows_, state_.num_entries},
+        added.data());
     int64_t const total = state_.num_entries + read(exec_, added.data(), Space{});
     state_.make_room_for_entries(exec_, total);
-    copy_pieces(exec_, sink_.pool, staged_ ? rows_ : 0, pages_, row_map, state_.entries.data());
+    copy_pieces(exec_, sink_.pool, staged_ ? rows_ : 0, pages_, new_rows, state_.entries.data());
     state_.num_rows += rows_;
     state_.num_entries = total;
     if (state_.capacity() > capacity) warm_cache();

@@ -16,7 +16,7 @@
 #define BELLOWS_IMPL_NO_UNROLL
 #else
 #define BELLOWS_IMPL_UNROLL _Pragma("GCC unroll 8")
-#define BELLOWS_IMPL_NO_UNROLL _Pragma("GCC unroll 1")
+#define BELLOWS_IMPL_NO_UNROLL
 #endif
 
 namespace Bellows::Impl {

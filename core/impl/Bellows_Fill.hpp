@@ -3,7 +3,7 @@
 // For each call it makes a `State::Fill<Exec>` on the host, which has
 //   Record, batch, team_size      what overflows; items a lane runs at once; threads of a team
 //   Fill(exec, state, workforce, plan)   declares any staging slots in the plan
-//   cover(values)                 lets this many values arrive when the container is full
+//   cover(count)                  lets this many values arrive when the container is full
 //   size_limit(), sink()          for the next launch
 //   grow(ledger, outlook)         after each launch: takes in what overflowed, and makes room
 //   finish(), abandon(ledger)     after the last launch, or after one that broke a contract

@@ -114,13 +114,13 @@ class MapState<Slot, Space>::Fill {
     if (!workforce.staged) return;
     // A smaller team shares its multiprocessor with more others.
     int64_t const bytes = Tuning<Exec>::combining_bytes * workforce.team_size / team_size;
-    int64_t const slots = max(overrides().stage_values.value_or(bytes / bytes_of<Slot>), 1);
-    sink_.team_table_size = static_cast<int>(slots);
-    sink_.team_table = plan.per_team<Slot*>(slots + 1);
-    staged_values_ = workforce.most_teams * (slots + 1 + batch * workforce.team_size);
+    int64_t const count = max(overrides().stage_values.value_or(bytes / bytes_of<Slot>), 1);
+    sink_.team_table_size = static_cast<int>(count);
+    sink_.team_table = plan.per_team<Slot*>(count + 1);
+    staged_values_ = workforce.most_teams * (count + 1 + batch * workforce.team_size);
   }
 
-  void cover(int64_t values) { overflow_.resize(exec_, state_.label, values + staged_values_); }
+  void cover(int64_t count) { overflow_.resize(exec_, state_.label, count + staged_values_); }
 
   int64_t size_limit() const { return largest<int64_t>; }
 

@@ -36,14 +36,16 @@ struct StoreAt {
   KOKKOS_FUNCTION void operator()(int64_t i, T const& value) const { out(i) = value; }
 };
 
-// Writes ends(i) = first + counts(0) + ... + counts(i). The two may be the same memory.
+// Writes offsets(i) = first + counts(0) + ... + counts(i - 1), up to and with i = size.
+// The two may be the same memory.
 template <class Count, class Offset>
 struct RunningSums {
   using Staged = std::remove_const_t<Count>;
   static constexpr uint64_t count_bound = uint64_t{1} << 48;
 
   Strided<Count> counts;
-  Strided<Offset> ends;
+  Strided<Offset> offsets;
+  int64_t size;
   int64_t first = 0;
   // A larger sum aborts. A caller that waits for the total leaves this, and throws instead.
   int64_t limit = absurd_size;
@@ -81,12 +83,21 @@ struct RunningSums {
     auto running = static_cast<Sum>(first + before);
     int const length = static_cast<int>(end - begin);
     for (int k = warp.lane; k - warp.lane < length; k += warp.lanes) {
-      Sum const mine = running + warp.inclusive_sum(k < length ? static_cast<Sum>(buffer[k]) : 0);
-      if (k < length) ends(begin + k) = static_cast<Offset>(mine);
-      running = warp.from_lane(warp.lanes - 1, mine);
+      Sum const count = k < length ? static_cast<Sum>(buffer[k]) : 0;
+      Sum const after = running + warp.inclusive_sum(count);
+      if (k < length) offsets(begin + k) = static_cast<Offset>(after - count);
+      running = warp.from_lane(warp.lanes - 1, after);
     }
+    if (end == size && warp.leads()) offsets(size) = static_cast<Offset>(through);
   }
 };
+
+// Replaces `size` counts with their `size` + 1 offsets.
+template <class Exec>
+void scan_in_place(Exec const& exec, std::string const& label, int64_t* counts, int64_t size,
+                   int64_t* total = nullptr) {
+  run_chain(exec, label, size, RunningSums<int64_t, int64_t>{{counts}, {counts}, size}, total);
+}
 
 // Calls store(position, value) for each value = load(i) that `keep` accepts, in order.
 template <class T, class Load, class Keep, class Store>
@@ -118,7 +129,7 @@ struct Compaction {
   KOKKOS_FUNCTION void flush(Warp<Exec> const& warp, int64_t /*begin*/, int64_t /*end*/,
                              T const* buffer, int64_t kept, int64_t before) const {
     int const length = static_cast<int>(clamp(room - before, 0, kept));
-    for (int k = warp.lane; k < length; k += warp.lanes) store(before + k, buffer[k]);
+    warp.for_each_output(before, length, [&](int k) { store(before + k, buffer[k]); });
   }
 };
 

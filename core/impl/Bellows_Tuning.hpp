@@ -69,7 +69,7 @@ struct Tuning {
   // Items of a warp that marks. Short runs read fastest; a count for each adds 6% to the bits.
   static constexpr int64_t select_tile = gpu ? 1024 : 8192;
   // Tiles of a warp that expands the marks, which is bound by instructions, its set-up included.
-  static constexpr int64_t expand_tiles = gpu ? 4 : 1;
+  static constexpr int64_t expand_tiles = gpu ? 2 : 1;
   // Lanes go down the rows of a column-major grid if both ways fill half a warp or a word.
   static constexpr int64_t min_transposed_extent = 16;
 

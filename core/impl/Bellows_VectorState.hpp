@@ -61,7 +61,7 @@ class VectorState<T, Space>::Fill {
     staged_values_ = workforce.most_teams * warps * (sink_.buffer_size + batch * warp_lanes<Exec>);
   }
 
-  void cover(int64_t values) { overflow_.resize(exec_, state_.label, values + staged_values_); }
+  void cover(int64_t count) { overflow_.resize(exec_, state_.label, count + staged_values_); }
 
   int64_t size_limit() const { return state_.capacity(); }
 

@@ -120,7 +120,7 @@ class VectorWriter {
     int64_t const first = warp.once([&] { return fetch_add(sink_.size, count); });
     int const fitting = static_cast<int>(clamp(sink_.capacity - first, 0, count));
     T* const to = sink_.data + min(first, sink_.capacity);
-    for (int k = warp.lane; k < fitting; k += warp.lanes) to[k] = buffer_[k];
+    warp.for_each_output(first, fitting, [&](int k) { to[k] = buffer_[k]; });
     if (fitting < count) {
       full = true;
       int64_t const at =

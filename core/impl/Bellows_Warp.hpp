@@ -118,6 +118,16 @@ struct Warp {
     return value;
   }
 
+  // Shares out f(k) for k in [0, count), where k stands for the output position `first` + k. Each
+  // round of stores starts on a sector of memory, because a part of one costs as much as the whole.
+  template <class F>
+  KOKKOS_FORCEINLINE_FUNCTION void for_each_output(int64_t first, int count, F const& f) const {
+    BELLOWS_IMPL_NO_UNROLL
+    for (int k = lanes == 1 ? 0 : lane - static_cast<int>(first & 7); k < count; k += lanes) {
+      if (k >= 0) f(k);
+    }
+  }
+
   // Bit k of lane l becomes bit l of lane k, by swapping ever smaller blocks across the diagonal.
   KOKKOS_FUNCTION uint32_t transpose(uint32_t bits) const {
     uint32_t low = 0x0000ffffU;
