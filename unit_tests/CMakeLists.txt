@@ -35,15 +35,18 @@ endfunction()
 
 # Test<component>.cpp holds the suites whose names start with <component>.
 set(components
-  Temporary Accumulator Scratch LockArray Emit AppendVector RaggedArray AccumulateMap MapTypes
-  Select CopyIf Argwhere Offsets GroupBy Scale)
+  Temporary Accumulator Scratch LockArray Emit AppendVector RaggedArray AccumulateMap MapNumbers
+  MapStructs Select CopyIf Argwhere Offsets GroupBy Scale)
 list(TRANSFORM components REPLACE ".+" "Test\\0.cpp" OUTPUT_VARIABLE sources)
+# The slowest to compile go first.
+list(PREPEND sources support/LaunchMap.cpp support/LaunchVector.cpp support/LaunchRagged.cpp)
+list(APPEND sources support/Observe.cpp support/main.cpp)
 
 bellows_backends_to_test(bellows_test_backends)
 foreach(backend IN LISTS bellows_test_backends)
   string(TOLOWER ${backend} prefix)
   set(program bellows_test_${prefix})
-  bellows_add_test_executable(${program} ${backend} ${sources} support/Observe.cpp support/main.cpp)
+  bellows_add_test_executable(${program} ${backend} ${sources})
   foreach(component IN LISTS components)
     add_test(NAME ${prefix}.${component} COMMAND ${program} --gtest_filter=${component}*)
   endforeach()

@@ -3,14 +3,10 @@
 #include <limits>
 
 #include "Checked.hpp"
-#include "Launch.hpp"
 #include "Observe.hpp"
 #include "Updates.hpp"
 
 namespace BellowsTest {
-
-template void launch(Exec const&, Map&, Job const&, int64_t, View<int*> const&);
-
 namespace {
 
 using Numbers = std::vector<int64_t>;

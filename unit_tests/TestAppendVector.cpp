@@ -2,13 +2,9 @@
 
 #include "Checked.hpp"
 #include "Elements.hpp"
-#include "Launch.hpp"
 #include "Observe.hpp"
 
 namespace BellowsTest {
-
-template void launch(Exec const&, Vector&, Job const&, int64_t, View<int*> const&);
-
 namespace {
 
 // Item i pushes i if `every` divides it, and notes whether that was accepted.

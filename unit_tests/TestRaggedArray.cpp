@@ -2,13 +2,9 @@
 
 #include "Checked.hpp"
 #include "Elements.hpp"
-#include "Launch.hpp"
 #include "Observe.hpp"
 
 namespace BellowsTest {
-
-template void launch(Exec const&, Ragged&, Job const&, int64_t, View<int*> const&);
-
 namespace {
 
 // Each row again, backwards.

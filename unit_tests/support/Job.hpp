@@ -64,7 +64,7 @@ KOKKOS_INLINE_FUNCTION int64_t key_of(int64_t code, int64_t num_keys) {
 KOKKOS_INLINE_FUNCTION int64_t weight_of(int64_t code) { return scramble_below(~code, 1000) + 1; }
 
 // Runs the job with codes numbered from `first_item`, and counts each item's runs in `runs`.
-// Defined in Launch.hpp, and compiled once for each container, with that container's own tests.
+// Defined in Launch.hpp, and compiled once for each container, in a file of its own.
 template <class Container>
 void launch(Exec const& exec, Container& container, Job const& job, int64_t first_item,
             View<int*> const& runs);

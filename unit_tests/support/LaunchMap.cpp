@@ -1,0 +1,7 @@
+#include "Launch.hpp"
+
+namespace BellowsTest {
+
+template void launch(Exec const&, Map&, Job const&, int64_t, View<int*> const&);
+
+}  // namespace BellowsTest
