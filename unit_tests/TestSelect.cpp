@@ -395,7 +395,7 @@ TEST(Select, RejectsAnIndexTypeThatIsTooNarrow) {
 TEST(Select, RejectsViewsThatDoNotCoverItsRange) {
   Selection const selection = select(Mask(30, 1), 12);
   auto const short_view = numbered<int64_t>(41);
-  std::vector<std::string> const words{"subject", "rows", "41"};
+  std::vector<std::string> const words{"subject", "41", "42"};
   EXPECT_TRUE(throws_error([&] { selection.gather(Exec(), short_view); }, words));
   EXPECT_TRUE(throws_error([&] { selection.compact(Exec(), short_view); }, words));
   EXPECT_TRUE(throws_error([&] { select({1, 1}, -1).gather(Exec(), short_view); }, {"subject"}));
