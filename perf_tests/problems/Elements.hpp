@@ -75,18 +75,25 @@ struct Position {
   KOKKOS_FUNCTION int operator()(std::int64_t i) const { return static_cast<int>(i); }
 };
 
+template <class T, class Source, class Out>
+struct StoreKept {
+  Elements<T> in;
+  Source source;
+  Out out;
+
+  KOKKOS_FUNCTION void operator()(int i, int& place, bool last_pass) const {
+    if (!in(i)) return;
+    if (last_pass) out(place) = source(i);
+    ++place;
+  }
+};
+
 // Selection in plain Kokkos: stores source(i) for each kept i, in order, and returns their number.
 template <class T, class Source, class Out>
 int scan_kept(Elements<T> const& in, Source const& source, Out const& out) {
   int count = 0;
-  Kokkos::parallel_scan(
-      "Bench::scan_kept", Range(0, in.size()),
-      KOKKOS_LAMBDA(int i, int& place, bool last_pass) {
-        if (!in(i)) return;
-        if (last_pass) out(place) = source(i);
-        ++place;
-      },
-      count);
+  Kokkos::parallel_scan("Bench::scan_kept", Range(0, in.size()),
+                        StoreKept<T, Source, Out>{in, source, out}, count);
   return count;
 }
 

@@ -33,10 +33,19 @@ KOKKOS_INLINE_FUNCTION std::uint64_t weigh(std::int64_t key, std::int64_t value)
   return hash(key) * static_cast<std::uint64_t>(value);
 }
 
-template <class KeyView, class ValueView>
-std::uint64_t total_weight(KeyView const& keys, ValueView const& values) {
-  return sum_over(
-      length(keys), KOKKOS_LAMBDA(std::int64_t i) { return weigh(keys(i), values(i)); });
+template <class Integer>
+struct WeighEntry {
+  Integer const* keys;
+  Integer const* values;
+  KOKKOS_FUNCTION std::uint64_t operator()(std::int64_t i) const {
+    return weigh(keys[i], values[i]);
+  }
+};
+
+template <class Column>
+std::uint64_t total_weight(Column const& keys, Column const& values) {
+  return sum_over(length(keys),
+                  WeighEntry<typename Column::value_type>{keys.data(), values.data()});
 }
 
 View<std::int64_t*> make_keys(KeySet const& set);
