@@ -10,7 +10,18 @@ std::int64_t send_to_self(std::int64_t n) {
   auto const indices_by_rank = Bellows::group_by(
       "destinations", Kokkos::RangePolicy<>(exec, 0, n), 1,
       KOKKOS_LAMBDA(std::int64_t) { return 0; });
-  return Bellows::Exchange<>(exec, MPI_COMM_SELF, indices_by_rank).num_received();
+  Bellows::Exchange<> const exchange(exec, MPI_COMM_SELF, indices_by_rank);
+
+  Kokkos::View<std::int64_t*> const ones("ones", n);
+  Kokkos::View<std::int64_t*> const received("received", exchange.num_received());
+  Kokkos::deep_copy(exec, ones, 1);
+  exchange.apply(exec, ones, received);
+
+  std::int64_t total = 0;
+  Kokkos::parallel_reduce(
+      "count", Kokkos::RangePolicy<>(exec, 0, exchange.num_received()),
+      KOKKOS_LAMBDA(std::int64_t i, std::int64_t & sum) { sum += received(i); }, total);
+  return total;
 }
 
 int main(int argc, char** argv) {

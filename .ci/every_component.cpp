@@ -1,0 +1,97 @@
+// Uses each component once, so that a single run of nvcc compiles all their CUDA paths. It is never
+// linked or run: one file costs a fraction of what the tests would.
+#include <Bellows.hpp>
+
+#include <cstdint>
+
+using Exec = Kokkos::DefaultExecutionSpace;
+using Range = Kokkos::RangePolicy<Exec>;
+using Grid = Kokkos::MDRangePolicy<Exec, Kokkos::Rank<2>>;
+using Teams = Kokkos::TeamPolicy<Exec>;
+using Member = Teams::member_type;
+using Index = std::int64_t;
+using Ints = Kokkos::View<int*>;
+
+void use_sums_and_locks(Exec const& exec, Range const& range) {
+  Bellows::Temporary<int*> const temporary(exec, "temporary", Bellows::zeroed, 8);
+  Bellows::Accumulator<float> const bins(exec, "bins", 8);
+  Bellows::LockArray<> const locks(exec, "locks", 8);
+  auto const counts = temporary.view();
+  auto const sums = bins.ref();
+  auto const lock = locks.ref();
+  Kokkos::parallel_for(
+      "add", range, KOKKOS_LAMBDA(Index i) {
+        sums.combine(i % 8, 1.0F);
+        Bellows::critical_section(lock, i % 8, [&] { ++counts(i % 8); });
+      });
+  static_cast<void>(bins.values(exec));
+}
+
+void use_scratch(Range const& range, Teams const& teams, int& total) {
+  Bellows::ScratchPlan plan;
+  auto const own = plan.per_thread<int*>(4);
+  Bellows::parallel_for(
+      "per thread", range, plan,
+      KOKKOS_LAMBDA(Index, Bellows::Scratch<> & scratch) { scratch[own](0) = 1; });
+
+  auto const shared = plan.per_team<int*>(4);
+  plan.reserve_team_stack(Bellows::stack_bytes<int*>(4));
+  Bellows::parallel_reduce(
+      "per team", teams, plan,
+      KOKKOS_LAMBDA(Member const& team, Bellows::Scratch<>& scratch, int& sum) {
+        auto frame = scratch.team_frame(team);
+        sum += frame.take<int*>(4).extent_int(0) + scratch[shared].extent_int(0);
+      },
+      total);
+}
+
+void use_selection(Exec const& exec, Range const& range, Ints const& values) {
+  auto const positive = Bellows::select(
+      "positive", range, KOKKOS_LAMBDA(Index i) { return values(i) > 0; });
+  static_cast<void>(positive.indices(exec));
+  static_cast<void>(positive.gather(exec, values));
+  positive.for_each_rejected(
+      exec, "zero", KOKKOS_LAMBDA(Index from, Index) { values(from) = 0; });
+  static_cast<void>(positive.compact(exec, values));
+
+  static_cast<void>(Bellows::copy_if(
+      exec, values, KOKKOS_LAMBDA(int value) { return value > 0; }));
+  static_cast<void>(Bellows::argwhere(exec, values));
+  static_cast<void>(Bellows::offsets_from_counts(exec, values));
+  static_cast<void>(Bellows::group_by(
+      "by value", range, 8, KOKKOS_LAMBDA(Index i) { return values(i); }));
+}
+
+void use_vector(Exec const& exec, Range const& range, Teams const& teams) {
+  using Vector = Bellows::AppendVector<Index>;
+  Vector vector(exec, "vector");
+  Bellows::parallel_emit(
+      "items", range, vector, Bellows::at_most(1),
+      KOKKOS_LAMBDA(Index i, Vector::emitter_type & emit) { emit(i); });
+  Bellows::parallel_emit(
+      "teams", teams, vector, Bellows::repeatable,
+      KOKKOS_LAMBDA(Member const& team, Vector::emitter_type& emit) { emit(team.league_rank()); });
+}
+
+void use_ragged_array(Exec const& exec, Grid const& grid) {
+  using Rows = Bellows::RaggedArray<Index>;
+  Rows rows(exec, "rows");
+  Bellows::parallel_emit(
+      "cells", grid, rows, Bellows::repeatable,
+      KOKKOS_LAMBDA(Index i, Index j, Rows::emitter_type & emit) { emit(i + j); });
+}
+
+// Keys of one word and wider keys are inserted by different protocols.
+template <class Key>
+void use_map(Exec const& exec, Range const& range) {
+  using Map = Bellows::AccumulateMap<Key, double>;
+  using Emitter = typename Map::emitter_type;
+  Map map(exec, "map");
+  Bellows::parallel_emit(
+      "upsert", range, map, Bellows::at_most(1),
+      KOKKOS_LAMBDA(Index i, Emitter & emit) { emit(Key{i}, 1.0); });
+  static_cast<void>(map.extract(exec, Bellows::sorted));
+}
+
+template void use_map<Index>(Exec const&, Range const&);
+template void use_map<Kokkos::Array<Index, 2>>(Exec const&, Range const&);
