@@ -47,59 +47,55 @@ struct Cell {
 // cache: a CrsMatrix cannot record a capacity, and may share its graph with other matrices.
 enum class Storage { exact, cached };
 
-template <class Entries>
-KOKKOS_FUNCTION int64_t entries_above(Entries const& entries, int64_t nnz, int64_t row) {
-  int64_t above = 0;
-  for (int64_t step = int64_t{1} << bit_width(nnz); step > 0; step /= 2) {
-    if (above + step <= nnz && entries.cell(above + step - 1).row < row) above += step;
+// Finds each row's first entry by bisection.
+template <class Entries, class Offset>
+struct WriteRowMap {
+  Entries entries;
+  int64_t nnz;
+  Offset* row_map;
+
+  KOKKOS_FUNCTION void operator()(int64_t row) const {
+    int64_t above = 0;
+    for (int64_t step = int64_t{1} << bit_width(nnz); step > 0; step /= 2) {
+      if (above + step <= nnz && entries.cell(above + step - 1).row < row) above += step;
+    }
+    row_map[row] = static_cast<Offset>(above);
   }
-  return above;
-}
+};
 
-template <class Exec, class Entries, class Offset>
-void write_row_map(Exec const& exec, Entries const& entries, int64_t nnz, int64_t num_rows,
-                   Offset* row_map) {
-  for_each_index(
-      exec, "Bellows::CrsMatrix::row_map", num_rows + 1, KOKKOS_LAMBDA(int64_t row) {
-        row_map[row] = static_cast<Offset>(entries_above(entries, nnz, row));
-      });
-}
+template <class Entries, class Ordinal, class Scalar>
+struct WriteEntries {
+  Entries entries;
+  Ordinal* columns;
+  Scalar* values;
 
-template <class Exec, class Entries, class Ordinal, class Scalar>
-void write_entries(Exec const& exec, Entries const& entries, int64_t nnz, Ordinal* columns,
-                   Scalar* values) {
-  for_each_index(
-      exec, "Bellows::CrsMatrix::entries", nnz, KOKKOS_LAMBDA(int64_t k) {
-        columns[k] = static_cast<Ordinal>(entries.cell(k).column);
-        values[k] = static_cast<Scalar>(entries.value(k));
-      });
-}
+  KOKKOS_FUNCTION void operator()(int64_t k) const {
+    columns[k] = static_cast<Ordinal>(entries.cell(k).column);
+    values[k] = static_cast<Scalar>(entries.value(k));
+  }
+};
 
-template <class Exec, class Cells>
-int64_t first_outside(Exec const& exec, Cells const& cells, int64_t n, Cell const& end) {
-  using Space = typename Exec::memory_space;
-  Temporary<int64_t, Space> const result(exec, "Bellows::assemble::first_outside");
-  Kokkos::parallel_reduce(
-      "Bellows::assemble::check", Range<Exec>(exec, 0, n),
-      KOKKOS_LAMBDA(int64_t k, int64_t & first) {
-        Cell const cell = cells.cell(k);
-        if (cell.row < 0 || cell.row >= end.row || cell.column < 0 || cell.column >= end.column) {
-          first = min(first, k);
-        }
-      },
-      Kokkos::Min<int64_t, Space>(result.view()));
-  return read(exec, result.data(), Space{});
-}
+template <class Cells>
+struct FirstOutside {
+  Cells cells;
+  Cell end;
 
-template <class Exec, class Cells>
-Cell read_cell(Exec const& exec, Cells const& cells, int64_t k) {
-  using Space = typename Exec::memory_space;
-  Temporary<Cell, Space> const result(exec, "Bellows::assemble::cell");
-  Cell* const cell = result.data();
-  for_each_index(
-      exec, "Bellows::assemble::read_cell", 1, KOKKOS_LAMBDA(int64_t) { *cell = cells.cell(k); });
-  return read(exec, cell, Space{});
-}
+  KOKKOS_FUNCTION void operator()(int64_t k, int64_t& first) const {
+    Cell const cell = cells.cell(k);
+    if (cell.row < 0 || cell.row >= end.row || cell.column < 0 || cell.column >= end.column) {
+      first = min(first, k);
+    }
+  }
+};
+
+template <class Cells>
+struct FetchCell {
+  Cells cells;
+  int64_t k;
+  Cell* cell;
+
+  KOKKOS_FUNCTION void operator()(int64_t /*only*/) const { *cell = cells.cell(k); }
+};
 
 // A matrix whose shape is known, and fits its type. Its input comes as a functor with cell(k) and
 // value(k) for entry k.
@@ -124,9 +120,16 @@ class CrsBuilder {
   template <class Exec, class Cells>
   void check_inside(Exec const& exec, Cells const& cells, int64_t n, char const* what) const {
     if (n == 0) return;
-    int64_t const k = first_outside(exec, cells, n, end);
+    Temporary<int64_t, Space> const first(exec, "Bellows::assemble::first_outside");
+    Kokkos::parallel_reduce("Bellows::assemble::check", Range<Exec>(exec, 0, n),
+                            FirstOutside<Cells>{cells, end},
+                            Kokkos::Min<int64_t, Space>(first.view()));
+    int64_t const k = read(exec, first.data(), Space{});
     if (k >= n) return;
-    Cell const cell = read_cell(exec, cells, k);
+    Temporary<Cell, Space> const fetched(exec, "Bellows::assemble::cell");
+    for_each_index(exec, "Bellows::assemble::fetch_cell", 1,
+                   FetchCell<Cells>{cells, k, fetched.data()});
+    Cell const cell = read(exec, fetched.data(), Space{});
     fail(label, what, ' ', k, " is at (", cell.row, ", ", cell.column, "), outside the ", end.row,
          " x ", end.column, " matrix");
   }
@@ -138,8 +141,10 @@ class CrsBuilder {
     auto const row_map = new_array<Offset>(exec, "::row_map", end.row + 1);
     auto const columns = new_array<Ordinal>(exec, "::entries", nnz);
     auto const values = new_array<Scalar>(exec, "::values", nnz);
-    write_row_map(exec, entries, nnz, end.row, row_map.data());
-    write_entries(exec, entries, nnz, columns.data(), values.data());
+    for_each_index(exec, "Bellows::CrsMatrix::row_map", end.row + 1,
+                   WriteRowMap<Entries, Offset>{entries, nnz, row_map.data()});
+    for_each_index(exec, "Bellows::CrsMatrix::entries", nnz,
+                   WriteEntries<Entries, Ordinal, Scalar>{entries, columns.data(), values.data()});
     return Matrix(label, static_cast<Ordinal>(end.row), static_cast<Ordinal>(end.column),
                   static_cast<Offset>(nnz), values, row_map, columns);
   }

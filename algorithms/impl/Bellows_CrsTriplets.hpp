@@ -67,24 +67,36 @@ struct SummedTerms {
   }
 };
 
-template <class Exec, class Input, class Key, class Scalar>
-void write_terms(Exec const& exec, Input const& triplets, int64_t n, int column_bits,
-                 Keyed<Key, Scalar>* terms) {
-  for_each_index(
-      exec, "Bellows::assemble::terms", n, KOKKOS_LAMBDA(int64_t k) {
-        Cell const cell = triplets.cell(k);
-        terms[k] = {static_cast<Key>(cell.row) << column_bits | static_cast<Key>(cell.column),
-                    static_cast<Scalar>(triplets.values(k))};
-      });
-}
+template <class Input, class Term>
+struct WriteTerms {
+  using Key = decltype(Term::key);
+
+  Input triplets;
+  int column_bits;
+  Term* terms;
+
+  KOKKOS_FUNCTION void operator()(int64_t k) const {
+    Cell const cell = triplets.cell(k);
+    terms[k] = {static_cast<Key>(cell.row) << column_bits | static_cast<Key>(cell.column),
+                static_cast<decltype(Term::payload)>(triplets.values(k))};
+  }
+};
+
+template <class Term>
+struct StartsEntry {
+  Term const* terms;
+
+  KOKKOS_FUNCTION bool operator()(int64_t t) const {
+    return t == 0 || terms[t].key != terms[t - 1].key;
+  }
+};
 
 template <class Exec, class Key, class Scalar, class Matrix>
 Matrix sum_sorted_terms(Exec const& exec, Keyed<Key, Scalar> const* terms, int64_t n,
                         int column_bits, CrsBuilder<Matrix> const& builder) {
   using Space = typename Matrix::memory_space;
-  auto const firsts = Bellows::select(
-      "Bellows::assemble::find_entries", Range<Exec>(exec, 0, n),
-      KOKKOS_LAMBDA(int64_t t) { return t == 0 || terms[t].key != terms[t - 1].key; });
+  auto const firsts = Bellows::select("Bellows::assemble::find_entries", Range<Exec>(exec, 0, n),
+                                      StartsEntry<Keyed<Key, Scalar>>{terms});
   int64_t const nnz = firsts.count(exec);
   Temporary<int64_t*, Space> const starts(exec, "Bellows::assemble::starts", nnz);
   firsts.indices(exec, starts.view());
@@ -109,13 +121,15 @@ Matrix from_triplets(Exec const& exec, int64_t num_rows, int64_t num_cols, Rows 
     fail(builder.label, "assemble needs Views of one length, but got ", n, " rows, ",
          length_of(columns), " columns and ", length_of(values), " values");
   }
-  Triplets<Rows, Columns, Values> const triplets{rows, columns, values};
+  using Input = Triplets<Rows, Columns, Values>;
+  Input const triplets{rows, columns, values};
   builder.check_inside(exec, triplets, n, "triplet");
 
   Temporary<Term<Matrix>*, typename Matrix::memory_space> const terms(
       exec, "Bellows::assemble::terms", 2 * n);
   int const column_bits = bit_width(num_cols - 1);
-  write_terms(exec, triplets, n, column_bits, terms.data());
+  for_each_index(exec, "Bellows::assemble::terms", n,
+                 WriteTerms<Input, Term<Matrix>>{triplets, column_bits, terms.data()});
   auto const* const ordered =
       radix_sort(exec, terms.data(), terms.data() + n, n, bit_width(num_rows - 1) + column_bits);
   return sum_sorted_terms(exec, ordered, n, column_bits, builder);

@@ -26,32 +26,27 @@ struct ExchangePlan {
   int64_t num_received = 0;
 };
 
-// The length of each list, in host memory once the work on `exec` is done.
-template <class Exec, class RowMap>
-Temporary<int64_t*, StagingSpace<Exec>> stage_lengths(Exec const& exec, RowMap const& row_map) {
-  int64_t const rows = length_of(row_map) - 1;
-  Temporary<int64_t*, StagingSpace<Exec>> staged(exec, "Bellows::Exchange::counts", rows);
-  int64_t* const lengths = staged.data();
-  for_each_index(
-      exec, "Bellows::Exchange::count", rows,
-      KOKKOS_LAMBDA(int64_t r) { lengths[r] = static_cast<int64_t>(row_map(r + 1) - row_map(r)); });
-  return staged;
-}
+template <class Offset>
+struct ListLengths {
+  Offset const* row_map;
+  int64_t* lengths;
 
-// Copies the indices, and returns a negative one if there is any, or else the largest. Waits.
-template <class Exec, class Indices>
-int64_t copy_indices(Exec const& exec, Indices const& from, int64_t* to) {
-  using Space = typename Indices::memory_space;
-  Temporary<uint64_t, Space> const result(exec, "Bellows::Exchange::last_index");
-  Kokkos::parallel_reduce(
-      "Bellows::Exchange::copy_indices", Range<Exec>(exec, 0, length_of(from)),
-      KOKKOS_LAMBDA(int64_t k, uint64_t & most) {
-        to[k] = static_cast<int64_t>(from(k));
-        if (static_cast<uint64_t>(to[k]) > most) most = static_cast<uint64_t>(to[k]);
-      },
-      Kokkos::Max<uint64_t, Space>(result.view()));
-  return static_cast<int64_t>(read(exec, result.data(), Space{}));
-}
+  KOKKOS_FUNCTION void operator()(int64_t r) const {
+    lengths[r] = static_cast<int64_t>(row_map[r + 1] - row_map[r]);
+  }
+};
+
+// Its maximum is unsigned, so that a negative index wins.
+template <class Index>
+struct CopyIndices {
+  Index const* from;
+  int64_t* to;
+
+  KOKKOS_FUNCTION void operator()(int64_t k, uint64_t& most) const {
+    to[k] = static_cast<int64_t>(from[k]);
+    if (static_cast<uint64_t>(to[k]) > most) most = static_cast<uint64_t>(to[k]);
+  }
+};
 
 // The half of a plan that needs no other rank.
 template <class Space, class Exec, class Lists>
@@ -65,9 +60,17 @@ ExchangePlan<Space> plan_sends(Exec const& exec, Lists const& lists, int ranks) 
   plan.indices = {exec, "Bellows::Exchange::indices", lists.num_entries()};
   plan.sent.resize(ranks);
   if (lists.num_entries() > 0) {
-    auto const lengths = stage_lengths(exec, lists.row_map());
+    Temporary<int64_t*, StagingSpace<Exec>> const lengths(exec, "Bellows::Exchange::counts", ranks);
+    Temporary<uint64_t, Space> const last(exec, "Bellows::Exchange::last_index");
+    for_each_index(
+        exec, "Bellows::Exchange::count", ranks,
+        ListLengths<typename Lists::offset_type>{lists.row_map().data(), lengths.data()});
+    Kokkos::parallel_reduce(
+        "Bellows::Exchange::copy_indices", Range<Exec>(exec, 0, lists.num_entries()),
+        CopyIndices<typename Lists::value_type>{lists.entries().data(), plan.indices.data()},
+        Kokkos::Max<uint64_t, Space>(last.view()));
     plan.last_index = checked_size(plan.label, "an index to send",
-                                   copy_indices(exec, lists.entries(), plan.indices.data()));
+                                   static_cast<int64_t>(read(exec, last.data(), Space{})));
     plan.sent.assign(lengths.data(), lengths.data() + ranks);
   }
   return plan;

@@ -65,33 +65,28 @@ Grid grid_of_rows(View const& view, int64_t rows) {
   return grid;
 }
 
-// Also takes a View of Kokkos::Array before Kokkos 4.4, as the keys of a map often are.
-template <class T, class View>
-Elements<T, rank_of<View>> whole_elements_of(View const& view) {
-  Elements<T, rank_of<View>> elements{data_of(view), {}};
-  for (int r = 0; r < rank_of<View>; ++r) elements.strides[r] = view.stride(r);
-  return elements;
-}
+template <class T, int Rank>
+struct PackRows {
+  Grid grid;  // has a row for each of `rows`
+  Elements<T const, Rank> from;
+  int64_t const* rows;
+  PackedRows<T> to;
 
-// `grid` has a row for each of `rows`.
-template <class Exec, class T, int Rank>
-void pack_rows(Exec const& exec, Grid const& grid, Elements<T const, Rank> const& from,
-               int64_t const* rows, PackedRows<T> const& to) {
-  for_each_index(
-      exec, "Bellows::Exchange::pack", grid.size, KOKKOS_LAMBDA(int64_t k) {
-        Point<Rank> point = grid.point<Rank>(k);
-        point.at[0] = rows[point.at[0]];
-        to[k] = from(point);
-      });
-}
+  KOKKOS_FUNCTION void operator()(int64_t k) const {
+    Point<Rank> point = grid.point<Rank>(k);
+    point.at[0] = rows[point.at[0]];
+    to[k] = from(point);
+  }
+};
 
-template <class Exec, class T, int Rank>
-void unpack_rows(Exec const& exec, Grid const& grid, PackedRows<T> const& from,
-                 Elements<T, Rank> const& to) {
-  for_each_index(
-      exec, "Bellows::Exchange::unpack", grid.size,
-      KOKKOS_LAMBDA(int64_t k) { to(grid.point<Rank>(k)) = from[k]; });
-}
+template <class T, int Rank>
+struct UnpackRows {
+  Grid grid;
+  PackedRows<T> from;
+  Elements<T, Rank> to;
+
+  KOKKOS_FUNCTION void operator()(int64_t k) const { to(grid.point<Rank>(k)) = from[k]; }
+};
 
 template <class Space, class Source, class Destination>
 void check_extents(ExchangePlan<Space> const& plan, Source const& source,
@@ -123,8 +118,10 @@ void move_rows(Exec const& exec, Communicator& comm, ExchangePlan<Space> const& 
       [&] {
         check_extents(plan, source, destination);
         buffers = {exec, plan, comm.rank(), width, through_host};
-        pack_rows(exec, grid_of_rows(source, length_of(plan.indices.view())),
-                  whole_elements_of<T const>(source), plan.indices.data(), buffers.outgoing);
+        Grid const sent = grid_of_rows(source, length_of(plan.indices.view()));
+        for_each_index(exec, "Bellows::Exchange::pack", sent.size,
+                       PackRows<T, rank_of<Source>>{sent, elements_of<T const>(source),
+                                                    plan.indices.data(), buffers.outgoing});
         fence(exec, "Bellows::Exchange: MPI needs the packed rows");
       },
       row_bytes);
@@ -134,8 +131,10 @@ void move_rows(Exec const& exec, Communicator& comm, ExchangePlan<Space> const& 
   }
   comm.transfer(buffers.outgoing.others, plan.sent, buffers.incoming.others, plan.received,
                 row_bytes);
-  unpack_rows(exec, grid_of_rows(destination, plan.num_received), buffers.incoming,
-              whole_elements_of<T>(destination));
+  Grid const received = grid_of_rows(destination, plan.num_received);
+  for_each_index(
+      exec, "Bellows::Exchange::unpack", received.size,
+      UnpackRows<T, rank_of<Source>>{received, buffers.incoming, elements_of<T>(destination)});
 }
 
 }  // namespace Bellows::Impl
