@@ -81,16 +81,19 @@ class Scratch {
     Member const& team_;
   };
 
-  /// For Bellows's launches. `spilled` repeats the layout's, so that it can be a constant.
+  /// For Bellows's launches. `spilled` repeats the layout's, so that it can be a constant. So can
+  /// the stride of interleaved slots, if the team consists of `whole_warps`.
   template <class Member>
   KOKKOS_FUNCTION Scratch(Member const& team, Impl::ScratchLayout const& layout, char* on_chip,
-                          char* global, std::uint32_t spilled)
+                          char* global, std::uint32_t spilled, bool whole_warps)
       : layout_(layout),
         on_chip_(on_chip),
         global_(global),
         spilled_(spilled),
         rank_(team.team_rank()),
-        threads_(team.team_size()) {}
+        threads_(team.team_size()),
+        stride_(whole_warps ? Impl::warp_lanes<Exec> : threads_),
+        lane_(whole_warps ? rank_ & (stride_ - 1) : rank_) {}
 
   Scratch(Scratch const&) = delete;
   Scratch& operator=(Scratch const&) = delete;
@@ -104,18 +107,20 @@ class Scratch {
   KOKKOS_FUNCTION view_type<DataType> operator[](ContiguousSlot<DataType> const& slot) const {
     constexpr std::int64_t alignment = alignof(typename view_type<DataType>::value_type);
     auto const pitch = Impl::contiguous_pitch<Exec>(slot.shape.bytes(), alignment);
-    return slot.shape.template packed<view_type<DataType>>(thread_memory(index_of(slot), pitch));
+    return slot.shape.template packed<view_type<DataType>>(
+        thread_memory(index_of(slot), pitch, rank_));
   }
 
   template <class DataType>
   KOKKOS_FUNCTION strided_view_type<DataType> operator[](ThreadSlot<DataType> const& slot) const {
     using View = strided_view_type<DataType>;
     if constexpr (Impl::is_host<Exec>) {
-      return slot.shape.template strided<View>(thread_memory(index_of(slot), slot.shape.bytes()),
-                                               1);
+      return slot.shape.template strided<View>(
+          thread_memory(index_of(slot), slot.shape.bytes(), rank_), 1);
     } else {
       constexpr auto element = Impl::bytes_of<typename View::value_type>;
-      return slot.shape.template strided<View>(thread_memory(index_of(slot), element), threads_);
+      char* const first_lane = thread_memory(index_of(slot), slot.shape.bytes(), rank_ - lane_);
+      return slot.shape.template strided<View>(first_lane + lane_ * element, stride_);
     }
   }
 
@@ -129,7 +134,8 @@ class Scratch {
   KOKKOS_FUNCTION Frame thread_frame() {
     Impl::Stack const& stack = layout_.thread_stack;
     auto const pitch = Impl::contiguous_pitch<Exec>(stack.bytes, Impl::scratch_alignment);
-    char* const base = stack.slot == Impl::no_slot ? on_chip_ : thread_memory(stack.slot, pitch);
+    char* const base =
+        stack.slot == Impl::no_slot ? on_chip_ : thread_memory(stack.slot, pitch, rank_);
     return {thread_top_, base, stack.bytes,
             "Bellows: the thread stack is exhausted; enlarge it with reserve_thread_stack"};
   }
@@ -149,10 +155,10 @@ class Scratch {
     return (spilled(index) ? global_ : on_chip_) + layout_.offsets[index];
   }
 
-  KOKKOS_FUNCTION char* thread_memory(int index, std::int64_t pitch) const {
+  KOKKOS_FUNCTION char* thread_memory(int index, std::int64_t pitch, int rank) const {
     char* const threads = spilled(index) ? global_ + layout_.global.threads_begin()
                                          : on_chip_ + layout_.on_chip.threads_begin();
-    return threads + layout_.offsets[index] * threads_ + pitch * rank_;
+    return threads + layout_.offsets[index] * threads_ + pitch * rank;
   }
 
   Impl::ScratchLayout const& layout_;
@@ -161,6 +167,8 @@ class Scratch {
   std::uint32_t spilled_;
   int rank_;
   int threads_;
+  int stride_;  // threads whose slots are interleaved with each other
+  int lane_;    // among those
   StackTop team_top_;
   StackTop thread_top_;
 };

@@ -112,7 +112,11 @@ auto teams_for(std::string const& label, Kokkos::RangePolicy<Traits...> const& p
   int64_t const items = max(static_cast<int64_t>(policy.end()) - policy.begin(), 0);
   int64_t const most = resident_teams(policy.space(), team_size) * Tuning<Exec>::range_waves;
   int64_t const teams = min(ceil_div(items, team_size), overrides().teams.value_or(most));
-  return Teams<Exec>(policy.space(), static_cast<int>(teams), team_size);
+  // Scratch, not registers, limits how many of these teams are resident. Told so, the compiler
+  // keeps more loads in flight.
+  using Bounds = Kokkos::LaunchBounds<Tuning<Exec>::team_size, 1>;
+  return Kokkos::TeamPolicy<Exec, Bounds, LightWeight>(policy.space(), static_cast<int>(teams),
+                                                       team_size);
 }
 
 template <class... Traits>

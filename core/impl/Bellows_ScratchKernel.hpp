@@ -18,6 +18,8 @@ struct TeamBody {
   static constexpr bool takes =
       is_callable_tagged<Tag, F, typename Policy::member_type const&, Args...>;
 
+  static constexpr bool whole_warps = false;
+
   F f;
 
   template <class... Args>
@@ -29,6 +31,8 @@ struct TeamBody {
 // Gives each team a contiguous run of a range's items.
 template <class Tag, class F>
 struct RangeBody {
+  static constexpr bool whole_warps = true;
+
   F f;
   int64_t begin;
   int64_t end;
@@ -78,11 +82,11 @@ struct ScratchKernel {
         align_up(static_cast<char*>(team.team_shmem().get_shmem(0)), layout.on_chip.alignment);
     if constexpr (MaySpill) {
       auto const place = pool.claim(team, layout.global);
-      Scratch<Exec> scratch(team, layout, on_chip, place.memory, layout.spilled);
+      Scratch<Exec> scratch(team, layout, on_chip, place.memory, layout.spilled, Body::whole_warps);
       body(team, scratch, value...);
       pool.release(team, place);
     } else {
-      Scratch<Exec> scratch(team, layout, on_chip, nullptr, 0);
+      Scratch<Exec> scratch(team, layout, on_chip, nullptr, 0, Body::whole_warps);
       body(team, scratch, value...);
     }
   }
