@@ -27,6 +27,16 @@ KOKKOS_INLINE_FUNCTION W load_relaxed(W const* word) {
 #endif
 }
 
+// May miss what other teams write while the kernel runs. On a GPU it is a plain load: the compiler
+// takes a loop with any other kind for a wait, and lets the lanes of its warp drift apart.
+template <Scope S, class W>
+KOKKOS_INLINE_FUNCTION W load_cached(W const* word) {
+#ifdef __CUDA_ARCH__
+  if constexpr (S == Scope::device) return *word;
+#endif
+  return load_relaxed<S>(word);
+}
+
 template <class W>
 KOKKOS_INLINE_FUNCTION void store_relaxed(W* word, W value) {
 #ifdef __CUDA_ARCH__

@@ -64,6 +64,12 @@ struct WordSlot : Payload<V> {
     return compare(load_relaxed<S>(&word), tag);
   }
 
+  // The same, but a vacancy may be out of date.
+  template <Scope S>
+  KOKKOS_FUNCTION Found glance(Tag tag) const {
+    return compare(load_cached<S>(&word), tag);
+  }
+
   // A vacancy means that the slot is now this key's.
   template <Scope S>
   KOKKOS_FUNCTION Found claim(Tag tag, [[maybe_unused]] Value const& first) {
@@ -115,6 +121,11 @@ struct GuardedSlot : Payload<V> {
       seen = load_acquire<S>(&state);
     }
     return Traits::equal(stored_key, tag) ? Found::match : Found::other;
+  }
+
+  template <Scope S>
+  KOKKOS_FUNCTION Found glance(Tag const& tag) const {
+    return inspect<S>(tag);
   }
 
   template <Scope S>

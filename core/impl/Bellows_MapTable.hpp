@@ -83,7 +83,7 @@ struct Table {
   KOKKOS_FUNCTION Slot* find(Probe<Slot> const& probe) const {
     Index at = home(probe);
     for (Index probes = 0; probes < size; ++probes, at = next(at)) {
-      Found const found = slots[at].template inspect<S>(probe.tag);
+      Found const found = slots[at].template glance<S>(probe.tag);
       if (found != Found::other) return found == Found::match ? slots + at : nullptr;
     }
     return nullptr;
@@ -96,7 +96,7 @@ struct Table {
     Index at = home(probe);
     Found found = Found::other;
     for (Index probes = 1;; ++probes, at = next(at)) {
-      found = slots[at].template inspect<S>(probe.tag);
+      found = slots[at].template glance<S>(probe.tag);
       if (found == Found::vacancy && !try_claim(slots[at], probe, value, gate, found)) return false;
       if (found != Found::other) break;
       if (probes == size || !gate.keep_probing(probes)) return false;
