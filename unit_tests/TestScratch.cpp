@@ -484,7 +484,8 @@ TEST(Scratch, RejectsBadPlans) {
   EXPECT_TRUE(throws_error([&] { plan.per_thread<int*>(-7); }, {"-7"}));
   EXPECT_TRUE(throws_error([&] { plan.reserve_team_stack(-7); }, {"-7"}));
   EXPECT_TRUE(throws_error([&] { plan.reserve_thread_stack(-7); }, {"-7"}));
-  EXPECT_TRUE(throws_error([] { keeps_marks(Range(0, 1000), thread_slots(int64_t{1} << 60)); }));
+  EXPECT_TRUE(throws_error(
+      [] { ADD_FAILURE() << keeps_marks(Range(0, 1000), thread_slots(int64_t{1} << 60)); }));
   for (int k = 0; k < 32; ++k) plan.per_team<int*>(1);
   EXPECT_TRUE(throws_error([&] { plan.per_team<int*>(1); }, {"32"}));
 }

@@ -210,7 +210,10 @@ void use_the_caches_and_finalize() {
   dup2(STDERR_FILENO, STDOUT_FILENO);
   Observed const observed = observe([] {
     for (Exec const& exec : {Exec(), new_instance()}) fill(exec, Ints(exec, "subject", 1000), 1);
-    Bellows::Temporary<int*, Kokkos::HostSpace>(Kokkos::DefaultHostExecutionSpace(), "host", 1000);
+    {
+      Bellows::Temporary<int*, Kokkos::HostSpace> const on_cpu(Kokkos::DefaultHostExecutionSpace(),
+                                                               "host", 1000);
+    }
     std::fputs("[", stderr);
     Kokkos::finalize();
     std::fflush(stdout);
