@@ -16,7 +16,7 @@ class AppendVectorRef {
  public:
   AppendVectorRef() = default;
   explicit AppendVectorRef(Impl::VectorState<T, Space> const& state)
-      : values_(state.values), ledger_(state.ledger) {}
+      : values_(state.values), ledger_(state.lend()) {}
 
   /// False, and counted in `dropped`, if the vector is full. Aborts if it has grown or shrunk since
   /// this ref was taken.
@@ -72,13 +72,13 @@ class AppendVector {
   std::int64_t capacity() const { return state_->capacity(); }
   ref_type ref() const { return ref_type(*state_); }
 
-  /// Waits.
+  /// Waits, unless the host has the size from the last `parallel_emit`.
   template <class Exec>
   std::int64_t size(Exec const& exec) const {
     return state_->size(exec);
   }
 
-  /// The values, without a copy. Waits.
+  /// The values, without a copy. Waits as `size` does.
   template <class Exec>
   view_type view(Exec const& exec) const {
     return Impl::first_of(state_->values, size(exec));

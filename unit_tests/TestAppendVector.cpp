@@ -80,6 +80,33 @@ TEST(AppendVector, RefusedPushesLeaveNoGapAfterGrowth) {
   }
 }
 
+TEST(AppendVector, CountsThePushesOfARefTakenBeforeOtherCalls) {
+  Exec const exec;
+  Vector vector(exec, "subject", 10);
+  auto const ref = vector.ref();
+  launch(exec, vector, Job({2}), 0, filled(1, 0));
+  push(ref, 3);
+  EXPECT_EQ(vector.size(exec), 5);
+
+  vector.clear(exec);
+  auto expected = push(ref, 100);
+  launch(exec, vector, Job({1}), 0, filled(1, 0));
+  expected.push_back(0);
+  EXPECT_TRUE(same(in_order(to_host(vector.view(exec))), in_order(expected)));
+}
+
+TEST(AppendVector, EmittingAndAskingTheSizeWaitsOnce) {
+  BELLOWS_SKIP_WITHOUT_INSTANCES();
+  Exec const exec;
+  Vector vector(exec, "subject", 10);
+  auto const runs = filled(2, 0);
+  EXPECT_TRUE(waits(1, [&] {
+    vector.clear(exec);
+    launch(exec, vector, Job({2, 3}), 0, runs);
+    EXPECT_EQ(vector.size(exec), 5);
+  }));
+}
+
 TEST(AppendVector, RefReadsWhatWasPushed) {
   Vector vector(Exec(), "subject", 100);
   int64_t const capacity = vector.capacity();

@@ -14,16 +14,6 @@
 
 namespace Bellows::Impl {
 
-// Host memory that the kernels of Exec can use.
-#ifdef KOKKOS_HAS_SHARED_HOST_PINNED_SPACE
-template <class Exec>
-using StagingSpace =
-    std::conditional_t<is_host<Exec>, Kokkos::HostSpace, Kokkos::SharedHostPinnedSpace>;
-#else
-template <class Exec>
-using StagingSpace = Kokkos::HostSpace;
-#endif
-
 // Whether MPI, as it runs now, takes pointers to the memory of Kokkos's GPU. In doubt it does not,
 // since a wrong yes is a crash and a wrong no is a detour.
 inline bool mpi_is_gpu_aware() {

@@ -26,6 +26,31 @@ struct Marks {
   KOKKOS_FUNCTION int64_t tiles() const { return ceil_div(items, tile); }
 };
 
+// Spares a small selection the launch of a scan. Each warp arrives after it has stored its count,
+// and the last one sums them all and resets the counter. Nobody waits.
+struct LastWarpSums {
+  int64_t* arrivals;  // null if a scan follows
+  int64_t* total;
+
+  template <class Exec>
+  KOKKOS_FUNCTION void arrive(Warp<Exec> const& warp, int64_t* sums, int tiles) const {
+    order_memory();
+    if (warp.once([&] { return fetch_add(arrivals, 1); }) != tiles - 1) return;
+    order_memory();
+    warp.sync();
+    uint32_t before = 0;
+    for (int tile = warp.lane; tile - warp.lane < tiles; tile += warp.lanes) {
+      auto const count = static_cast<uint32_t>(tile < tiles ? load_relaxed(sums + tile) : 0);
+      uint32_t const through = before + warp.inclusive_sum(count);
+      if (tile < tiles) sums[tile] = through - count;
+      before = warp.from_lane(warp.lanes - 1, through);
+    }
+    if (!warp.leads()) return;
+    *total = before;
+    *arrivals = 0;
+  }
+};
+
 // Marks a tile for each warp. The lanes test neighbouring items, so their loads coalesce.
 template <class Exec, class Test>
 struct MarkKernel {
@@ -34,6 +59,7 @@ struct MarkKernel {
 
   Marks marks;
   Test test;
+  LastWarpSums last_warp;
 
   KOKKOS_FUNCTION void operator()(Member<Exec> const& team) const {
     Warp<Exec> const warp(team);
@@ -49,6 +75,7 @@ struct MarkKernel {
     }
     count = warp.sum(count);
     if (warp.leads()) marks.sums[warp.in_league] = count;
+    if (last_warp.arrivals) last_warp.arrive(warp, marks.sums, static_cast<int>(marks.tiles()));
   }
 
   // Nothing is stored between the tests of a batch, so all their loads are under way together.
@@ -159,9 +186,13 @@ struct SelectionState {
   // Marks the items that test(item) accepts.
   template <class Exec, class Test>
   void mark(Exec const& exec, Test const& test) {
+    bool const small = marks.items > 0 && marks.tiles() <= Tuning<Exec>::last_warp_tiles;
+    Block<Space, RestingZero> arrivals;
+    if (small) arrivals = take_block<Space, RestingZero>(exec, "Bellows::select::arrivals", 1);
+    LastWarpSums const last_warp{small ? &arrivals.data()->value : nullptr, count.data()};
     Kokkos::parallel_for(label, teams_of_warps(exec, marks.tiles()),
-                         MarkKernel<Exec, Test>{marks, test});
-    sum_tiles(exec);
+                         MarkKernel<Exec, Test>{marks, test, last_warp});
+    if (!small) sum_tiles(exec);
   }
 
   // Marks the items that predicate(point) accepts, visiting them in the order of their memory.
@@ -172,7 +203,7 @@ struct SelectionState {
       int64_t const rows = grid.extents[0].size;
       int64_t const row_items = grid.size / max(rows, 1);
       if (first_is_fastest && min(rows, row_items) >= Tuning<Exec>::min_transposed_extent) {
-        fill(exec, "Bellows::select::clear", memory.data(), length_of(memory.view()), int64_t{0});
+        clear_words<Space>(exec, memory.data(), length_of(memory.view()));
         Kokkos::parallel_for(
             label, Range<Exec>(exec, 0, rows * ceil_div(row_items, word_bits)),
             TransposedMarkKernel<Rank, Predicate>{marks, grid, row_items, predicate});

@@ -18,15 +18,13 @@ struct Keyed {
 // The second starts from the sums of those counts, and so finds each pair's place.
 template <class Exec, class Pair>
 struct RadixKernel {
-  static constexpr int digit_bits = 8;
-  static constexpr int digits = 1 << digit_bits;
-
   Pair const* from;
   Pair* to;  // null in the first walk
   int64_t size;
   int64_t tile;
   int64_t tiles;
   int shift;
+  int digits;
   int64_t* sums;  // by digit, then by tile
   TeamSlot<int64_t*> counter_slot;
 
@@ -42,16 +40,28 @@ struct RadixKernel {
     read_run(warp, begin, min(begin + tile, size), Strided<Pair const>{from},
              [&](int /*k*/, Pair const& pair, bool valid) {
                auto const digit = static_cast<uint32_t>(pair.key >> shift) & (digits - 1);
-               uint32_t const same = warp.match(valid ? digit : digits);
-               int64_t const place = counters[digit] + warp.count_before(same);
-               warp.sync();
-               if (valid && warp.count_before(same) == 0) counters[digit] += warp.count(same);
-               warp.sync();
-               if (valid && to) to[place] = pair;
+               if (to) {
+                 int64_t const place = next_place(warp, counters, digit, valid);
+                 if (valid) to[place] = pair;
+               } else if (valid) {
+                 add<Scope::team>(counters + digit, int64_t{1});
+               }
              });
 
     if (to) return;
+    warp.sync();
     for (int d = warp.lane; d < digits; d += warp.lanes) mine[d * tiles] = counters[d];
+  }
+
+  // Lanes with the same digit take consecutive places, in their order.
+  KOKKOS_FUNCTION static int64_t next_place(Warp<Exec> const& warp, int64_t* counters,
+                                            uint32_t digit, bool valid) {
+    uint32_t const same = warp.match(warp.ballot(valid), digit, Tuning<Exec>::radix_bits);
+    int64_t const place = counters[digit] + warp.count_before(same);
+    warp.sync();
+    if (valid && warp.count_before(same) == 0) counters[digit] += warp.count(same);
+    warp.sync();
+    return place;
   }
 };
 
@@ -61,17 +71,19 @@ Keyed<Key, Payload>* radix_sort(Exec const& exec, Keyed<Key, Payload>* data,
                                 Keyed<Key, Payload>* spare, int64_t size, int bits) {
   using Kernel = RadixKernel<Exec, Keyed<Key, Payload>>;
   constexpr char const* label = "Bellows::radix sort";
-  if (size == 0) return data;
+  if (size == 0 || bits == 0) return data;
+  auto const digit_bits =
+      static_cast<int>(ceil_div(bits, ceil_div(bits, Tuning<Exec>::radix_bits)));
+  int const digits = 1 << digit_bits;
   int64_t const tile = tile_items(Tuning<Exec>::radix_tile, warp_lanes<Exec>);
   int64_t const tiles = ceil_div(size, tile);
-  Temporary<int64_t*, typename Exec::memory_space> const sums(exec, label,
-                                                              tiles * Kernel::digits + 1);
+  Temporary<int64_t*, typename Exec::memory_space> const sums(exec, label, tiles * digits + 1);
   ScratchPlan plan;
-  auto const counters = plan.per_team<int64_t*>(Tuning<Exec>::team_warps * Kernel::digits);
-  for (int shift = 0; shift < bits; shift += Kernel::digit_bits) {
-    Kernel kernel{data, nullptr, size, tile, tiles, shift, sums.data(), counters};
+  auto const counters = plan.per_team<int64_t*>(Tuning<Exec>::team_warps * digits);
+  for (int shift = 0; shift < bits; shift += digit_bits) {
+    Kernel kernel{data, nullptr, size, tile, tiles, shift, digits, sums.data(), counters};
     Bellows::parallel_for(label, teams_of_warps(exec, tiles), plan, kernel);
-    scan_in_place(exec, label, sums.data(), tiles * Kernel::digits);
+    scan_in_place(exec, label, sums.data(), tiles * digits);
     kernel.to = spare;
     Bellows::parallel_for(label, teams_of_warps(exec, tiles), plan, kernel);
     std::swap(data, spare);

@@ -79,12 +79,13 @@ class RaggedState<T, Space, Offset>::Fill {
   using Record = T;
   static constexpr int batch = 1;
   static constexpr int team_size = Tuning<Exec>::team_size;
+  static constexpr int thread_percent = Tuning<Exec>::ragged_thread_percent;
 
   Fill(Exec const& exec, RaggedState& state, Workforce const& workforce, ScratchPlan& plan)
       : exec_(exec), state_(state), rows_(workforce.items), staged_(workforce.staged) {
     sink_.pages_taken = &state.ledger.view.data()->size;
     if (staged_) {
-      sink_.pool.page_bits = bit_width(max(page_bytes / bytes_of<T>, 2)) - 1;
+      sink_.pool.page_bits = RaggedWriter<T>::staged_page_bits;
       sink_.slab = plan.per_team<uint64_t>();
       // A round leaves each thread's last page and each team's last slab partly unused.
       unused_ = workforce.teams * (workforce.team_size + slab_pages);
@@ -112,9 +113,8 @@ class RaggedState<T, Space, Offset>::Fill {
     int64_t const needed = pages_ + pages_for(outlook.missing) + ledger.progress.refused;
     if (needed <= sink_.soft_limit || !outlook.more) return;
     Cache::instance().forget(memory_.data());  // No later call wants a pool this small.
-    // The entries come on top of the pool, so it may overshoot only half as far as a vector.
     int64_t const preferred = min(grown_capacity(sink_.soft_limit, needed, outlook),
-                                  static_cast<int64_t>(max_growth / 2) * needed);
+                                  needed + (max_pool_growth - 1) * pages_);
     grow_to(preferred + unused_, needed + unused_, [&](int64_t pages) { resize_pool(pages); });
   }
 

@@ -7,15 +7,17 @@
 
 namespace Bellows::Impl {
 
-// What a page starts with. An unused page has the row -1.
+inline constexpr int64_t no_page = -1;
+
 struct PageHeader {
-  int64_t row;
-  int64_t position;  // in the row
+  int64_t row = -1;        // of the first value; -1 if the page is unused, or found by a link
+  int64_t position = 0;    // in that row
+  int64_t link = no_page;  // where the row of the last value goes on
 };
 
-// A thread writes its rows one after another into pages of the pool. A row therefore consists of a
-// piece at `starts[row]`, unless that is the edge of a page, and of the pages whose header names
-// it. No piece is longer than a page, and each can be copied without the others.
+// A thread writes its rows one after another into pages of the pool. A row begins at `starts[row]`,
+// and goes on by the links from page to page. A long row, or one that was refused, comes to a page
+// without a link. Its other pages name their row, so each of them can be copied on its own.
 template <class T>
 struct PagePool {
   T* values;
@@ -25,8 +27,6 @@ struct PagePool {
   int page_bits;
 
   KOKKOS_FUNCTION int64_t page_size() const { return int64_t{1} << page_bits; }
-  // The room from `at` to the end of its page, or 0 at an edge.
-  KOKKOS_FUNCTION int64_t rest_of_page(int64_t at) const { return -at & (page_size() - 1); }
 };
 
 template <class T>
@@ -47,6 +47,20 @@ struct RaggedSink {
   }
 };
 
+// The last few values that a thread emitted, which it stores at once when they fill a bundle.
+template <class T>
+struct Bundle {
+  static constexpr int size = is_word<T> ? bundle_bytes / bytes_of<T> : 1;
+
+  KOKKOS_FORCEINLINE_FUNCTION void shift_in(T const& value) {
+    BELLOWS_IMPL_UNROLL
+    for (int k = 1; k < size; ++k) values[k - 1] = values[k];
+    values[size - 1].value = value;
+  }
+
+  alignas(size > 1 ? bundle_bytes : alignof(T)) Uninitialized<T> values[size];
+};
+
 // Under a range, pages come from a slab of the team's. Its word holds the slab's first page and the
 // number of requests. The one request that finds it just spent fetches the next slab, and those
 // that come meanwhile take single pages from the pool, so nobody waits. Under a TeamPolicy the
@@ -57,9 +71,13 @@ class RaggedWriter {
   static constexpr uint64_t request_mask = (uint64_t{1} << request_bits) - 1;
 
  public:
+  static constexpr int staged_page_bits = bit_width(max(page_bytes / bytes_of<T>, 2)) - 1;
+  static constexpr bool gives_credit = true;
+
   using Emit = Emitter<RaggedWriter, T>;
   struct Item {
     int64_t row;
+    bool linked;  // All its pages so far are.
   };
 
   KOKKOS_FUNCTION explicit RaggedWriter(RaggedSink<T> const& sink) : sink_(sink) {}
@@ -75,25 +93,44 @@ class RaggedWriter {
 
   KOKKOS_FUNCTION Item open(int64_t row, int64_t skipped) {
     if (skipped > 0) {
-      next_ = 0;  // The row was refused at the edge of a page, and goes on with a new one.
+      finish();  // The row was refused at the edge of a page, and goes on with a new one.
     } else if (staged_) {
-      sink_.pool.starts[row] = next_;
+      sink_.pool.starts[row] = offset_ < 0 ? page_end_ - sink_.pool.values + offset_ : 0;
     }
-    return {row};
+    return {row, staged_ && skipped == 0};
   }
 
+  KOKKOS_FUNCTION int credit() const { return -offset_; }
+
+  KOKKOS_FORCEINLINE_FUNCTION void spend(T const& value) {
+    bundle_.shift_in(value);
+    if ((++offset_ & (Bundle<T>::size - 1)) != 0) return;
+    reinterpret_cast<Bundle<T>*>(page_end_ + offset_)[-1] = bundle_;
+  }
+
+  // Starts a page with this value.
   KOKKOS_FORCEINLINE_FUNCTION bool put(Item& item, int64_t position, bool may_refuse,
                                        T const& value) {
-    if (!staged_ || sink_.pool.rest_of_page(next_) == 0) {
-      int64_t const page = take_page();
-      if (page >= sink_.soft_limit) full = true;
-      // Within its bound an item always gets a page, so this value belongs to a call that throws.
-      if (page >= sink_.hard_limit) return !may_refuse;
-      if (!staged_) position = take_number(sink_.pool.lengths + item.row);
-      sink_.pool.headers[page] = {item.row, position};
-      next_ = page << sink_.pool.page_bits;
+    PagePool<T> const& pool = sink_.pool;
+    int64_t const page = take_page();
+    if (page >= sink_.soft_limit) full = true;
+    // Within its bound an item always gets a page, so this value belongs to a call that throws.
+    if (page >= sink_.hard_limit) return !may_refuse;
+    if (!staged_) {
+      pool.headers[page] = {item.row, take_number(pool.lengths + item.row)};
+      pool.values[page] = value;
+      return true;
     }
-    sink_.pool.values[next_++] = value;
+    if (position >= linked_pages << staged_page_bits) item.linked = false;
+    if (position == 0) {
+      pool.starts[item.row] = page << staged_page_bits;
+    } else if (item.linked) {
+      pool.headers[((page_end_ - pool.values) >> staged_page_bits) - 1].link = page;
+    }
+    pool.headers[page] = {item.linked ? -1 : item.row, position};
+    page_end_ = pool.values + ((page + 1) << staged_page_bits);
+    offset_ = -(1 << staged_page_bits);
+    spend(value);
     return true;
   }
 
@@ -111,11 +148,19 @@ class RaggedWriter {
     int64_t const end = min(first + slab_pages, sink_.hard_limit);
     for (int64_t page = first + static_cast<int64_t>(*slab_ & request_mask) + team.team_rank();
          page < end; page += team.team_size()) {
-      sink_.pool.headers[page] = {-1, 0};
+      sink_.pool.headers[page] = {};
+      // A growing pool moves these too, and memory checkers would report it.
+      T* const values = sink_.pool.values + (page << staged_page_bits);
+      BELLOWS_IMPL_NO_UNROLL
+      for (int k = 0; k < 1 << staged_page_bits; ++k) values[k] = from_bytes<T>(0);
     }
   }
 
-  KOKKOS_FUNCTION void finish() const {}
+  // Pads the page, which stores the last bundle.
+  KOKKOS_FUNCTION void finish() {
+    BELLOWS_IMPL_NO_UNROLL
+    while (offset_ < 0) spend(T(bundle_.values[Bundle<T>::size - 1].value));
+  }
 
   bool full = false;
 
@@ -136,7 +181,9 @@ class RaggedWriter {
 
   RaggedSink<T> const& sink_;
   uint64_t* slab_ = nullptr;
-  int64_t next_ = 0;  // in the pool
+  T* page_end_ = nullptr;
+  int offset_ = 0;  // of the next value from there
+  Bundle<T> bundle_;
   bool staged_ = false;
 };
 

@@ -26,6 +26,16 @@ using DefaultSpace = Kokkos::DefaultExecutionSpace::memory_space;
 template <class Exec>
 inline constexpr bool is_host = Kokkos::SpaceAccessibility<Exec, Kokkos::HostSpace>::accessible;
 
+// Host memory that the kernels of Exec can use.
+#ifdef KOKKOS_HAS_SHARED_HOST_PINNED_SPACE
+template <class Exec>
+using StagingSpace =
+    std::conditional_t<is_host<Exec>, Kokkos::HostSpace, Kokkos::SharedHostPinnedSpace>;
+#else
+template <class Exec>
+using StagingSpace = Kokkos::HostSpace;
+#endif
+
 // Threads that run in step. Where this is 1, a team of the library's kernels is a single thread.
 template <class Exec>
 inline constexpr int warp_lanes = 1;

@@ -5,6 +5,8 @@
 #include <impl/Bellows_EmitRange.hpp>
 #include <impl/Bellows_EmitTeams.hpp>
 
+#include <utility>
+
 namespace Bellows::Impl {
 
 struct StartRound {
@@ -33,7 +35,7 @@ class EmitLoop {
       : label_(label),
         exec_(policy.space()),
         job_(job),
-        ledger_(state.ledger.view.data()),
+        state_(state),
         plan_(plan),
         budget_(overrides().overflow_budget.value_or(Tuning<Exec>::overflow_budget) / 2 /
                 bytes_of<typename Fill::Record>),
@@ -64,21 +66,26 @@ class EmitLoop {
 
   // Each round runs an item or reports a bound that the next can cover, so this ends.
   void run_items(int64_t items, bool retry) {
+    Ledger* const counters = state_.ledger.view.data();
     int64_t tickets = 0;
-    for (int64_t completed = 0, rounds = 0; completed < items; ++rounds) {
-      update_ledger(exec_, ledger_, StartRound{tickets, fill_.size_limit()});
-      launcher_.launch(Round{&ledger_->progress, refusals_.data(), items, launcher_.quota(), pool_,
-                             retry, rounds > 0},
-                       fill_.sink(), plan_);
-      Ledger const ledger = read(exec_, ledger_, Space{});
+    for (int64_t left = items, rounds = 0; left > 0; ++rounds) {
+      state_.seen_size = {};
+      if (!std::exchange(state_.just_cleared, false) || state_.lent) {
+        update_ledger(exec_, counters, StartRound{tickets, fill_.size_limit()});
+      }
+      Round const round{
+          &counters->progress, refusals_.data(), items, launcher_.quota(), pool_, retry,
+          rounds > 0};
+      launcher_.launch(round, fill_.sink(), plan_);
+      Ledger const ledger = read(exec_, counters, Space{});
       Progress const& progress = ledger.progress;
       tickets = progress.tickets;
-      completed += progress.completed;
+      left = progress.postponed + launcher_.untaken(round, tickets);
 
       if (!retry && rounds == 0) outlook_.initial_size = progress.initial_size;
-      if (!retry) outlook_.done = static_cast<double>(completed) / static_cast<double>(items);
+      if (!retry) outlook_.done = 1 - static_cast<double>(left) / static_cast<double>(items);
       outlook_.missing = progress.missing;
-      outlook_.more = outlook_.done < 1 || completed < items || progress.refused > 0;
+      outlook_.more = outlook_.done < 1 || left > 0 || progress.refused > 0;
       if (progress.breach.happened != 0) abandon(ledger);
       fill_.grow(ledger, outlook_);
       if (progress.wanted > 0) lend(max(progress.wanted, pool_ + pool_ / 2));
@@ -102,7 +109,7 @@ class EmitLoop {
   std::string const& label_;
   Exec exec_;
   Job const& job_;
-  Ledger* ledger_;
+  State& state_;
   ScratchPlan plan_;  // the user's slots, then the library's
   int64_t budget_;    // in records, for quotas and loans
   Launcher launcher_;

@@ -13,7 +13,8 @@ struct Cursor {
   int64_t end;
 };
 
-// The order of the tiles. Successive runs of tickets go round the strata of the range.
+// The order of the tiles. Successive runs of tickets go round the strata of the range. If tiles are
+// so short that drawing them would be the bottleneck, each warp is dealt its first.
 template <class Exec>
 class Tickets {
   static constexpr int run = Tuning<Exec>::emit_run;
@@ -26,9 +27,16 @@ class Tickets {
     strata_bits_ = bit_width(clamp(runs / 4, 1, Tuning<Exec>::emit_strata)) - 1;
     runs_per_stratum_ = ceil_div(runs, int64_t{1} << strata_bits_);
     count_ = strata_bits_ == 0 ? ceil_div(items, tile_) : runs_per_stratum_ * run << strata_bits_;
+    dealt_ = tile_ == step ? min(warps, count_) : 0;
   }
 
   KOKKOS_FUNCTION int64_t count() const { return count_; }
+  KOKKOS_FUNCTION int64_t dealt() const { return dealt_; }
+
+  // About how many items the tickets that nobody drew stand for: zero only if there are none.
+  int64_t untaken(int64_t drawn) const {
+    return max(count_ - dealt_ - drawn, 0) * max(items_ / count_, 1);
+  }
 
   // Empty for the few tickets that pad the last stratum.
   KOKKOS_FUNCTION Cursor tile(int64_t ticket) const {
@@ -45,6 +53,7 @@ class Tickets {
   int64_t tile_;
   int64_t runs_per_stratum_;
   int64_t count_;
+  int64_t dealt_;
   int strata_bits_;
 };
 
@@ -64,32 +73,39 @@ struct RangeEmitKernel {
     Warp<Exec> const warp(team);
     Writer writer(sink);
     writer.stage(team, warp, scratch);
-    Cursor cursor = round.resuming ? cursors[warp.in_league] : Cursor{0, 0};
-    int64_t completed = 0;
-    while (cursor.begin < cursor.end || take_tile(warp, cursor)) {
-      int64_t const begin = cursor.begin;
-      bool const go_on = run_tile(warp, writer, scratch, cursor);
-      completed += cursor.begin - begin;
-      if (!go_on) {
-        if (warp.leads()) round.stop();
-        break;
-      }
+    Cursor cursor{0, 0};
+    if (round.resuming) {
+      cursor = cursors[warp.in_league];
+    } else if (warp.in_league < tickets.dealt()) {
+      cursor = tickets.tile(warp.in_league);
+    }
+    while (next_tile(warp, cursor)) {
+      if (run_tile(warp, writer, scratch, cursor)) continue;
+      if (warp.leads()) round.stop();
+      break;
     }
     warp.sync();
     if (warp.leads()) {
       cursors[warp.in_league] = cursor;
-      if (completed > 0) fetch_add(&round.progress->completed, completed);
+      if (cursor.begin < cursor.end)
+        fetch_add(&round.progress->postponed, cursor.end - cursor.begin);
     }
     writer.unstage(team, warp);
     writer.finish();
   }
 
-  KOKKOS_FUNCTION bool take_tile(Warp<Exec> const& warp, Cursor& cursor) const {
-    int64_t const ticket = warp.once(
-        [&] { return round.stopped() ? tickets.count() : fetch_add(&round.progress->tickets, 1); });
-    if (ticket >= tickets.count()) return false;
-    cursor = tickets.tile(ticket);
-    return true;
+  // Draws a tile if the cursor is spent. False if there is none, or the round has stopped.
+  KOKKOS_FUNCTION bool next_tile(Warp<Exec> const& warp, Cursor& cursor) const {
+    bool const spent = cursor.begin == cursor.end;
+    if (spent && tickets.dealt() == tickets.count()) return false;
+    bool const stopped = warp.leads() && round.stopped();  // under way together with the draw
+    if (spent) {
+      int64_t const ticket =
+          tickets.dealt() + warp.once([&] { return fetch_add(&round.progress->tickets, 1); });
+      if (ticket >= tickets.count()) return false;
+      cursor = tickets.tile(ticket);
+    }
+    return !warp.any(stopped);
   }
 
   // Advances the cursor. False if the warp has to stop.
@@ -188,7 +204,8 @@ class RangeLauncher {
                 Job const& job, int64_t budget)
       : label_(label), exec_(policy.space()), job_(job) {
     int const team_size = range_team_size<Exec>(label, Access::state(plan), Fill::team_size);
-    int64_t const most = overrides().teams.value_or(resident_teams(exec_, team_size));
+    int64_t const most = overrides().teams.value_or(
+        ceil_div(resident_teams(exec_, team_size) * Fill::thread_percent, 100));
     most_warps_ = most * (team_size / lanes);
     quota_ = budget / 2 / (most_warps_ * lanes);
     int64_t threads = job.grid.size;
@@ -208,18 +225,25 @@ class RangeLauncher {
   // A warp stops after the step in which an item was refused.
   int64_t most_refusals() const { return most_warps_ * lanes * batch; }
 
+  int64_t untaken(Round const& round, int64_t drawn) const { return tickets(round).untaken(drawn); }
+
   template <class Sink>
   void launch(Round const& round, Sink const& sink, ScratchPlan const& plan) const {
-    bool const batched = batched_ && !round.retry;
-    int64_t const warps = workforce_.teams * (workforce_.team_size / lanes);
-    Tickets<Exec> const tickets(round.items, warps, batched ? batch * lanes : lanes);
     Cursor* const cursors = cursors_.data() + (round.retry ? most_warps_ : 0);
     Bellows::parallel_for(
         label_, Teams<Exec>(exec_, static_cast<int>(workforce_.teams), workforce_.team_size), plan,
-        RangeEmitKernel<Exec, Job, Sink, batch>{job_, sink, round, tickets, cursors, batched});
+        RangeEmitKernel<Exec, Job, Sink, batch>{job_, sink, round, tickets(round), cursors,
+                                                batched(round)});
   }
 
  private:
+  bool batched(Round const& round) const { return batched_ && !round.retry; }
+
+  Tickets<Exec> tickets(Round const& round) const {
+    return {round.items, workforce_.teams * (workforce_.team_size / lanes),
+            batched(round) ? batch * lanes : lanes};
+  }
+
   std::string const& label_;
   Exec exec_;
   Job const& job_;

@@ -55,10 +55,12 @@ struct TeamEmitKernel {
 
   KOKKOS_FUNCTION TeamBoard admit(int64_t item) const {
     int const state = states[item];
-    if ((round.retry ? state < refused : state != pending) || round.stopped()) return {};
+    if (round.retry ? state < refused : state != pending) return {};
     int64_t const records = state - refused;
     int64_t const bound = round.retry ? round.refusals[records].missing() : job.bound_of(item);
-    return {bound <= 0 || round.borrow(bound, sink), bound, 0, 0, 0, records};
+    bool const admitted = !round.stopped() && (bound <= 0 || round.borrow(bound, sink));
+    if (!admitted) fetch_add(&round.progress->postponed, 1);
+    return {admitted, bound, 0, 0, 0, records};
   }
 
   KOKKOS_FUNCTION Tally run(Member<Exec> const& team, Scratch<Exec>& scratch, TeamBoard& board,
@@ -98,7 +100,6 @@ struct TeamEmitKernel {
     if (board.full != 0) round.stop();
     order_memory();  // The team that takes this one's place sees the stop.
     if (board.full == 0 && board.bound > 0) round.repay(board.bound);
-    fetch_add(&round.progress->completed, 1);
   }
 };
 
@@ -118,6 +119,7 @@ class TeamLauncher {
 
   Workforce workforce() const { return {policy_.league_size()}; }
   int64_t quota() const { return 0; }
+  int64_t untaken(Round const& /*round*/, int64_t /*tickets*/) const { return 0; }
   // No team starts after a refused one has left, so all the refused were resident together.
   int64_t most_refusals() const { return 2 * int64_t{policy_.space().concurrency()}; }
 

@@ -2,6 +2,7 @@
 //
 // For each call it makes a `State::Fill<Exec>` on the host, which has
 //   Record, batch, team_size      what overflows; items a lane runs at once; threads of a team
+//   thread_percent                how many of the machine's threads run a range
 //   Fill(exec, state, workforce, plan)   declares any staging slots in the plan
 //   cover(count)                  lets this many values arrive when the container is full
 //   size_limit(), sink()          for the next launch
@@ -10,6 +11,7 @@
 // The sink goes to the kernel, where each thread has a `Sink::Writer` with
 //   Item open(item, skipped), bool put(Item&, position, may_refuse, values...),
 //   close(Item&, emitted), finish(), and a flag `full` that stops its warp or team.
+// One that `gives_credit` also has credit(), the values that spend(values...) is sure to take.
 // Under a range, whole warps also call stage(...), end_step(warp, items) and unstage(team, warp).
 #ifndef BELLOWS_IMPL_FILL_HPP
 #define BELLOWS_IMPL_FILL_HPP
@@ -114,7 +116,9 @@ class Emitter {
   // The first `skipped` values arrived in an earlier run of this item.
   KOKKOS_FUNCTION Emitter(Writer& writer, typename Writer::Item& item, int64_t skipped,
                           bool may_refuse)
-      : writer_(writer), item_(item), delivered_(skipped), may_refuse_(may_refuse) {}
+      : writer_(writer), item_(item), delivered_(skipped), may_refuse_(may_refuse) {
+    count_credit();
+  }
 
   // A copy would count apart. Capture `emit` by reference.
   Emitter(Emitter const&) = delete;
@@ -122,14 +126,29 @@ class Emitter {
 
   // What is delivered is always a prefix of the sequence: after a refusal, this only counts.
   KOKKOS_FORCEINLINE_FUNCTION void operator()(Values const&... values) {
+    if constexpr (Writer::gives_credit) {
+      if (credit() > 0) return writer_.spend(values...);
+    }
     if (emitted_ == delivered_ && writer_.put(item_, emitted_, may_refuse_, values...)) {
       ++delivered_;
     }
     ++emitted_;
+    count_credit();
   }
 
  private:
   friend struct Tally;
+
+  // Values that the writer is sure to take are counted in advance, and then cost no counting.
+  KOKKOS_FUNCTION int credit() const {
+    int values = 0;
+    if constexpr (Writer::gives_credit) values = writer_.credit();
+    return values;
+  }
+  KOKKOS_FUNCTION void count_credit() {
+    emitted_ += credit();
+    delivered_ += credit();
+  }
 
   Writer& writer_;
   typename Writer::Item& item_;
@@ -146,7 +165,7 @@ struct Tally {
 
   template <class... Types>
   KOKKOS_FUNCTION static Tally of(int64_t item, Emitter<Types...> const& emit) {
-    return {item, emit.delivered_, emit.emitted_};
+    return {item, emit.delivered_ - emit.credit(), emit.emitted_ - emit.credit()};
   }
 
   KOKKOS_FUNCTION int64_t missing() const { return emitted - delivered; }

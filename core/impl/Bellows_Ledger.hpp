@@ -6,6 +6,8 @@
 #include <impl/Bellows_Launch.hpp>
 #include <impl/Bellows_Memory.hpp>
 
+#include <atomic>
+#include <optional>
 #include <string>
 
 namespace Bellows::Impl {
@@ -27,24 +29,25 @@ struct Breach {
 
 // What one launch of parallel_emit reports. Counters that are hot together are kept apart.
 struct Progress {
-  int64_t tickets;
   int64_t stop;  // not zero once the host has to act
   int64_t initial_size;
-  int64_t completed;   // items that ran
+  int64_t postponed;   // items that a warp or team had taken, and left for the next launch
   int64_t overflowed;  // values that wait outside the container
   int64_t refused;     // items that must run again
   int64_t refusals;    // their records
   int64_t missing;     // the values that they still owe
   int64_t wanted;      // the largest bound that the overflow could not cover
   Breach breach;
+  alignas(64) int64_t tickets;
   alignas(64) int64_t borrowed;
   alignas(64) int64_t repaid;
 };
 
+// All zeros but for the generation is the ledger of an empty container.
 struct Ledger {
   // Refs read these two, so they keep out of the cache line of the size.
-  int64_t generation;    // of the storage; no kernel changes it while it is in use
-  int64_t indexed_size;  // a map's size at its last extract, or -1
+  int64_t generation;  // of the storage; no kernel changes it while it is in use
+  int64_t indexed;     // one more than a map's size at its last extract, or 0
   Progress progress;
   alignas(64) int64_t size;  // A vector's overshoots the capacity by what did not fit.
   int64_t dropped;
@@ -67,13 +70,11 @@ void update_ledger(Exec const& exec, Ledger* ledger, Change const& change) {
 struct Restart {
   int64_t generation;
   int64_t size;
-  bool keep_dropped;
 
   KOKKOS_FUNCTION void operator()(Ledger& ledger) const {
     ledger.generation = generation;
     ledger.size = size;
-    ledger.indexed_size = -1;
-    if (!keep_dropped) ledger.dropped = 0;
+    ledger.indexed = 0;
   }
 };
 
@@ -97,10 +98,12 @@ struct LedgerRef {
 // What the states of all containers have in common.
 template <class Space>
 struct ContainerState {
+  static constexpr int64_t ledger_words = bytes_of<Ledger> / bytes_of<int64_t>;
+
   template <class Exec>
   ContainerState(Exec const& exec, std::string name) : label(std::move(name)) {
     ledger.view = allocate<Kokkos::View<Ledger, Space>>(exec, label + "::counters");
-    reset_counts(exec);
+    clear_words<Space>(exec, &ledger->generation, ledger_words);
   }
 
   template <class Exec>
@@ -111,17 +114,33 @@ struct ContainerState {
   template <class Exec>
   void reset_counts(Exec const& exec) {
     static_assert(check_access<Exec, Space>());
-    update_ledger(exec, ledger.view.data(), Restart{ledger.generation, 0, false});
+    clear_words<Space>(exec, &ledger->indexed, ledger_words - 1);
+    just_cleared = true;
+    seen_size = {};
   }
 
   // Records that new storage holds `size` elements, which outdates all refs.
   template <class Exec>
   void start_generation(Exec const& exec, int64_t size) {
-    update_ledger(exec, ledger.view.data(), Restart{++ledger.generation, size, true});
+    update_ledger(exec, ledger.view.data(), Restart{++ledger.generation, size});
+    just_cleared = false;
+    seen_size = {};
+    lent = false;
+  }
+
+  LedgerRef<Space> const& lend() const {
+    lent = true;
+    return ledger;
   }
 
   std::string label;
   LedgerRef<Space> ledger;
+
+  // Until the ledger is lent to a ref, only the library's calls change it. What the host knows of
+  // it then spares a small call a launch and a wait.
+  mutable std::atomic<bool> lent{false};
+  bool just_cleared = true;
+  std::optional<int64_t> seen_size;
 };
 
 }  // namespace Bellows::Impl

@@ -66,7 +66,7 @@ struct ByKey {
 };
 
 struct MarkIndexed {
-  KOKKOS_FUNCTION void operator()(Ledger& ledger) const { ledger.indexed_size = ledger.size; }
+  KOKKOS_FUNCTION void operator()(Ledger& ledger) const { ledger.indexed = ledger.size + 1; }
 };
 
 template <class Exec, class Slot, class Store>

@@ -18,7 +18,7 @@ class MapRef {
   explicit MapRef(MapState<Slot, Space> const& state)
       : slots_(state.slots),
         positions_(state.positions),
-        ledger_(state.ledger),
+        ledger_(state.lend()),
         capacity_(state.capacity),
         seed_(state.seed) {}
 
@@ -36,7 +36,8 @@ class MapRef {
     return try_upsert(key, Nothing{});
   }
 
-  /// The key's value, or null. The value is final once the kernels that update it have ended.
+  /// The key's value, or null. What other threads upsert is sure to show once their kernel has
+  /// ended.
   KOKKOS_FUNCTION Value* find(Key const& key) const {
     static_assert(!is_set, "Bellows::AccumulateMap: a set has no values to find; use contains");
     Slot* const slot = slot_of(key);
@@ -49,7 +50,7 @@ class MapRef {
   /// `extract`, and no key has been inserted since.
   KOKKOS_FUNCTION int64_t index_of(Key const& key) const {
     Slot const* const slot = slot_of(key);
-    if (positions_.data() == nullptr || ledger_->indexed_size != ledger_->size) {
+    if (positions_.data() == nullptr || ledger_->indexed != ledger_->size + 1) {
       Kokkos::abort(
           "Bellows::AccumulateMap: index_of needs an extract after the last insertion, and a ref "
           "taken after that");

@@ -108,6 +108,7 @@ class MapState<Slot, Space>::Fill {
   using Record = MapRecord<Slot>;
   static constexpr int batch = sizeof(Record) <= 16 ? Tuning<Exec>::emit_batch : 1;
   static constexpr int team_size = Tuning<Exec>::map_team_size;
+  static constexpr int thread_percent = 100;
 
   Fill(Exec const& exec, MapState& state, Workforce const& workforce, ScratchPlan& plan)
       : exec_(exec), state_(state) {

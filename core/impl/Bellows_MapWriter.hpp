@@ -58,6 +58,7 @@ class MapWriter {
   using Emit = std::conditional_t<std::is_same_v<Value, Nothing>, Emitter<MapWriter, Key>,
                                   Emitter<MapWriter, Key, Value>>;
   using Item = Held<MapRecord<Slot>>;
+  static constexpr bool gives_credit = false;
 
   KOKKOS_FUNCTION explicit MapWriter(MapSink<Slot> const& sink) : sink_(sink) {}
 

@@ -4,6 +4,7 @@
 
 #include <Bellows_Error.hpp>
 #include <impl/Bellows_Cache.hpp>
+#include <impl/Bellows_Launch.hpp>
 
 #include <exception>
 #include <string>
@@ -45,6 +46,20 @@ View allocate(Exec const& exec, std::string const& label, Extents... extents) {
   }
 }
 
+template <class Space, class Exec>
+void clear_words(Exec const& exec, int64_t* words, int64_t count) {
+  if constexpr (is_host<Exec>) {
+    fill(exec, "Bellows::clear", words, count, int64_t{0});
+  } else {  // A memset, which takes the host a quarter of the time of a launch.
+    Kokkos::deep_copy(exec, UnmanagedView<int64_t*, Space>(words, count), int64_t{0});
+  }
+}
+
+// A word that its users leave at zero, so that only a new block of them needs clearing.
+struct RestingZero {
+  int64_t value;
+};
+
 // At least `bytes` from the cache, which gets them back when the last copy of the View goes.
 template <class Space, class T = int64_t, class Exec>
 Block<Space, T> take_block(Exec const& exec, std::string const& label, int64_t bytes) {
@@ -54,6 +69,8 @@ Block<Space, T> take_block(Exec const& exec, std::string const& label, int64_t b
   auto block = Cache::instance().take<Block<Space, T>>(instance_id, bytes);
   if (block.data() == nullptr) {
     block = allocate<Block<Space, T>>(exec, label, ceil_div(bytes, bytes_of<T>));
+    if constexpr (std::is_same_v<T, RestingZero>)
+      fill(exec, label, block.data(), static_cast<int64_t>(block.size()), T{});
     Cache::instance().keep(instance_id, block, bytes);
   }
   return block;
@@ -68,11 +85,18 @@ T read(Exec const& exec, T const* from, Space const& /*space*/) {
     fence(exec, reason);
     return *from;
   } else {
-    Uninitialized<T> result;
-    Kokkos::deep_copy(exec, UnmanagedView<T, Kokkos::HostSpace>(&result.value),
+    // Pinned memory saves 2 microseconds. Callers rely on a read not failing for lack of it.
+    Block<StagingSpace<Exec>> pinned;
+    try {
+      pinned = take_block<StagingSpace<Exec>>(exec, "Bellows::result", bytes_of<T>);
+    } catch (Error const&) {  // NOLINT(bugprone-empty-catch)
+    }
+    Uninitialized<T> pageable;
+    T* const to = pinned.data() ? reinterpret_cast<T*>(pinned.data()) : &pageable.value;
+    Kokkos::deep_copy(exec, UnmanagedView<T, Kokkos::HostSpace>(to),
                       UnmanagedView<T const, Space>(from));
     fence(exec, reason);
-    return result.value;
+    return *to;
   }
 }
 

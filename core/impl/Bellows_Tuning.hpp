@@ -29,9 +29,12 @@ inline Overrides& overrides() {
 // A time loop seldom rotates over more streams.
 inline constexpr std::size_t cached_instances = 8;
 
-// The first is the least that keeps growth amortised; the second bounds a wrong prediction.
+// The first is the least that keeps growth amortised. The second bounds a wrong prediction, so that
+// with the old storage and the overflow the peak stays under nine times the contents.
 inline constexpr double min_growth = 1.5;
-inline constexpr double max_growth = 8;
+inline constexpr double max_growth = 7;
+// A ragged array's entries come on top of its pool, which may therefore overshoot less.
+inline constexpr int64_t max_pool_growth = 3;
 // A prediction that falls short costs a whole further growth.
 inline constexpr double growth_margin = 1.1;
 
@@ -47,9 +50,16 @@ inline constexpr int64_t max_uncounted_keys = 32;
 // What a lane has in flight while it reads a run: a third of its registers.
 inline constexpr int64_t read_batch_bytes = 64;
 
-// A page of a ragged array's pool is a cache line; a slab spares its team that many atomics.
-inline constexpr int64_t page_bytes = 128;
+// A whole warp waits while one lane turns to a new page of a ragged array's pool, but larger pages
+// leave more unused. A slab spares its team that many atomics.
+inline constexpr int64_t page_bytes = 256;
 inline constexpr int64_t slab_pages = 64;
+// So much of a row is copied with its neighbours, which fills whole sectors. The rest is shared
+// out.
+inline constexpr int64_t linked_pages = 4;
+// A thread's stores to its page do not coalesce, so it gathers values into the widest store there
+// is.
+inline constexpr int64_t bundle_bytes = 16;
 
 template <class Exec>
 struct Tuning {
@@ -68,6 +78,8 @@ struct Tuning {
 
   // Items of a warp that marks. Short runs read fastest; a count for each adds 6% to the bits.
   static constexpr int64_t select_tile = gpu ? 1024 : 8192;
+  // The warp that marks last sums this many counts in less time than a launch takes.
+  static constexpr int64_t last_warp_tiles = gpu ? 256 : 0;
   // Tiles of a warp that expands the marks, which is bound by instructions, its set-up included.
   static constexpr int64_t expand_tiles = gpu ? 2 : 1;
   // Lanes go down the rows of a column-major grid if both ways fill half a warp or a word.
@@ -92,6 +104,8 @@ struct Tuning {
   // A team's combining table holds a few hundred hot keys with hardly a collision.
   static constexpr int64_t combining_bytes = gpu ? 32 * KiB : 16 * KiB;
   static constexpr int map_team_size = gpu ? 512 : 1;
+  // Registers let half of a card's threads write rows at once. More would only hold pages.
+  static constexpr int ragged_thread_percent = gpu ? 50 : 100;
 
   // Half is for what was staged. The other half lets every resident thread of a large card emit 30
   // small values at once.
@@ -109,7 +123,9 @@ struct Tuning {
   static constexpr int64_t accumulator_shards = gpu ? 64 : 1024;
   static constexpr int64_t accumulator_bytes = 1 * MiB;
 
-  // A warp's items in a radix pass outweigh its 256 counters; a merging thread's, its search.
+  // With wider digits, the sectors that all resident warps are filling outgrow the L2 cache.
+  static constexpr int radix_bits = gpu ? 6 : 8;
+  // A warp's items in a radix pass outweigh its counters; a merging thread's, its search.
   static constexpr int64_t radix_tile = gpu ? 2048 : 65536;
   static constexpr int64_t merge_grain = gpu ? 8 : 4096;
 };

@@ -20,6 +20,7 @@ struct VectorState : ContainerState<Space> {
 
   template <class Exec>
   int64_t size(Exec const& exec) const {
+    if (this->seen_size && !this->lent) return *this->seen_size;
     return min(this->read_counter(exec, &Ledger::size), capacity());
   }
 
@@ -47,6 +48,7 @@ class VectorState<T, Space>::Fill {
       clamp(Tuning<Exec>::append_stage_bytes / (2 * warp_lanes<Exec> * bytes_of<T>), 1,
             Tuning<Exec>::emit_batch);
   static constexpr int team_size = Tuning<Exec>::team_size;
+  static constexpr int thread_percent = 100;
 
   Fill(Exec const& exec, VectorState& state, Workforce const& workforce, ScratchPlan& plan)
       : exec_(exec), state_(state) {
@@ -76,7 +78,10 @@ class VectorState<T, Space>::Fill {
 
   void grow(Ledger const& ledger, Outlook const& outlook) {
     int64_t const capacity = state_.capacity();
-    if (ledger.size <= capacity) return;
+    if (ledger.size <= capacity) {
+      state_.seen_size = ledger.size;
+      return;
+    }
     int64_t const waiting = overflow_.size(ledger);
     int64_t const needed = capacity + waiting + outlook.missing;
     grow_to(grown_capacity(capacity, needed, outlook), needed, [&](int64_t new_capacity) {

@@ -32,6 +32,7 @@ class VectorWriter {
  public:
   using Emit = Emitter<VectorWriter, T>;
   using Item = Held<T>;
+  static constexpr bool gives_credit = false;
 
   KOKKOS_FUNCTION explicit VectorWriter(VectorSink<T> const& sink) : sink_(sink) {}
 

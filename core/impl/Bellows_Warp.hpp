@@ -55,13 +55,16 @@ struct Warp {
 
   KOKKOS_FUNCTION bool any(bool vote) const { return ballot(vote) != 0; }
 
-  // A bit for each lane that has the same `value`.
-  KOKKOS_FUNCTION uint32_t match([[maybe_unused]] uint32_t value) const {
-#ifdef __CUDA_ARCH__
-    return __match_any_sync(all_lanes, value);
-#else
-    return 1;
-#endif
+  // Those lanes `among` whose `value` has the same low `bits`. CUDA's own match takes a turn for
+  // each distinct value.
+  KOKKOS_FUNCTION uint32_t match(uint32_t among, uint32_t value, int bits) const {
+    if (lanes == 1) return among;
+    for (int b = 0; b < bits; ++b) {
+      bool const set = (value >> b & 1) != 0;
+      uint32_t const with_bit = ballot(set);
+      among &= set ? with_bit : ~with_bit;
+    }
+    return among;
   }
 
   KOKKOS_FUNCTION static int count(uint32_t ballot) {
