@@ -53,8 +53,8 @@ Kokkos::View<Offset*, typename Counts::memory_space> offsets_from_counts(Exec co
   return out;
 }
 
-/// The same into the first n + 1 elements of `out`, which may start with the counts, returning the
-/// total. Does not wait, so a total that does not fit aborts.
+/// The same into the first n + 1 elements of another View, returning the total. Does not wait, so a
+/// total that does not fit aborts.
 template <class Exec, class Counts, class Out>
 Count<typename Out::memory_space> offsets_from_counts(Exec const& exec, Counts const& counts,
                                                       Out const& out) {

@@ -96,7 +96,7 @@ class AppendVector {
     state_->reset_counts(exec);
   }
 
-  /// Waits if it has to grow. A failure changes nothing.
+  /// To grow, it waits as `size` does. A failure changes nothing.
   template <class Exec>
   void reserve(Exec const& exec, std::int64_t n) const {
     if (Impl::checked_size(label(), "the capacity", n) > capacity()) {
@@ -104,7 +104,7 @@ class AppendVector {
     }
   }
 
-  /// Waits. A failure changes nothing.
+  /// Waits as `size` does. A failure changes nothing.
   template <class Exec>
   void shrink_to_fit(Exec const& exec) const {
     std::int64_t const n = size(exec);

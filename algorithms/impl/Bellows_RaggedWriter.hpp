@@ -10,7 +10,7 @@ namespace Bellows::Impl {
 inline constexpr int64_t no_page = -1;
 
 struct PageHeader {
-  int64_t row = -1;        // of the first value; -1 if the page is unused, or found by a link
+  int64_t row = -1;        // of the first value; -1 if the page is unused, or found another way
   int64_t position = 0;    // in that row
   int64_t link = no_page;  // where the row of the last value goes on
 };
@@ -114,8 +114,11 @@ class RaggedWriter {
     PagePool<T> const& pool = sink_.pool;
     int64_t const page = take_page();
     if (page >= sink_.soft_limit) full = true;
-    // Within its bound an item always gets a page, so this value belongs to a call that throws.
-    if (page >= sink_.hard_limit) return !may_refuse;
+    if (page >= sink_.hard_limit) {
+      // The item runs again, or else it broke its bound and the call throws.
+      item.linked = false;
+      return !may_refuse;
+    }
     if (!staged_) {
       pool.headers[page] = {item.row, take_number(pool.lengths + item.row)};
       pool.values[page] = value;

@@ -64,7 +64,7 @@ class EmitLoop {
     fill_.cover(pool_ + quotas);
   }
 
-  // Each round runs an item or reports a bound that the next can cover, so this ends.
+  // Each round uses up work or reports a bound that the next can cover, so this ends.
   void run_items(int64_t items, bool retry) {
     Ledger* const counters = state_.ledger.view.data();
     int64_t tickets = 0;

@@ -38,7 +38,7 @@ class Tickets {
     return max(count_ - dealt_ - drawn, 0) * max(items_ / count_, 1);
   }
 
-  // Empty for the few tickets that pad the last stratum.
+  // Empty for the tickets that pad the strata to one length.
   KOKKOS_FUNCTION Cursor tile(int64_t ticket) const {
     constexpr int64_t golden = 39;  // odd, and near 64 over the golden ratio
     int64_t const turn = ticket / run;

@@ -119,7 +119,10 @@ struct Table {
         return true;
       }
       found = slot.template inspect<S>(probe.tag);  // Another thread may have brought the key.
-      if (found != Found::vacancy) return true;
+      if (found != Found::vacancy) {
+        order_memory<S>();  // This thread's later glances see that key too.
+        return true;
+      }
       if (verdict == Verdict::denied) return false;
     }
   }
