@@ -35,7 +35,7 @@ struct LastWarpSums {
   template <class Exec>
   KOKKOS_FUNCTION void arrive(Warp<Exec> const& warp, int64_t* sums, int tiles) const {
     order_memory();
-    if (warp.once([&] { return fetch_add(arrivals, 1); }) != tiles - 1) return;
+    if (warp.draw(arrivals, 1) != tiles - 1) return;
     order_memory();
     warp.sync();
     uint32_t before = 0;

@@ -100,8 +100,7 @@ struct RangeEmitKernel {
     if (spent && tickets.dealt() == tickets.count()) return false;
     bool const stopped = warp.leads() && round.stopped();  // under way together with the draw
     if (spent) {
-      int64_t const ticket =
-          tickets.dealt() + warp.once([&] { return fetch_add(&round.progress->tickets, 1); });
+      int64_t const ticket = tickets.dealt() + warp.draw(&round.progress->tickets, 1);
       if (ticket >= tickets.count()) return false;
       cursor = tickets.tile(ticket);
     }

@@ -106,7 +106,7 @@ template <class Exec>
 class MapState<Slot, Space>::Fill {
  public:
   using Record = MapRecord<Slot>;
-  static constexpr int batch = sizeof(Record) <= 16 ? Tuning<Exec>::emit_batch : 1;
+  static constexpr int batch = sizeof(Record) <= 16 ? Tuning<Exec>::map_batch : 1;
   static constexpr int team_size = Tuning<Exec>::map_team_size;
   static constexpr int thread_percent = 100;
 

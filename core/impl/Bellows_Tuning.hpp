@@ -99,6 +99,8 @@ struct Tuning {
   static constexpr int emit_run = gpu ? 8 : 1;
   // Items that a lane runs back to back so that their loads overlap.
   static constexpr int emit_batch = 4;
+  // A CPU stalls when it shifts the waiting updates of a batch through memory.
+  static constexpr int map_batch = gpu ? emit_batch : 1;
   // A warp's staging buffer. With a smaller one, dense output queues at the vector's counter.
   static constexpr int64_t append_stage_bytes = gpu ? 4 * KiB : 8 * KiB;
   // A team's combining table holds a few hundred hot keys with hardly a collision.

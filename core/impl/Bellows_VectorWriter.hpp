@@ -118,14 +118,13 @@ class VectorWriter {
     if (count == 0) return;
     count_ = 0;
     buffer_full_ = false;
-    int64_t const first = warp.once([&] { return fetch_add(sink_.size, count); });
+    int64_t const first = warp.draw(sink_.size, count);
     int const fitting = static_cast<int>(clamp(sink_.capacity - first, 0, count));
     T* const to = sink_.data + min(first, sink_.capacity);
     warp.for_each_output(first, fitting, [&](int k) { to[k] = buffer_[k]; });
     if (fitting < count) {
       full = true;
-      int64_t const at =
-          warp.once([&] { return fetch_add(sink_.overflow.count, count - fitting); });
+      int64_t const at = warp.draw(sink_.overflow.count, count - fitting);
       BELLOWS_IMPL_NO_UNROLL
       for (int k = fitting + warp.lane; k < count; k += warp.lanes) {
         sink_.overflow.store(at + k - fitting, buffer_[k]);

@@ -89,6 +89,11 @@ struct Warp {
     return from_lane(0, result);
   }
 
+  // Adds to a counter once for all lanes, and returns what it held.
+  KOKKOS_FUNCTION int64_t draw(int64_t* counter, int64_t amount) const {
+    return once([=] { return fetch_add(counter, amount); });
+  }
+
   template <class T>
   KOKKOS_FUNCTION T inclusive_sum(T value) const {
     BELLOWS_IMPL_UNROLL
