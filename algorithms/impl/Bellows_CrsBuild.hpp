@@ -64,7 +64,7 @@ struct WriteRowMap {
 };
 
 template <class Entries, class Ordinal, class Scalar>
-struct WriteEntries {
+struct WriteCrsEntries {
   Entries entries;
   Ordinal* columns;
   Scalar* values;
@@ -143,8 +143,9 @@ class CrsBuilder {
     auto const values = new_array<Scalar>(exec, "::values", nnz);
     for_each_index(exec, "Bellows::CrsMatrix::row_map", end.row + 1,
                    WriteRowMap<Entries, Offset>{entries, nnz, row_map.data()});
-    for_each_index(exec, "Bellows::CrsMatrix::entries", nnz,
-                   WriteEntries<Entries, Ordinal, Scalar>{entries, columns.data(), values.data()});
+    for_each_index(
+        exec, "Bellows::CrsMatrix::entries", nnz,
+        WriteCrsEntries<Entries, Ordinal, Scalar>{entries, columns.data(), values.data()});
     return Matrix(label, static_cast<Ordinal>(end.row), static_cast<Ordinal>(end.column),
                   static_cast<Offset>(nnz), values, row_map, columns);
   }
