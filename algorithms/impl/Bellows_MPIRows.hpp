@@ -99,10 +99,14 @@ void check_extents(ExchangePlan<Space> const& plan, Source const& source,
     fail(plan.label, "Exchange receives ", plan.num_received, " rows, but the destination \"",
          destination.label(), "\" has room for ", length_of(destination));
   }
+  Grid const source_shape = grid_of(source);
+  Grid const destination_shape = grid_of(destination);
   for (int r = 1; r < rank_of<Source>; ++r) {
-    if (source.extent(r) == destination.extent(r)) continue;
-    fail(plan.label, "extent ", r, " is ", source.extent(r), " in the source \"", source.label(),
-         "\", but ", destination.extent(r), " in the destination \"", destination.label(), '"');
+    int64_t const from = source_shape.extents[r].size;
+    int64_t const to = destination_shape.extents[r].size;
+    if (from == to) continue;
+    fail(plan.label, "extent ", r, " is ", from, " in the source \"", source.label(), "\", but ",
+         to, " in the destination \"", destination.label(), '"');
   }
 }
 
