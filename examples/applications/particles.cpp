@@ -137,7 +137,9 @@ std::int64_t count_allocations(std::function<void()> const& work) {
   static std::atomic<std::int64_t> count;
   count = 0;
   Kokkos::Tools::Experimental::set_allocate_data_callback(
-      [](Kokkos::Profiling::SpaceHandle, char const*, void const*, std::uint64_t) { ++count; });
+      [](Kokkos::Profiling::SpaceHandle, char const*, void const*, std::uint64_t bytes) {
+        if (bytes > 0) ++count;  // On CUDA, Kokkos reports an empty one for each launch of teams.
+      });
   work();
   Kokkos::Tools::Experimental::set_allocate_data_callback(nullptr);
   return count;
