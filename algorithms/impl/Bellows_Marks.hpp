@@ -127,10 +127,14 @@ struct TransposedMarkKernel {
     BELLOWS_IMPL_NO_UNROLL
     for (; k < count; ++k) bits |= test(k);
 
-    // The words start as zeros, and no two threads set the same bit.
     int64_t const item = row * row_items + first;
-    uint64_t const shifted = uint64_t{bits} << item % word_bits;
     uint32_t* const word = marks.words + item / word_bits;
+    if (row_items % word_bits == 0) {
+      *word = bits;
+      return;
+    }
+    // Threads share words, which start as zeros. No two set the same bit.
+    uint64_t const shifted = uint64_t{bits} << item % word_bits;
     if (static_cast<uint32_t>(shifted) != 0) fetch_add(word, static_cast<uint32_t>(shifted));
     if (shifted >> word_bits != 0) fetch_add(word + 1, static_cast<uint32_t>(shifted >> word_bits));
   }
@@ -203,7 +207,7 @@ struct SelectionState {
       int64_t const rows = grid.extents[0].size;
       int64_t const row_items = grid.size / max(rows, 1);
       if (first_is_fastest && min(rows, row_items) >= Tuning<Exec>::min_transposed_extent) {
-        clear_words<Space>(exec, memory.data(), length_of(memory.view()));
+        clear_bits_from(exec, row_items % word_bits == 0 ? grid.size - 1 : 0);
         Kokkos::parallel_for(
             label, Range<Exec>(exec, 0, rows * ceil_div(row_items, word_bits)),
             TransposedMarkKernel<Rank, Predicate>{marks, grid, row_items, predicate});
@@ -214,6 +218,13 @@ struct SelectionState {
       }
     }
     mark(exec, TestAtItem<Rank, Predicate>{grid, predicate});
+  }
+
+  // Clears the bits from `item` on, and up to 63 before it.
+  template <class Exec>
+  void clear_bits_from(Exec const& exec, int64_t item) {
+    int64_t const first = marks.tiles() + 1 + item / (2 * word_bits);
+    clear_words<Space>(exec, memory.data() + first, length_of(memory.view()) - first);
   }
 
   template <class Exec>
