@@ -85,18 +85,22 @@ T read(Exec const& exec, T const* from, Space const& /*space*/) {
     fence(exec, reason);
     return *from;
   } else {
-    // Pinned memory saves 2 microseconds. Callers rely on a read not failing for lack of it.
     Block<StagingSpace<Exec>> pinned;
     try {
       pinned = take_block<StagingSpace<Exec>>(exec, "Bellows::result", bytes_of<T>);
-    } catch (Error const&) {  // NOLINT(bugprone-empty-catch)
+    } catch (Error const&) {  // Callers rely on a read not failing for lack of memory.
+      Uninitialized<T> pageable;
+      Kokkos::deep_copy(exec, UnmanagedView<T, Kokkos::HostSpace>(&pageable.value),
+                        UnmanagedView<T const, Space>(from));
+      fence(exec, reason);
+      return pageable.value;
     }
-    Uninitialized<T> pageable;
-    T* const to = pinned.data() ? reinterpret_cast<T*>(pinned.data()) : &pageable.value;
-    Kokkos::deep_copy(exec, UnmanagedView<T, Kokkos::HostSpace>(to),
-                      UnmanagedView<T const, Space>(from));
+    // After another kernel, one that writes pinned memory ends 5 microseconds before a copy would.
+    using Piece = std::conditional_t<alignof(T) >= 8, int64_t, char>;
+    copy(exec, "Bellows::result", reinterpret_cast<Piece*>(pinned.data()),
+         reinterpret_cast<Piece const*>(from), bytes_of<T> / bytes_of<Piece>);
     fence(exec, reason);
-    return *to;
+    return *reinterpret_cast<T const*>(pinned.data());
   }
 }
 
