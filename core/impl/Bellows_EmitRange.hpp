@@ -22,12 +22,15 @@ class Tickets {
  public:
   Tickets(int64_t items, int64_t warps, int64_t step) : items_(items) {
     int64_t const steps = items / (warps * Tuning<Exec>::emit_tiles_per_warp * warp_lanes<Exec>);
-    tile_ = tile_items(clamp(steps * step, step, Tuning<Exec>::emit_tile), step);
+    bool const batched = step > warp_lanes<Exec>;
+    int64_t const least =
+        batched ? clamp(items / (2 * warps), step, Tuning<Exec>::emit_short_tile) : step;
+    tile_ = tile_items(clamp(steps * step, least, Tuning<Exec>::emit_tile), step);
     int64_t const runs = ceil_div(items, tile_ * run);
     strata_bits_ = bit_width(clamp(runs / 4, 1, Tuning<Exec>::emit_strata)) - 1;
     runs_per_stratum_ = ceil_div(runs, int64_t{1} << strata_bits_);
     count_ = strata_bits_ == 0 ? ceil_div(items, tile_) : runs_per_stratum_ * run << strata_bits_;
-    dealt_ = tile_ == step ? min(warps, count_) : 0;
+    dealt_ = tile_ <= round_up(least, step) ? min(warps, count_) : 0;
   }
 
   KOKKOS_FUNCTION int64_t count() const { return count_; }

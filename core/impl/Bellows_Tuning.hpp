@@ -93,6 +93,8 @@ struct Tuning {
   // Items of a warp between two tickets, at most, and tickets per warp, for an even finish.
   static constexpr int64_t emit_tile = gpu ? 4096 : 16384;
   static constexpr int64_t emit_tiles_per_warp = gpu ? 16 : 64;
+  // Cheap items run this many to a ticket where they can, since tickets queue at one counter.
+  static constexpr int64_t emit_short_tile = 256;
   // Tickets go round this many parts of the range, so that progress predicts the total...
   static constexpr int emit_strata = 64;
   // ...in runs of neighbouring tiles, which share cache lines.
