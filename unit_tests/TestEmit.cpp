@@ -337,7 +337,7 @@ TYPED_TEST(Emit, SurvivesItemsThatFarExceedTheirBound) {
   });
 }
 
-// Items too long for any buffer to take in, so that some must be refused.
+// Items too long for the buffers of two teams to take in, so that some must be refused.
 Job job_that_reruns(Policy policy) {
   return Job(std::vector<int>(sized(12, 3), 20000), Contract::repeatable, policy);
 }
@@ -345,6 +345,7 @@ Job job_that_reruns(Policy policy) {
 TYPED_TEST(Emit, ARefusedItemDeliversTheRestOnItsSecondRun) {
   ScopedOverrides const overrides;
   overrides->overflow_budget = 256;
+  overrides->teams = 2;
   for (Policy const policy : all_policies) {
     Checked<TypeParam> subject(100);
     EXPECT_TRUE(subject.emits(job_that_reruns(policy)));
@@ -355,6 +356,7 @@ TYPED_TEST(Emit, ARefusedItemDeliversTheRestOnItsSecondRun) {
 TYPED_TEST(Emit, ThrowsIfARerunChangesItsCount) {
   ScopedOverrides const overrides;
   overrides->overflow_budget = 256;
+  overrides->teams = 2;
   for (Policy const policy : {Policy::range, Policy::teams}) {
     for (int const change : {-1, 1}) {
       Checked<TypeParam> subject;
