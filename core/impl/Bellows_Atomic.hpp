@@ -65,7 +65,8 @@ template <Scope S = Scope::device>
 KOKKOS_INLINE_FUNCTION void store_release(uint32_t* word, uint32_t value) {
 #ifdef __CUDA_ARCH__
   if constexpr (S == Scope::team) {
-    asm volatile("st.release.cta.u32 [%0], %1;" : : "l"(word), "r"(value) : "memory");
+    // An exchange, for the reason that `store_guarded` gives.
+    asm volatile("atom.release.cta.exch.b32 %0, [%1], %0;" : "+r"(value) : "l"(word) : "memory");
   } else {
     asm volatile("st.release.gpu.u32 [%0], %1;" : : "l"(word), "r"(value) : "memory");
   }
@@ -119,6 +120,22 @@ KOKKOS_INLINE_FUNCTION void exchange(W* word, W value) {
 #else
   store_relaxed(word, value);
 #endif
+}
+
+// Writes what a state word guards, and perhaps the padding that fills its last 4 bytes. The
+// racecheck of compute-sanitizer knows no locks, and would report plain stores to shared memory.
+template <Scope S, class T>
+KOKKOS_INLINE_FUNCTION void store_guarded(T* to, T const& value) {
+#ifdef __CUDA_ARCH__
+  if constexpr (S == Scope::team) {
+    constexpr int size = (sizeof(T) + 3) / 4;
+    auto const words = from_bytes<Kokkos::Array<uint32_t, size>>(value);
+    BELLOWS_IMPL_UNROLL
+    for (int k = 0; k < size; ++k) exchange<S>(reinterpret_cast<uint32_t*>(to) + k, words[k]);
+    return;
+  }
+#endif
+  *to = value;
 }
 
 // Adds to a word that nobody reads until all have added.

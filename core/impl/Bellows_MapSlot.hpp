@@ -108,7 +108,12 @@ struct GuardedSlot : Payload<V> {
   KOKKOS_FUNCTION static uint64_t hash_of(Tag const& tag) { return Traits::hash(tag); }
   KOKKOS_FUNCTION static bool set_aside(Tag& /*tag*/) { return false; }
 
-  KOKKOS_FUNCTION void reset() { state = vacant; }
+  // An extract reads the keys of vacant slots too.
+  KOKKOS_FUNCTION void reset() {
+    state = vacant;
+    stored_key = from_bytes<Key>(0);
+  }
+
   KOKKOS_FUNCTION bool occupied() const { return state != vacant; }
   KOKKOS_FUNCTION Key key(bool /*aside*/) const { return stored_key; }
 
@@ -129,11 +134,11 @@ struct GuardedSlot : Payload<V> {
   }
 
   template <Scope S>
-  KOKKOS_FUNCTION Found claim(Tag const& tag, Value const& first) {
+  KOKKOS_FUNCTION Found claim(Tag const& tag, [[maybe_unused]] Value const& first) {
     bool const won = compare_exchange<S>(&state, uint32_t{vacant}, uint32_t{filling}) == vacant;
     if (won) {
-      stored_key = tag;
-      this->set(first);
+      store_guarded<S>(&stored_key, tag);
+      if constexpr (!std::is_same_v<Value, Nothing>) store_guarded<S, Value>(&this->value, first);
       store_release<S>(&state, ready);
     }
     return won ? Found::vacancy : inspect<S>(tag);
@@ -144,11 +149,12 @@ struct GuardedSlot : Payload<V> {
     if constexpr (!keeps_first<Value, Operation> && is_word<Value>) {
       combine_word<Operation, S>(&this->value, other);
     } else if constexpr (!keeps_first<Value, Operation>) {
-      with_lock<S>(&state, ready, locked, [&] { this->value = Operation{}(this->value, other); });
+      with_lock<S>(&state, ready, locked,
+                   [&] { store_guarded<S, Value>(&this->value, Operation{}(this->value, other)); });
     }
   }
 
-  uint32_t state;
+  uint32_t state;  // It pads the value and the key to whole words.
   Key stored_key;
 };
 
