@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <limits>
+#include <thread>
 
 #include "Observe.hpp"
 
@@ -240,6 +241,27 @@ TEST(Accumulator, TakesUpdatesFromTwoInstancesAtOnce) {
   });
   EXPECT_GE(rounds.value(Exec()), 2 * options().rounds);
   EXPECT_EQ(total.value(Exec()), rounds.value(Exec()) * n);
+}
+
+// On a CPU, most of these threads find their shard taken, and meet in the common one.
+TEST(Accumulator, TakesUpdatesFromMoreThreadsThanItHasShards) {
+  BELLOWS_SKIP_WITHOUT_INSTANCES();
+  constexpr int num_threads = 20;
+  constexpr int kernels = 20;
+  int64_t const n = sized(100000, 500);
+  Accumulator<int64_t> const total(Exec(), "subject");
+  Exec().fence();
+  auto const add = [ref = total.ref(), ones = filled<int64_t>(1, 1), n](Exec const& exec) {
+    for (int k = 0; k < kernels; ++k) {
+      Kokkos::parallel_for(own_label, Range(exec, 0, n),
+                           Combine<Accumulator<int64_t>::ref_type, int64_t>{ref, ones, {}});
+    }
+    exec.fence();
+  };
+  auto const instances = tabulate(num_threads, [](int64_t) { return new_instance(); });
+  auto threads = tabulate(num_threads, [&](int64_t k) { return std::thread(add, instances[k]); });
+  for (auto& thread : threads) thread.join();
+  EXPECT_EQ(total.value(Exec()), n * num_threads * kernels);
 }
 
 TEST(Accumulator, WideValuesLoseNothingUnderContention) {

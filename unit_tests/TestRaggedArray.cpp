@@ -46,6 +46,18 @@ TEST(RaggedArray, AFewRowsMayBeThousandsOfTimesLonger) {
   }
 }
 
+// With so small a budget, one GPU thread reruns row after row, and each ends inside a bundle.
+TEST(RaggedArray, RefusedRowsOfOddLengthsArriveWhole) {
+  ScopedOverrides const overrides;
+  overrides->overflow_budget = 256;
+  overrides->teams = 1;
+  int const shortest = on_host ? 20001 : 2001;  // to overflow the spare pages
+  auto const lengths = tabulate(32, [&](int64_t i) { return shortest + 2 * static_cast<int>(i); });
+  Checked<Ragged> subject;
+  EXPECT_TRUE(subject.emits(Job(lengths, Contract::repeatable)));
+  EXPECT_FALSE(subject.ran_between(1, 1));
+}
+
 TEST(RaggedArray, EarlierRowsStayReadableWhileItGrows) {
   for_each_tuning([] {
     Checked<Ragged> subject;

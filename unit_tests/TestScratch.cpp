@@ -450,6 +450,31 @@ int recurse(int depth) {
 
 TEST(Scratch, FramesRecurse) { EXPECT_EQ(recurse(4), 100 * 10); }
 
+// In each frame the threads read each other's numbers, for longer the higher their rank. They have
+// no barrier of their own between that and the writes in the next frame.
+struct ReuseFrames {
+  KOKKOS_FUNCTION void operator()(Member const& team, Scratch& scratch, int64_t& wrong) const {
+    for (int round = 0; round < 20; ++round) {
+      auto frame = scratch.team_frame(team);
+      int volatile* const numbers = frame.take<int*>(team.team_size()).data();
+      numbers[team.team_rank()] = round;
+      team.team_barrier();
+      for (int k = 0; k < 20000 * team.team_rank() / team.team_size() / (on_host ? 1 : 100); ++k) {
+        if (numbers[k % team.team_size()] != round) ++wrong;
+      }
+    }
+  }
+};
+
+TEST(Scratch, ATeamFrameEndsWithABarrier) {
+  int const team_size = team_size_near(128);
+  ScratchPlan plan;
+  plan.reserve_team_stack(Bellows::stack_bytes<int*>(team_size));
+  int64_t wrong = -1;
+  Bellows::parallel_reduce("subject", Teams(2, team_size), plan, ReuseFrames{}, wrong);
+  EXPECT_EQ(wrong, 0);
+}
+
 // ---- Faults
 
 TEST(Scratch, ALaunchNeitherAllocatesNorWaitsNorStrays) {
