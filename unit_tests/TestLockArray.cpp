@@ -83,7 +83,9 @@ TEST(LockArray, SurvivesAllocationFailure) {
 }
 
 TEST(LockArrayDeathTest, ALockOutOfRange) {
-  expect_abort([] { loses_no_entry(Locks(Exec(), "subject", 42), Range(0, 1), {42}); }, "lock.*42");
+  expect_abort(
+      [] { static_cast<void>(loses_no_entry(Locks(Exec(), "subject", 42), Range(0, 1), {42})); },
+      "lock.*42");
 }
 
 }  // namespace
