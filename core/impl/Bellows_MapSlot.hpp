@@ -101,17 +101,16 @@ struct GuardedSlot : Payload<V> {
   using Key = K;
   using Value = V;
   using Tag = Key;
-  enum : uint32_t { vacant, filling, ready, locked };
+  enum : uint32_t { vacant = 0, filling, ready, locked };
   static constexpr bool claim_stores_value = true;
 
   KOKKOS_FUNCTION static Tag tag_of(Key const& key) { return key; }
   KOKKOS_FUNCTION static uint64_t hash_of(Tag const& tag) { return Traits::hash(tag); }
   KOKKOS_FUNCTION static bool set_aside(Tag& /*tag*/) { return false; }
 
-  // An extract reads the keys of vacant slots too.
+  // Clears all bytes, since an extract reads vacant keys and `store_guarded` exchanges padding.
   KOKKOS_FUNCTION void reset() {
-    state = vacant;
-    stored_key = from_bytes<Key>(0);
+    memset(__builtin_assume_aligned(this, alignof(GuardedSlot)), 0, sizeof(GuardedSlot));
   }
 
   KOKKOS_FUNCTION bool occupied() const { return state != vacant; }
