@@ -55,9 +55,9 @@ Map map_of(Triplets const& t, Exec const& exec = {}) {
   auto const rows = to_device(t.rows, exec);
   auto const cols = to_device(t.cols, exec);
   auto const values = to_device(t.values, exec);
-  Map map(exec, "entries");
+  Map map(exec, std::string(own_label) + "::entries");
   Bellows::parallel_emit(
-      "entries", Range(exec, 0, length(t.rows)), map, Bellows::at_most(1),
+      map.label(), Range(exec, 0, length(t.rows)), map, Bellows::at_most(1),
       KOKKOS_LAMBDA(int64_t k, Map::emitter_type & emit) {
         emit(Position{{rows(k), cols(k)}}, values(k));
       });
@@ -394,9 +394,10 @@ TEST(SparseMatrices, RefillingAllocatesNothingOnceWarm) {
   for (auto const& step : sources.refills(a)) EXPECT_TRUE(allocates_nothing_once_warm(step));
 }
 
+// A matrix is named after its input, and every input's name starts with the tests' own.
 TEST(SparseMatrices, StayOnTheirInstance) {
   BELLOWS_SKIP_WITHOUT_INSTANCES();
-  EXPECT_TRUE(stays_on_its_instance("entries", [](Exec const& exec) {
+  EXPECT_TRUE(stays_on_its_instance(own_label, [](Exec const& exec) {
     Sources const sources(exec);
     Matrix a;
     for (auto const& step : sources.refills(a, exec)) step();

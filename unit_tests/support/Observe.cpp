@@ -143,8 +143,7 @@ testing::AssertionResult stays_on_its_instance(std::string const& label,
   auto const check_label = [&](std::string const& name) {
     bool const from_kokkos =
         contains(name, "Kokkos::") && !contains(name, "Unnamed") && !contains(name, "[]");
-    bool const after_input = name.rfind(own_label, 0) == 0;
-    if (!from_kokkos && !after_input && !contains(name, "Bellows") && !contains(name, label))
+    if (!from_kokkos && !contains(name, "Bellows") && !contains(name, label))
       faults += "\n  unlabelled: " + name;
   };
   for (auto const* events : {&observed.kernels, &observed.fences}) {
