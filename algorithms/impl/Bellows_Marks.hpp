@@ -27,17 +27,14 @@ struct Marks {
 };
 
 // Spares a small selection the launch of a scan. Each warp arrives after it has stored its count,
-// and the last one sums them all and resets the counter. Nobody waits.
+// and the last one sums them all.
 struct LastWarpSums {
   int64_t* arrivals;  // null if a scan follows
   int64_t* total;
 
   template <class Exec>
   KOKKOS_FUNCTION void arrive(Warp<Exec> const& warp, int64_t* sums, int tiles) const {
-    order_memory();
-    if (warp.draw(arrivals, 1) != tiles - 1) return;
-    order_memory();
-    warp.sync();
+    if (!warp.arrives_last(arrivals, tiles)) return;
     uint32_t before = 0;
     for (int tile = warp.lane; tile - warp.lane < tiles; tile += warp.lanes) {
       auto const count = static_cast<uint32_t>(tile < tiles ? load_relaxed(sums + tile) : 0);
@@ -45,9 +42,7 @@ struct LastWarpSums {
       if (tile < tiles) sums[tile] = through - count;
       before = warp.from_lane(warp.lanes - 1, through);
     }
-    if (!warp.leads()) return;
-    *total = before;
-    *arrivals = 0;
+    if (warp.leads()) *total = before;
   }
 };
 
@@ -192,7 +187,7 @@ struct SelectionState {
   void mark(Exec const& exec, Test const& test) {
     bool const small = marks.items > 0 && marks.tiles() <= Tuning<Exec>::last_warp_tiles;
     Block<Space, RestingZero> arrivals;
-    if (small) arrivals = take_block<Space, RestingZero>(exec, "Bellows::select::arrivals", 1);
+    if (small) arrivals = take_counters<Space>(exec, "Bellows::select::arrivals", 1);
     LastWarpSums const last_warp{small ? &arrivals.data()->value : nullptr, count.data()};
     Kokkos::parallel_for(label, teams_of_warps(exec, marks.tiles()),
                          MarkKernel<Exec, Test>{marks, test, last_warp});
@@ -223,8 +218,8 @@ struct SelectionState {
   // Clears the bits from `item` on, and up to 63 before it.
   template <class Exec>
   void clear_bits_from(Exec const& exec, int64_t item) {
-    int64_t const first = marks.tiles() + 1 + item / (2 * word_bits);
-    clear_words<Space>(exec, memory.data() + first, length_of(memory.view()) - first);
+    int64_t* const first = reinterpret_cast<int64_t*>(marks.words) + item / (2 * word_bits);
+    clear_words<Space>(exec, first, memory.data() + length_of(memory.view()) - first);
   }
 
   template <class Exec>

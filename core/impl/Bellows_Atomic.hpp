@@ -113,6 +113,19 @@ KOKKOS_INLINE_FUNCTION W fetch_add(W* word, std::common_type_t<W> amount) {
 #endif
 }
 
+// Adds one, as both a release and an acquire. Returns what the word held.
+KOKKOS_INLINE_FUNCTION int64_t increment_ordered(int64_t* word) {
+  int64_t held;
+#ifdef __CUDA_ARCH__
+  asm volatile("atom.acq_rel.gpu.add.u64 %0, [%1], 1;" : "=l"(held) : "l"(word) : "memory");
+#else
+  order_memory();
+  held = fetch_add(word, 1);
+  order_memory();
+#endif
+  return held;
+}
+
 template <Scope S, class W>
 KOKKOS_INLINE_FUNCTION void exchange(W* word, W value) {
 #ifdef __CUDA_ARCH__
@@ -165,7 +178,7 @@ KOKKOS_INLINE_FUNCTION void with_lock(uint32_t* word, uint32_t free, uint32_t he
       order_memory<S>();
       f();
       store_release<S>(word, free);
-    } else if constexpr (S == Scope::device) {
+    } else {
       pause();
     }
   }

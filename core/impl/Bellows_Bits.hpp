@@ -58,13 +58,20 @@ union Uninitialized {
   T value;
 };
 
+template <std::size_t Size>
+struct alignas(Size) Bytes {
+  char bytes[Size];
+};
+
 // The bytes of `from`, cut or filled with zeros to the size of To.
 template <class To, class From>
 KOKKOS_INLINE_FUNCTION To from_bytes(From const& from) {
   Uninitialized<To> to;
   void* const bytes = &to.value;
   if constexpr (sizeof(To) > sizeof(From)) memset(bytes, 0, sizeof(To));
-  memcpy(bytes, &from, sizeof(To) < sizeof(From) ? sizeof(To) : sizeof(From));
+  // Unless it is told the alignment, nvcc loads one byte at a time.
+  memcpy(bytes, __builtin_assume_aligned(&from, alignof(From)),
+         sizeof(To) < sizeof(From) ? sizeof(To) : sizeof(From));
   return to.value;
 }
 

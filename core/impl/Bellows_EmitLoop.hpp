@@ -10,13 +10,11 @@
 namespace Bellows::Impl {
 
 struct StartRound {
-  int64_t tickets;
   int64_t size_limit;
 
   KOKKOS_FUNCTION void operator()(Ledger& ledger) const {
     ledger.size = min(ledger.size, size_limit);
     ledger.progress = {};
-    ledger.progress.tickets = tickets;
     ledger.progress.initial_size = ledger.size;
   }
 };
@@ -26,7 +24,7 @@ class EmitLoop {
   using Exec = typename Policy::execution_space;
   using Space = typename State::memory_space;
   using Fill = typename State::template Fill<Exec>;
-  using Launcher = std::conditional_t<is_team_policy<Policy>, TeamLauncher<Policy, Job>,
+  using Launcher = std::conditional_t<is_team_policy<Policy>, TeamLauncher<Policy, Space, Job>,
                                       RangeLauncher<Exec, Fill, Job>>;
 
  public:
@@ -67,20 +65,16 @@ class EmitLoop {
   // Each round uses up work or reports a bound that the next can cover, so this ends.
   void run_items(int64_t items, bool retry) {
     Ledger* const counters = state_.ledger.view.data();
-    int64_t tickets = 0;
     for (int64_t left = items, rounds = 0; left > 0; ++rounds) {
       state_.seen_size = {};
       if (!std::exchange(state_.just_cleared, false) || state_.lent) {
-        update_ledger(exec_, counters, StartRound{tickets, fill_.size_limit()});
+        update_ledger(exec_, counters, StartRound{fill_.size_limit()});
       }
-      Round const round{
-          &counters->progress, refusals_.data(), items, launcher_.quota(), pool_, retry,
-          rounds > 0};
-      launcher_.launch(round, fill_.sink(), plan_);
-      Ledger const ledger = read(exec_, counters, Space{});
+      Round const round{counters, refusals_.data(), items, launcher_.quota(), pool_,
+                        retry,    rounds > 0};
+      auto const [ledger, untaken] = launcher_.run(round, fill_.sink(), plan_);
       Progress const& progress = ledger.progress;
-      tickets = progress.tickets;
-      left = progress.postponed + launcher_.untaken(round, tickets);
+      left = progress.postponed + untaken;
 
       if (!retry && rounds == 0) outlook_.initial_size = progress.initial_size;
       if (!retry) outlook_.done = 1 - static_cast<double>(left) / static_cast<double>(items);

@@ -4,60 +4,15 @@
 
 #include <Bellows_Parallel.hpp>
 #include <impl/Bellows_EmitRound.hpp>
+#include <impl/Bellows_Tickets.hpp>
 
 namespace Bellows::Impl {
 
-// The rest of a warp's tile, which it keeps from one round to the next.
-struct Cursor {
-  int64_t begin;
-  int64_t end;
-};
-
-// The order of the tiles. Successive runs of tickets go round the strata of the range. If tiles are
-// so short that drawing them would be the bottleneck, each warp is dealt its first.
-template <class Exec>
-class Tickets {
-  static constexpr int run = Tuning<Exec>::emit_run;
-
- public:
-  Tickets(int64_t items, int64_t warps, int64_t step) : items_(items) {
-    int64_t const steps = items / (warps * Tuning<Exec>::emit_tiles_per_warp * warp_lanes<Exec>);
-    bool const batched = step > warp_lanes<Exec>;
-    int64_t const least =
-        batched ? clamp(items / (2 * warps), step, Tuning<Exec>::emit_short_tile) : step;
-    tile_ = tile_items(clamp(steps * step, least, Tuning<Exec>::emit_tile), step);
-    int64_t const runs = ceil_div(items, tile_ * run);
-    strata_bits_ = bit_width(clamp(runs / 4, 1, Tuning<Exec>::emit_strata)) - 1;
-    runs_per_stratum_ = ceil_div(runs, int64_t{1} << strata_bits_);
-    count_ = strata_bits_ == 0 ? ceil_div(items, tile_) : runs_per_stratum_ * run << strata_bits_;
-    dealt_ = tile_ <= round_up(least, step) ? min(warps, count_) : 0;
-  }
-
-  KOKKOS_FUNCTION int64_t count() const { return count_; }
-  KOKKOS_FUNCTION int64_t dealt() const { return dealt_; }
-
-  // About how many items the tickets that nobody drew stand for: zero only if there are none.
-  int64_t untaken(int64_t drawn) const {
-    return max(count_ - dealt_ - drawn, 0) * max(items_ / count_, 1);
-  }
-
-  // Empty for the tickets that pad the strata to one length.
-  KOKKOS_FUNCTION Cursor tile(int64_t ticket) const {
-    constexpr int64_t golden = 39;  // odd, and near 64 over the golden ratio
-    int64_t const turn = ticket / run;
-    int64_t const stratum = turn * golden & ((int64_t{1} << strata_bits_) - 1);
-    int64_t const index =
-        (stratum * runs_per_stratum_ + (turn >> strata_bits_)) * run + ticket % run;
-    return {min(index * tile_, items_), min((index + 1) * tile_, items_)};
-  }
-
- private:
-  int64_t items_;
-  int64_t tile_;
-  int64_t runs_per_stratum_;
-  int64_t count_;
-  int64_t dealt_;
-  int strata_bits_;
+// What the host learns of a launch. The last team to finish writes it to the host's memory, which
+// takes a quarter of the time of a further launch.
+struct Report {
+  Ledger ledger;
+  Draws draws;
 };
 
 template <class Exec, class Job, class Sink, int Batch>
@@ -70,44 +25,39 @@ struct RangeEmitKernel {
   Round round;
   Tickets<Exec> tickets;
   Cursor* cursors;
+  int64_t* arrivals;
+  Report* report;
   bool batched;  // No item needs a loan.
 
   KOKKOS_FUNCTION void operator()(Member<Exec> const& team, Scratch<Exec>& scratch) const {
     Warp<Exec> const warp(team);
     Writer writer(sink);
     writer.stage(team, warp, scratch);
-    Cursor cursor{0, 0};
-    if (round.resuming) {
-      cursor = cursors[warp.in_league];
-    } else if (warp.in_league < tickets.dealt()) {
-      cursor = tickets.tile(warp.in_league);
-    }
-    while (next_tile(warp, cursor)) {
+    Cursor cursor = round.resuming ? cursors[warp.in_league] : tickets.deal(warp);
+    while (cursor.begin < cursor.end || tickets.draw(team, warp, cursor)) {
       if (run_tile(warp, writer, scratch, cursor)) continue;
       if (warp.leads()) round.stop();
+      tickets.close(warp);
       break;
     }
     warp.sync();
     if (warp.leads()) {
       cursors[warp.in_league] = cursor;
       if (cursor.begin < cursor.end)
-        fetch_add(&round.progress->postponed, cursor.end - cursor.begin);
+        fetch_add(&round.progress()->postponed, cursor.end - cursor.begin);
     }
     writer.unstage(team, warp);
     writer.finish();
+    team.team_barrier();
+    if (warp.in_team == 0 && warp.arrives_last(arrivals, team.league_size())) write_report(warp);
   }
 
-  // Draws a tile if the cursor is spent. False if there is none, or the round has stopped.
-  KOKKOS_FUNCTION bool next_tile(Warp<Exec> const& warp, Cursor& cursor) const {
-    bool const spent = cursor.begin == cursor.end;
-    if (spent && tickets.dealt() == tickets.count()) return false;
-    bool const stopped = warp.leads() && round.stopped();  // under way together with the draw
-    if (spent) {
-      int64_t const ticket = tickets.dealt() + warp.draw(&round.progress->tickets, 1);
-      if (ticket >= tickets.count()) return false;
-      cursor = tickets.tile(ticket);
-    }
-    return !warp.any(stopped);
+  KOKKOS_FUNCTION void write_report(Warp<Exec> const& warp) const {
+    auto* const to = reinterpret_cast<int64_t*>(&report->ledger);
+    auto const* const from = reinterpret_cast<int64_t const*>(round.ledger);
+    BELLOWS_IMPL_NO_UNROLL
+    for (int k = warp.lane; k < ledger_words; k += lanes) to[k] = load_relaxed(from + k);
+    tickets.collect(warp, report->draws);
   }
 
   // Advances the cursor. False if the warp has to stop.
@@ -220,6 +170,8 @@ class RangeLauncher {
     if (batched_) threads = ceil_div(threads, batch);
     workforce_ = {job.grid.size, true, team_size, min(ceil_div(threads, team_size), most), most};
     cursors_ = {exec_, label + "::cursors", 2 * most_warps_};
+    counters_ = take_counters<Space>(exec_, "Bellows::tickets", 1 + Tickets<Exec>::counter_words);
+    report_ = {exec_, "Bellows::report"};
   }
 
   Workforce const& workforce() const { return workforce_; }
@@ -227,25 +179,27 @@ class RangeLauncher {
   // A warp stops after the step in which an item was refused.
   int64_t most_refusals() const { return most_warps_ * lanes * batch; }
 
-  int64_t untaken(Round const& round, int64_t drawn) const { return tickets(round).untaken(drawn); }
-
+  // Waits.
   template <class Sink>
-  void launch(Round const& round, Sink const& sink, ScratchPlan const& plan) const {
+  Outcome run(Round const& round, Sink const& sink, ScratchPlan const& plan) {
+    bool const batched = batched_ && !round.retry;
+    int64_t const warps = workforce_.teams * (workforce_.team_size / lanes);
+    Draws& draws = round.retry ? retry_draws_ : draws_;
+    if (!round.resuming) draws = {};
+    int64_t* const arrivals = &counters_.data()->value;
+    Tickets<Exec> const tickets({round.items, warps, batched ? batch : 1}, workforce_.teams, warps,
+                                arrivals + 1, draws);
     Cursor* const cursors = cursors_.data() + (round.retry ? most_warps_ : 0);
     Bellows::parallel_for(
         label_, Teams<Exec>(exec_, static_cast<int>(workforce_.teams), workforce_.team_size), plan,
-        RangeEmitKernel<Exec, Job, Sink, batch>{job_, sink, round, tickets(round), cursors,
-                                                batched(round)});
+        RangeEmitKernel<Exec, Job, Sink, batch>{job_, sink, round, tickets, cursors, arrivals,
+                                                report_.data(), batched});
+    wait_for_result(exec_);
+    draws = tickets.total(report_.data()->draws);
+    return {report_.data()->ledger, tickets.untaken(draws)};
   }
 
  private:
-  bool batched(Round const& round) const { return batched_ && !round.retry; }
-
-  Tickets<Exec> tickets(Round const& round) const {
-    return {round.items, workforce_.teams * (workforce_.team_size / lanes),
-            batched(round) ? batch * lanes : lanes};
-  }
-
   std::string const& label_;
   Exec exec_;
   Job const& job_;
@@ -253,7 +207,11 @@ class RangeLauncher {
   int64_t most_warps_;
   int64_t quota_;
   bool batched_ = true;
+  Draws draws_{};
+  Draws retry_draws_{};
   Temporary<Cursor*, Space> cursors_;
+  Block<Space, RestingZero> counters_;  // of the teams that have finished, then of the queues
+  Temporary<Report, StagingSpace<Exec>> report_;
 };
 
 }  // namespace Bellows::Impl

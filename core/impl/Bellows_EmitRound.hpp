@@ -15,7 +15,7 @@ namespace Bellows::Impl {
 // the round. Lenders are served in order and the first waiter needs no more than `pool`, so every
 // wait ends with a repayment or with the stop.
 struct Round {
-  Progress* progress;
+  Ledger* ledger;
   Tally* refusals;
   int64_t items;
   int64_t quota;
@@ -23,20 +23,21 @@ struct Round {
   bool retry;     // The items are the refusals of an earlier round.
   bool resuming;  // An earlier round ran some of these items.
 
-  KOKKOS_FUNCTION bool stopped() const { return load_relaxed(&progress->stop) != 0; }
-  KOKKOS_FUNCTION void stop() const { store_relaxed(&progress->stop, int64_t{1}); }
+  KOKKOS_FUNCTION Progress* progress() const { return &ledger->progress; }
+  KOKKOS_FUNCTION bool stopped() const { return load_relaxed(&progress()->stop) != 0; }
+  KOKKOS_FUNCTION void stop() const { store_relaxed(&progress()->stop, int64_t{1}); }
 
   // False if the round has stopped.
   template <class Sink>
   KOKKOS_FUNCTION bool borrow(int64_t values, Sink const& sink) const {
     if (values > pool) {
-      Kokkos::atomic_fetch_max(&progress->wanted, values);
+      Kokkos::atomic_fetch_max(&progress()->wanted, values);
       stop();
       return false;
     }
-    int64_t const owed = fetch_add(&progress->borrowed, values) + values;
+    int64_t const owed = fetch_add(&progress()->borrowed, values) + values;
     for (; !stopped(); pause()) {
-      int64_t const shortfall = owed - load_relaxed(&progress->repaid) - pool;
+      int64_t const shortfall = owed - load_relaxed(&progress()->repaid) - pool;
       if (shortfall <= 0) return true;
       if (quota == 0) {  // Then nobody takes the container's free room without a loan.
         order_memory();
@@ -46,21 +47,26 @@ struct Round {
     return false;
   }
 
-  KOKKOS_FUNCTION void repay(int64_t values) const { fetch_add(&progress->repaid, values); }
+  KOKKOS_FUNCTION void repay(int64_t values) const { fetch_add(&progress()->repaid, values); }
 
   KOKKOS_FUNCTION void report_breach(int64_t item, int64_t emitted, int64_t expected) const {
-    progress->breach.report(item, emitted, expected);
+    progress()->breach.report(item, emitted, expected);
     stop();
   }
 
   // Returns where the item's `records` go among the refusals. The first is its tally.
   KOKKOS_FUNCTION int64_t report_refusal(Tally const& tally, int64_t records) const {
-    int64_t const at = fetch_add(&progress->refusals, records);
+    int64_t const at = fetch_add(&progress()->refusals, records);
     refusals[at] = tally;
-    fetch_add(&progress->refused, 1);
-    fetch_add(&progress->missing, tally.missing());
+    fetch_add(&progress()->refused, 1);
+    fetch_add(&progress()->missing, tally.missing());
     return at;
   }
+};
+
+struct Outcome {
+  Ledger ledger;
+  int64_t untaken;  // about how many items no warp has drawn
 };
 
 struct Unbounded {};

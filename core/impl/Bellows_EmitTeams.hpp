@@ -59,7 +59,7 @@ struct TeamEmitKernel {
     int64_t const records = state - refused;
     int64_t const bound = round.retry ? round.refusals[records].missing() : job.bound_of(item);
     bool const admitted = !round.stopped() && (bound <= 0 || round.borrow(bound, sink));
-    if (!admitted) fetch_add(&round.progress->postponed, 1);
+    if (!admitted) fetch_add(&round.progress()->postponed, 1);
     return {admitted, bound, 0, 0, 0, records};
   }
 
@@ -104,7 +104,7 @@ struct TeamEmitKernel {
 };
 
 // Launches the rounds of one call.
-template <class Policy, class Job>
+template <class Policy, class Space, class Job>
 class TeamLauncher {
   using Exec = typename Policy::execution_space;
 
@@ -119,15 +119,16 @@ class TeamLauncher {
 
   Workforce workforce() const { return {policy_.league_size()}; }
   int64_t quota() const { return 0; }
-  int64_t untaken(Round const& /*round*/, int64_t /*tickets*/) const { return 0; }
   // No team starts after a refused one has left, so all the refused were resident together.
   int64_t most_refusals() const { return 2 * int64_t{policy_.space().concurrency()}; }
 
+  // Waits.
   template <class Sink>
-  void launch(Round const& round, Sink const& sink, ScratchPlan const& plan) const {
+  Outcome run(Round const& round, Sink const& sink, ScratchPlan const& plan) const {
     Bellows::parallel_for(
         label_, policy_, plan,
         TeamEmitKernel<Exec, Job, Sink>{job_, sink, round, states_.data(), board_});
+    return {read(policy_.space(), round.ledger, Space{}), 0};
   }
 
  private:

@@ -7,6 +7,7 @@
 #include <impl/Bellows_Memory.hpp>
 
 #include <atomic>
+#include <cstddef>
 #include <optional>
 #include <string>
 
@@ -38,7 +39,6 @@ struct Progress {
   int64_t missing;     // the values that they still owe
   int64_t wanted;      // the largest bound that the overflow could not cover
   Breach breach;
-  alignas(64) int64_t tickets;
   alignas(64) int64_t borrowed;
   alignas(64) int64_t repaid;
 };
@@ -52,6 +52,8 @@ struct Ledger {
   alignas(64) int64_t size;  // A vector's overshoots the capacity by what did not fit.
   int64_t dropped;
 };
+
+inline constexpr int ledger_words = sizeof(Ledger) / sizeof(int64_t);
 
 template <class Change>
 struct LedgerUpdate {
@@ -98,8 +100,6 @@ struct LedgerRef {
 // What the states of all containers have in common.
 template <class Space>
 struct ContainerState {
-  static constexpr int64_t ledger_words = bytes_of<Ledger> / bytes_of<int64_t>;
-
   template <class Exec>
   ContainerState(Exec const& exec, std::string name) : label(std::move(name)) {
     ledger.view = allocate<Kokkos::View<Ledger, Space>>(exec, label + "::counters");
@@ -114,7 +114,8 @@ struct ContainerState {
   template <class Exec>
   void reset_counts(Exec const& exec) {
     static_assert(check_access<Exec, Space>());
-    clear_words<Space>(exec, &ledger->indexed, ledger_words - 1);
+    static_assert(offsetof(Ledger, generation) == 0);
+    clear_words<Space>(exec, &ledger->generation + 1, ledger_words - 1);
     just_cleared = true;
     seen_size = {};
   }

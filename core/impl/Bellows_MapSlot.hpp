@@ -4,6 +4,7 @@
 
 #include <Bellows_KeyTraits.hpp>
 #include <impl/Bellows_Combine.hpp>
+#include <impl/Bellows_Warp.hpp>
 
 namespace Bellows::Impl {
 
@@ -148,9 +149,22 @@ struct GuardedSlot : Payload<V> {
     if constexpr (!keeps_first<Value, Operation> && is_word<Value>) {
       combine_word<Operation, S>(&this->value, other);
     } else if constexpr (!keeps_first<Value, Operation>) {
-      with_lock<S>(&state, ready, locked,
-                   [&] { store_guarded<S, Value>(&this->value, Operation{}(this->value, other)); });
+      if constexpr (S == Scope::team) {
+        // Nobody reads a team's table before a barrier, so one lane may take the lock for its
+        // peers.
+        Peers const peers(this);
+        Value const all = peers.reduce(other, Operation{});
+        if (peers.rank() == 0) combine_locked<S>(all);
+      } else {
+        combine_locked<S>(other);
+      }
     }
+  }
+
+  template <Scope S>
+  KOKKOS_FUNCTION void combine_locked(Value const& other) {
+    with_lock<S>(&state, ready, locked,
+                 [&] { store_guarded<S, Value>(&this->value, Operation{}(this->value, other)); });
   }
 
   uint32_t state;  // It pads the value and the key to whole words.

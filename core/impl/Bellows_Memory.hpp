@@ -55,34 +55,49 @@ void clear_words(Exec const& exec, int64_t* words, int64_t count) {
   }
 }
 
-// A word that its users leave at zero, so that only a new block of them needs clearing.
-struct RestingZero {
-  int64_t value;
-};
-
 // At least `bytes` from the cache, which gets them back when the last copy of the View goes.
 template <class Space, class T = int64_t, class Exec>
-Block<Space, T> take_block(Exec const& exec, std::string const& label, int64_t bytes) {
+Block<Space, T> take_block(Exec const& exec, std::string const& label, int64_t bytes,
+                           bool* is_new = nullptr) {
   // Thirty-two sizes to a doubling, so that a request that creeps up seldom allocates.
   bytes = round_up(max(bytes, 1), max(int64_t{1} << max(bit_width(bytes) - 6, 0), 256));
   uint32_t const instance_id = Kokkos::Tools::Experimental::device_id(exec);
   auto block = Cache::instance().take<Block<Space, T>>(instance_id, bytes);
+  if (is_new) *is_new = block.data() == nullptr;
   if (block.data() == nullptr) {
     block = allocate<Block<Space, T>>(exec, label, ceil_div(bytes, bytes_of<T>));
-    if constexpr (std::is_same_v<T, RestingZero>)
-      fill(exec, label, block.data(), static_cast<int64_t>(block.size()), T{});
     Cache::instance().keep(instance_id, block, bytes);
   }
   return block;
+}
+
+// A word that each kernel leaves at zero. Its type keeps other users away from its block.
+struct RestingZero {
+  int64_t value;
+};
+
+// A GPU clears only a new block. On a CPU, an exception may have ended the last kernel early.
+template <class Space, class Exec>
+Block<Space, RestingZero> take_counters(Exec const& exec, std::string const& label, int64_t count) {
+  bool is_new = false;
+  auto block = take_block<Space, RestingZero>(exec, label, count * bytes_of<int64_t>, &is_new);
+  if (is_new || is_host<Exec>) {
+    clear_words<Space>(exec, &block.data()->value, static_cast<int64_t>(block.size()));
+  }
+  return block;
+}
+
+template <class Exec>
+void wait_for_result(Exec const& exec) {
+  fence(exec, "Bellows: the host needs a result");
 }
 
 // The value at `from`, once the work on `exec` is done. Waits.
 template <class Exec, class T, class Space>
 T read(Exec const& exec, T const* from, Space const& /*space*/) {
   static_assert(check_access<Exec, Space>());
-  constexpr char const* reason = "Bellows: the host needs a result";
   if constexpr (Kokkos::SpaceAccessibility<Kokkos::HostSpace, Space>::accessible) {
-    fence(exec, reason);
+    wait_for_result(exec);
     return *from;
   } else {
     Block<StagingSpace<Exec>> pinned;
@@ -92,14 +107,14 @@ T read(Exec const& exec, T const* from, Space const& /*space*/) {
       Uninitialized<T> pageable;
       Kokkos::deep_copy(exec, UnmanagedView<T, Kokkos::HostSpace>(&pageable.value),
                         UnmanagedView<T const, Space>(from));
-      fence(exec, reason);
+      wait_for_result(exec);
       return pageable.value;
     }
     // After another kernel, one that writes pinned memory ends 5 microseconds before a copy would.
     using Piece = std::conditional_t<alignof(T) >= 8, int64_t, char>;
     copy(exec, "Bellows::result", reinterpret_cast<Piece*>(pinned.data()),
          reinterpret_cast<Piece const*>(from), bytes_of<T> / bytes_of<Piece>);
-    fence(exec, reason);
+    wait_for_result(exec);
     return *reinterpret_cast<T const*>(pinned.data());
   }
 }

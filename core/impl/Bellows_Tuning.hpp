@@ -17,6 +17,7 @@ struct Overrides {
   std::optional<int64_t> overflow_budget;  // bytes
   std::optional<int64_t> tile_items;
   std::optional<int64_t> teams;
+  std::optional<int64_t> queues;
   std::optional<int64_t> stage_values;
   std::function<void(std::string const& label, int64_t bytes)> before_allocation;
 };
@@ -37,6 +38,11 @@ inline constexpr double max_growth = 7;
 inline constexpr int64_t max_pool_growth = 3;
 // A prediction that falls short costs a whole further growth.
 inline constexpr double growth_margin = 1.1;
+
+// One counter hands out a ticket every 0.7 ns, which cheap items outrun. A queue needs many warps,
+// or it may finish long after the others.
+inline constexpr int max_queues = 8;
+inline constexpr int64_t warps_per_queue = 64;
 
 // At half full, a successful search by linear probing visits 1.5 slots.
 inline constexpr int64_t slots_per_key = 2;
@@ -93,8 +99,10 @@ struct Tuning {
   // Items of a warp between two tickets, at most, and tickets per warp, for an even finish.
   static constexpr int64_t emit_tile = gpu ? 4096 : 16384;
   static constexpr int64_t emit_tiles_per_warp = gpu ? 16 : 64;
-  // Cheap items run this many to a ticket where they can, since tickets queue at one counter.
+  // Cheap items run this many to a ticket where they can, since a draw takes as long as a step.
   static constexpr int64_t emit_short_tile = 256;
+  // Words between the counters of two queues. A GPU's closer ones share a slice of the L2 cache.
+  static constexpr int64_t queue_pitch = gpu ? 128 : 16;
   // Tickets go round this many parts of the range, so that progress predicts the total...
   static constexpr int emit_strata = 64;
   // ...in runs of neighbouring tiles, which share cache lines.

@@ -120,8 +120,7 @@ class VectorWriter {
     buffer_full_ = false;
     int64_t const first = warp.draw(sink_.size, count);
     int const fitting = static_cast<int>(clamp(sink_.capacity - first, 0, count));
-    T* const to = sink_.data + min(first, sink_.capacity);
-    warp.for_each_output(first, fitting, [&](int k) { to[k] = buffer_[k]; });
+    warp.copy_out(buffer_, fitting, sink_.data, min(first, sink_.capacity));
     if (fitting < count) {
       full = true;
       int64_t const at = warp.draw(sink_.overflow.count, count - fitting);

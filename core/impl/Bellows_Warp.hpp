@@ -94,6 +94,16 @@ struct Warp {
     return once([=] { return fetch_add(counter, amount); });
   }
 
+  // True for the last of `count` warps to call this, which then sees what the others wrote before.
+  // It puts the counter back to zero. Nobody waits.
+  KOKKOS_FUNCTION bool arrives_last(int64_t* arrivals, int64_t count) const {
+    sync();
+    if (once([=] { return increment_ordered(arrivals); }) != count - 1) return false;
+    sync();
+    if (leads()) *arrivals = 0;
+    return true;
+  }
+
   template <class T>
   KOKKOS_FUNCTION T inclusive_sum(T value) const {
     BELLOWS_IMPL_UNROLL
@@ -136,6 +146,19 @@ struct Warp {
     }
   }
 
+  // Copies `count` values to an array, from its position `first` on. Neighbouring lanes take the
+  // neighbouring pieces of a struct, so that each of their stores fills whole sectors.
+  template <class T>
+  KOKKOS_FORCEINLINE_FUNCTION void copy_out(T const* from, int count, T* array,
+                                            int64_t first) const {
+    constexpr std::size_t size = min(alignof(T), 16);  // of the widest store
+    using Piece = std::conditional_t<lanes == 1 || size == sizeof(T), T, Bytes<size>>;
+    constexpr int pieces = bytes_of<T> / bytes_of<Piece>;
+    auto* const to = reinterpret_cast<Piece*>(array + first);
+    for_each_output(first * pieces, count * pieces,
+                    [&](int k) { to[k] = reinterpret_cast<Piece const*>(from)[k]; });
+  }
+
   // Bit k of lane l becomes bit l of lane k, by swapping ever smaller blocks across the diagonal.
   KOKKOS_FUNCTION uint32_t transpose(uint32_t bits) const {
     uint32_t low = 0x0000ffffU;
@@ -174,7 +197,8 @@ class Peers {
 
   // The combination of all the peers' values, in the peer of rank 0.
   template <class T, class Op>
-  KOKKOS_FUNCTION T reduce(T value, Op const& op) const {
+  KOKKOS_FUNCTION T reduce(T const& own, Op const& op) const {
+    T value = own;
     if (mask_ == all_lanes) {
       BELLOWS_IMPL_UNROLL
       for (int step = 16; step > 0; step /= 2) {

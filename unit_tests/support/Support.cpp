@@ -17,7 +17,10 @@ struct Tuning {
   void (*apply)(Overrides&);
 };
 
-void small_tiles(Overrides& overrides) { overrides.tile_items = 13; }
+void small_tiles(Overrides& overrides) {
+  overrides.tile_items = 13;
+  overrides.queues = Bellows::Impl::max_queues;
+}
 
 void small_buffers(Overrides& overrides) {
   overrides.stage_values = 8;
