@@ -42,23 +42,16 @@ class AccumulatorRef {
     Impl::Peers const peers(first);
     auto const partial = peers.reduce(Partial::of(value), Join{});
     if (peers.rank() != 0) return;
-    std::uint32_t shard = Impl::worker_hint() & (shards_ - 1);
-    BELLOWS_IMPL_ON_HOST((if (owns(shard)) {
-      auto& mine = first[shard * pitch_].value;
-      mine = Join{}(mine, partial);
-      return;
-    } shard = 0;))
-    first[shard * pitch_].combine(partial);
+    BELLOWS_IMPL_ON_DEVICE(
+        (first[(Impl::worker_hint() & (shards_ - 1)) * pitch_].combine(partial);))
+    BELLOWS_IMPL_ON_HOST((combine_on_host(first, partial);))
   }
 
-  // On a CPU, a shard belongs to the first thread that asks for it, until the next `clear`, and
-  // needs no atomics. Shard 0 belongs to nobody, and serves those who find theirs taken.
-  bool owns(std::uint32_t shard) const {
-    thread_local char const token = 0;
-    auto const me = reinterpret_cast<std::uint64_t>(&token);
-    std::uint64_t* const owner = owners_.data() + shard;
-    std::uint64_t const seen = Impl::load_relaxed(owner);
-    return seen == me || (seen == 0 && shard != 0 && Impl::compare_exchange(owner, seen, me) == 0);
+  void combine_on_host(Cell* first, typename Partial::type const& partial) const {
+    std::uint32_t const shard = Impl::own_shard(owners_.data(), shards_);
+    if (shard == 0) return first->combine(partial);
+    auto& mine = first[shard * pitch_].value;
+    mine = Join{}(mine, partial);
   }
 
   KOKKOS_FUNCTION typename Partial::type fold(std::int64_t bin) const {
@@ -107,6 +100,8 @@ class Accumulator {
         Impl::allocate<Kokkos::View<Cell*, Space>>(exec, label, shards.shards_ * shards.pitch_);
     if constexpr (on_host) {
       shards.owners_ = Impl::allocate<decltype(shards.owners_)>(exec, label, shards.shards_);
+      Impl::fill(exec, "Bellows::Accumulator::clear", shards.owners_.data(), shards.shards_,
+                 std::uint64_t{0});
     }
     clear(exec);
   }
@@ -121,10 +116,6 @@ class Accumulator {
     auto const& cells = state_->ref.cells_;
     Impl::fill(exec, "Bellows::Accumulator::clear", cells.data(), Impl::length_of(cells),
                Cell{Partial::none()});
-    if constexpr (on_host) {
-      Impl::fill(exec, "Bellows::Accumulator::clear", state_->ref.owners_.data(),
-                 state_->ref.shards_, std::uint64_t{0});
-    }
   }
 
   /// The result of an accumulator with one bin. Waits.

@@ -76,6 +76,20 @@ struct AccumulatorCell<Value, Join, false> {
   }
 };
 
+// On a CPU, a shard belongs for good to the first thread that asks for it, and needs no atomics.
+// Shard 0 belongs to nobody, and serves those who find theirs taken. A thread thus always gets the
+// same answer. Told so, the compiler asks once for a loop, and keeps the running result in a
+// register.
+[[gnu::const, gnu::noinline]] inline uint32_t own_shard(uint64_t* owners,
+                                                        uint32_t shards) noexcept {
+  if (shards <= 1) return 0;
+  thread_local char const token = 0;
+  auto const me = reinterpret_cast<uint64_t>(&token);
+  uint32_t const shard = worker_hint() & (shards - 1);
+  uint64_t const seen = load_relaxed(owners + shard);
+  return seen == me || (seen == 0 && compare_exchange(owners + shard, seen, me) == 0) ? shard : 0;
+}
+
 }  // namespace Bellows::Impl
 
 #endif
