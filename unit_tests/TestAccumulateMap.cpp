@@ -1,5 +1,6 @@
 #include <Bellows_AccumulateMap.hpp>
 
+#include <algorithm>
 #include <limits>
 
 #include "Checked.hpp"
@@ -91,6 +92,20 @@ TEST(AccumulateMap, DoesNotGrowForKeysThatItHolds) {
     EXPECT_TRUE(subject.emits(job));
     EXPECT_EQ(subject->capacity(), capacity);
     EXPECT_TRUE(subject.ran_between(1, 1));
+  }
+}
+
+// Doubling would take six tables or more.
+TEST(AccumulateMap, GrowsInFewStepsWhileKeysStayNew) {
+  ScopedOverrides const overrides;
+  overrides->teams = 1;
+  overrides->stage_values = 8;
+  int64_t const n = sized(1000000, 200000);
+  for (auto const& keys : {sequence(n), random_keys(n, n / 3, 1)}) {
+    Map map(Exec(), "subject", n / 128);
+    auto const labels = observe([&] { emit_updates(map, keys, keys); }).allocations;
+    EXPECT_LE(std::count(labels.begin(), labels.end(), "subject"), 5);
+    EXPECT_LE(map.capacity(), 2 * map.size(Exec()));
   }
 }
 

@@ -4,13 +4,31 @@
 
 #include <impl/Bellows_MapWriter.hpp>
 
+#include <algorithm>
 #include <atomic>
+#include <cmath>
 
 namespace Bellows::Impl {
 
 inline uint64_t new_seed() {
   static std::atomic<uint64_t> maps{0};
   return mix(++maps);
+}
+
+// How many keys a call has added, once this share of its items has run.
+struct KeysSoFar {
+  double done;
+  double keys;
+};
+
+// How many more it will add, if new keys get rarer in step with their number. So they do for draws
+// from a fixed set. Skewed keys thin out sooner and last longer, so they get a low estimate.
+inline double keys_to_come(KeysSoFar const& before, KeysSoFar const& now) {
+  if (before.done <= 0 || now.done <= before.done || now.keys <= before.keys) return 0;
+  double const recent_rate = (now.keys - before.keys) / (now.done - before.done);
+  double const decay = std::max(2 * (before.keys / before.done - recent_rate) / now.keys, 1e-6);
+  double const rate = std::max(recent_rate - decay * (now.keys - before.keys) / 2, 0.0);
+  return -std::expm1(-decay * (1 - now.done)) * rate / decay;
 }
 
 template <class Slot>
@@ -138,14 +156,23 @@ class MapState<Slot, Space>::Fill {
     return sink_;
   }
 
-  // How many of the values to come have new keys is anyone's guess, so a map doubles.
   void grow(Ledger const& ledger, Outlook const& outlook) {
+    double const done_before = std::exchange(done_, outlook.done);
     int64_t const waiting = overflow_.size(ledger);
     if (ledger.size <= state_.capacity && waiting == 0) return;
     abandon(ledger);
     int64_t const needed = ledger.size + waiting + outlook.more;
-    auto const grown = static_cast<int64_t>((outlook.more ? 2 : min_growth) * state_.capacity);
-    grow_to(grown, needed,
+    auto const added = [&](int64_t keys) {
+      return static_cast<double>(keys - outlook.initial_size);
+    };
+    double const to_come = keys_to_come({done_before, added(ledger.progress.initial_size)},
+                                        {outlook.done, added(needed)});
+    // Waiting values may share their keys, so only the size can bound the growth.
+    double const predicted = std::min(map_growth_margin * (static_cast<double>(needed) + to_come),
+                                      max_growth * ledger.size);
+    // The prediction may well fall short, so a map that has more to take at least doubles.
+    double const least = (outlook.more ? 2 : min_growth) * state_.capacity;
+    grow_to(static_cast<int64_t>(std::max(predicted, least)), needed,
             [&](int64_t keys) { state_.reallocate(exec_, keys, ledger.size, state_.seed); });
     for_each_index(exec_, "Bellows::AccumulateMap::absorb", waiting,
                    Absorb<Slot>{overflow_.data(), state_.table(), state_.seed, sink_.size});
@@ -173,6 +200,7 @@ class MapState<Slot, Space>::Fill {
   MapSink<Slot> sink_{};
   OverflowBuffer<Record, Space> overflow_;
   int64_t staged_values_ = 0;
+  double done_ = 0;  // the share of the items that had run after the last round
 };
 
 }  // namespace Bellows::Impl

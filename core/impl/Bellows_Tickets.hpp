@@ -34,7 +34,13 @@ class TileOrder {
 
   KOKKOS_FUNCTION int64_t count() const { return count_; }
   bool has_short_tiles() const { return short_tiles_; }
-  int64_t items_per_ticket() const { return max(items_ / count_, 1); }
+
+  // The items that the first `tickets` leave, to within a run.
+  int64_t items_after(int64_t tickets) const {
+    int64_t const stratum = runs_per_stratum_ * run * tile_;
+    int64_t const of_each = tickets * tile_ >> strata_bits_;
+    return items_ - items_ / stratum * of_each - min(items_ % stratum, of_each);
+  }
 
   // Empty for the tickets that pad the strata to one length.
   KOKKOS_FUNCTION Cursor tile(int64_t ticket) const {
@@ -125,7 +131,7 @@ class Tickets {
     int64_t const rows = ceil_div(order_.count() - dealt_, queues_);
     int64_t left = 0;
     for (int queue = 0; queue < queues_; ++queue) left += max(rows - draws.from[queue], 0);
-    return min(left, order_.count() - dealt_) * order_.items_per_ticket();
+    return left == 0 ? 0 : max(order_.items_after(dealt_ + rows * queues_ - left), 1);
   }
 
  private:

@@ -38,6 +38,8 @@ inline constexpr double max_growth = 7;
 inline constexpr int64_t max_pool_growth = 3;
 // A prediction that falls short costs a whole further growth.
 inline constexpr double growth_margin = 1.1;
+// How many keys are to come is harder to predict than how many values.
+inline constexpr double map_growth_margin = 1.2;
 
 // One counter hands out a ticket every 0.7 ns, which cheap items outrun. A queue needs many warps,
 // or it may finish long after the others.
