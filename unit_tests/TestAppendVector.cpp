@@ -95,6 +95,22 @@ TEST(AppendVector, CountsThePushesOfARefTakenBeforeOtherCalls) {
   EXPECT_TRUE(same(in_order(to_host(vector.view(exec))), in_order(expected)));
 }
 
+TEST(AppendVector, ARefTakenAfterAnyNumberOfClearsStartsFromEmpty) {
+  Exec const exec;
+  for (Policy const policy : all_policies) {
+    for (int const clears : {1, 2, 3}) {
+      Vector vector(exec, "subject");
+      for (int k = 0; k < clears; ++k) {
+        launch(exec, vector, Job({2, 3 + k}, Contract::at_most, policy), 0, filled(2, 0));
+        EXPECT_EQ(vector.size(exec), 5 + k);
+        for (int again = 0; again <= k; ++again) vector.clear(exec);
+      }
+      EXPECT_TRUE(same(push(vector.ref(), 2), {0, 1}));
+      EXPECT_EQ(vector.size(exec), 2);
+    }
+  }
+}
+
 TEST(AppendVector, EmittingAndAskingTheSizeWaitsOnce) {
   BELLOWS_SKIP_WITHOUT_INSTANCES();
   Exec const exec;
@@ -157,6 +173,24 @@ TEST(AppendVector, EarlierContentsStayReadableWhileItGrows) {
   });
 }
 
+// Asking an empty Temporary for its View throws on a CPU.
+struct ThrowAtTheEnd {
+  Bellows::Temporary<int*, Space> empty;
+
+  KOKKOS_FUNCTION void operator()(int64_t i, Vector::emitter_type& emit) const {
+    emit(i < 999 ? i : empty.view()(0));
+  }
+};
+
+TEST(AppendVector, AFunctorThatThrowsLeavesLaterCallsWhole) {
+  if (std::string(Exec::name()) != "Serial") GTEST_SKIP() << "only Serial lets an exception out";
+  Vector const first(Exec(), "subject", 1000);
+  EXPECT_TRUE(throws_error([&] {
+    Bellows::parallel_emit("throws", Range(0, 1000), first, Bellows::at_most(1), ThrowAtTheEnd{});
+  }));
+  EXPECT_TRUE(Checked<Vector>(1000).emits(Job(std::vector<int>(1000, 1))));
+}
+
 TEST(AppendVector, ReserveClearAndRefDoNotWaitWhenNothingGrows) {
   BELLOWS_SKIP_WITHOUT_INSTANCES();
   Exec const exec;
@@ -202,6 +236,18 @@ TEST(AppendVectorDeathTest, PushThroughARefFromBeforeAGrowth) {
         Vector vector(Exec(), "subject", 10);
         auto const stale = vector.ref();
         vector.reserve(Exec(), 10000);
+        push(stale, 1);
+      },
+      "from before its container grew");
+}
+
+TEST(AppendVectorDeathTest, PushThroughARefFromBeforeAGrowthAndAClear) {
+  expect_abort(
+      [] {
+        Vector vector(Exec(), "subject", 1);
+        auto const stale = vector.ref();
+        launch(Exec(), vector, Job({5}), 0, filled(1, 0));
+        vector.clear(Exec());
         push(stale, 1);
       },
       "from before its container grew");

@@ -70,9 +70,11 @@ class EmitLoop {
       if (!std::exchange(state_.just_cleared, false) || state_.lent) {
         update_ledger(exec_, counters, StartRound{fill_.size_limit()});
       }
-      Round const round{counters, refusals_.data(), items, launcher_.quota(), pool_,
+      Round const round{counters, state_.spare.data(), refusals_.data(),
+                        items,    launcher_.quota(),   pool_,
                         retry,    rounds > 0};
       auto const [ledger, untaken] = launcher_.run(round, fill_.sink(), plan_);
+      if constexpr (!is_team_policy<Policy>) state_.spare_is_empty = true;
       Progress const& progress = ledger.progress;
       left = progress.postponed + untaken;
 

@@ -49,15 +49,14 @@ struct RangeEmitKernel {
     writer.unstage(team, warp);
     writer.finish();
     team.team_barrier();
-    if (warp.in_team == 0 && warp.arrives_last(arrivals, team.league_size())) write_report(warp);
+    if (warp.in_team == 0 && warp.arrives_last(arrivals, team.league_size())) conclude(warp);
   }
 
-  KOKKOS_FUNCTION void write_report(Warp<Exec> const& warp) const {
-    auto* const to = reinterpret_cast<int64_t*>(&report->ledger);
-    auto const* const from = reinterpret_cast<int64_t const*>(round.ledger);
-    BELLOWS_IMPL_NO_UNROLL
-    for (int k = warp.lane; k < ledger_words; k += lanes) to[k] = load_relaxed(from + k);
+  KOKKOS_FUNCTION void conclude(Warp<Exec> const& warp) const {
+    warp.copy_out(round.ledger, 1, &report->ledger, 0);
     tickets.collect(warp, report->draws);
+    BELLOWS_IMPL_NO_UNROLL
+    for (int k = warp.lane; k < count_words; k += lanes) counts_of(round.spare_ledger)[k] = 0;
   }
 
   // Advances the cursor. False if the warp has to stop.

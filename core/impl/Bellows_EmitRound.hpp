@@ -16,6 +16,7 @@ namespace Bellows::Impl {
 // wait ends with a repayment or with the stop.
 struct Round {
   Ledger* ledger;
+  Ledger* spare_ledger;  // A range leaves it empty.
   Tally* refusals;
   int64_t items;
   int64_t quota;

@@ -10,6 +10,7 @@
 #include <cstddef>
 #include <optional>
 #include <string>
+#include <utility>
 
 namespace Bellows::Impl {
 
@@ -53,7 +54,12 @@ struct Ledger {
   int64_t dropped;
 };
 
-inline constexpr int ledger_words = sizeof(Ledger) / sizeof(int64_t);
+// The words of a ledger that follow its generation.
+inline constexpr int count_words = sizeof(Ledger) / sizeof(int64_t) - 1;
+KOKKOS_INLINE_FUNCTION int64_t* counts_of(Ledger* ledger) {
+  static_assert(offsetof(Ledger, generation) == 0);
+  return reinterpret_cast<int64_t*>(ledger) + 1;
+}
 
 template <class Change>
 struct LedgerUpdate {
@@ -72,9 +78,10 @@ void update_ledger(Exec const& exec, Ledger* ledger, Change const& change) {
 struct Restart {
   int64_t generation;
   int64_t size;
+  Ledger* spare;
 
   KOKKOS_FUNCTION void operator()(Ledger& ledger) const {
-    ledger.generation = generation;
+    ledger.generation = spare->generation = generation;
     ledger.size = size;
     ledger.indexed = 0;
   }
@@ -102,8 +109,10 @@ template <class Space>
 struct ContainerState {
   template <class Exec>
   ContainerState(Exec const& exec, std::string name) : label(std::move(name)) {
-    ledger.view = allocate<Kokkos::View<Ledger, Space>>(exec, label + "::counters");
-    clear_words<Space>(exec, &ledger->generation, ledger_words);
+    auto const both = allocate<Kokkos::View<Ledger*, Space>>(exec, label + "::counters", 2);
+    clear_words<Space>(exec, &both.data()->generation, 2 * bytes_of<Ledger> / bytes_of<int64_t>);
+    ledger.view = Kokkos::subview(both, 0);
+    spare = Kokkos::subview(both, 1);
   }
 
   template <class Exec>
@@ -114,8 +123,12 @@ struct ContainerState {
   template <class Exec>
   void reset_counts(Exec const& exec) {
     static_assert(check_access<Exec, Space>());
-    static_assert(offsetof(Ledger, generation) == 0);
-    clear_words<Space>(exec, &ledger->generation + 1, ledger_words - 1);
+    if (spare_is_empty && !lent) {
+      std::swap(ledger.view, spare);
+      spare_is_empty = false;
+    } else {
+      clear_words<Space>(exec, counts_of(ledger.view.data()), count_words);
+    }
     just_cleared = true;
     seen_size = {};
   }
@@ -123,7 +136,7 @@ struct ContainerState {
   // Records that new storage holds `size` elements, which outdates all refs.
   template <class Exec>
   void start_generation(Exec const& exec, int64_t size) {
-    update_ledger(exec, ledger.view.data(), Restart{++ledger.generation, size});
+    update_ledger(exec, ledger.view.data(), Restart{++ledger.generation, size, spare.data()});
     just_cleared = false;
     seen_size = {};
     lent = false;
@@ -136,6 +149,9 @@ struct ContainerState {
 
   std::string label;
   LedgerRef<Space> ledger;
+  // Emitting over a range empties this in passing, so that the next `clear` only has to swap.
+  Kokkos::View<Ledger, Space> spare;
+  bool spare_is_empty = true;
 
   // Until the ledger is lent to a ref, only the library's calls change it. What the host knows of
   // it then spares a small call a launch and a wait.

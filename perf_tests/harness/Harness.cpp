@@ -11,7 +11,7 @@ namespace {
 
 // A short benchmark is noisy and cheap, so it gets further runs, within these limits.
 constexpr double patience_seconds = 0.02;
-constexpr int most_runs = 25;
+constexpr int most_runs = 100;
 
 MemoryWatch* active_watch = nullptr;
 
