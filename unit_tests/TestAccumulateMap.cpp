@@ -109,6 +109,25 @@ TEST(AccumulateMap, GrowsInFewStepsWhileKeysStayNew) {
   }
 }
 
+TEST(AccumulateMap, DoublesWhenThePredictedTableDoesNotFit) {
+  ScopedOverrides const overrides;
+  overrides->teams = 1;
+  overrides->stage_values = 8;
+  auto const keys = sequence(200000);
+  Map map(Exec(), "subject", length(keys) / 64);
+  constexpr int64_t bytes_per_key = 32;
+  int refusals = 0;
+  overrides->before_allocation = [&](std::string const& label, int64_t bytes) {
+    if (label != "subject" || bytes <= 3 * bytes_per_key * map.capacity()) return;
+    ++refusals;
+    throw std::bad_alloc();
+  };
+  auto const labels = observe([&] { emit_updates(map, keys, keys); }).allocations;
+  EXPECT_GT(refusals, 0);
+  EXPECT_LE(std::count(labels.begin(), labels.end(), "subject"), 6);
+  EXPECT_EQ(map.size(Exec()), length(keys));
+}
+
 TEST(AccumulateMap, WhenFullUpdatesPresentKeysAndRefusesNewOnes) {
   Exec const exec;
   Map map(exec, "subject", 10);

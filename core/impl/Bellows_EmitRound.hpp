@@ -12,11 +12,11 @@ namespace Bellows::Impl {
 // because a warp stops after the step in which it finds the container full. Otherwise the step, or
 // team, borrows the sum of its bounds from `pool`: it adds to `borrowed`, and waits until `repaid`
 // is within `pool` of that. It repays afterwards, unless it found the container full and so stops
-// the round. Lenders are served in order and the first waiter needs no more than `pool`, so every
+// the round. Borrowers are served in order and the first waiter needs no more than `pool`, so every
 // wait ends with a repayment or with the stop.
 struct Round {
   Ledger* ledger;
-  Ledger* spare_ledger;  // A range leaves it empty.
+  Ledger* spare_ledger;  // The last team of a range zeroes its counts.
   Tally* refusals;
   int64_t items;
   int64_t quota;

@@ -48,17 +48,21 @@ inline int64_t grown_capacity(int64_t capacity, int64_t needed, Outlook const& o
   return static_cast<int64_t>(std::clamp(predicted, min_growth * now, max_growth * now));
 }
 
+// False if resize(capacity) cannot allocate.
+template <class Resize>
+bool try_resize(int64_t capacity, Resize const& resize) {
+  try {
+    resize(capacity);
+    return true;
+  } catch (Error const&) {
+    return false;
+  }
+}
+
 // Calls resize(preferred), or resize(needed) if that cannot be allocated.
 template <class Resize>
 void grow_to(int64_t preferred, int64_t needed, Resize const& resize) {
-  if (preferred > needed) {
-    try {
-      resize(preferred);
-      return;
-    } catch (Error const&) {  // NOLINT(bugprone-empty-catch): the second attempt reports it
-    }
-  }
-  resize(needed);
+  if (preferred <= needed || !try_resize(preferred, resize)) resize(needed);
 }
 
 // Where values wait for their container to grow. It is large enough for all that items within

@@ -31,7 +31,7 @@ struct Breach {
 
 // What one launch of parallel_emit reports. Counters that are hot together are kept apart.
 struct Progress {
-  int64_t stop;  // not zero once the host has to act
+  int64_t stop;  // not zero once no more loans are given
   int64_t initial_size;
   int64_t postponed;   // items that a warp or team had taken, and left for the next launch
   int64_t overflowed;  // values that wait outside the container
@@ -153,8 +153,8 @@ struct ContainerState {
   Kokkos::View<Ledger, Space> spare;
   bool spare_is_empty = true;
 
-  // Until the ledger is lent to a ref, only the library's calls change it. What the host knows of
-  // it then spares a small call a launch and a wait.
+  // Until the ledger is lent to a ref, only the library's calls change it. Meanwhile the host may
+  // swap it for the spare, and rely on what it last knew of it.
   mutable std::atomic<bool> lent{false};
   bool just_cleared = true;
   std::optional<int64_t> seen_size;

@@ -171,9 +171,14 @@ class MapState<Slot, Space>::Fill {
     double const predicted = std::min(map_growth_margin * (static_cast<double>(needed) + to_come),
                                       max_growth * ledger.size);
     // The prediction may well fall short, so a map that has more to take at least doubles.
-    double const least = (outlook.more ? 2 : min_growth) * state_.capacity;
-    grow_to(static_cast<int64_t>(std::max(predicted, least)), needed,
-            [&](int64_t keys) { state_.reallocate(exec_, keys, ledger.size, state_.seed); });
+    int64_t const least =
+        max(static_cast<int64_t>((outlook.more ? 2 : min_growth) * state_.capacity), needed);
+    state_.positions = {};  // The new keys have outdated them.
+    auto const resize = [&](int64_t keys) {
+      state_.reallocate(exec_, keys, ledger.size, state_.seed);
+    };
+    auto const preferred = static_cast<int64_t>(predicted);
+    if (preferred <= least || !try_resize(preferred, resize)) grow_to(least, needed, resize);
     for_each_index(exec_, "Bellows::AccumulateMap::absorb", waiting,
                    Absorb<Slot>{overflow_.data(), state_.table(), state_.seed, sink_.size});
     if (waiting > ledger.size) trim();
@@ -189,10 +194,8 @@ class MapState<Slot, Space>::Fill {
   void trim() {
     int64_t const size = state_.size(exec_);
     if (state_.capacity <= 3 * size) return;
-    try {
-      state_.reallocate(exec_, 2 * size, size, state_.seed);
-    } catch (Error const&) {  // NOLINT(bugprone-empty-catch): the larger table serves as well
-    }
+    // If this fails, the larger table serves as well.
+    try_resize(2 * size, [&](int64_t keys) { state_.reallocate(exec_, keys, size, state_.seed); });
   }
 
   Exec const& exec_;

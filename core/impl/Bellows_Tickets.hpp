@@ -91,7 +91,7 @@ class Tickets {
     return warp.in_league < dealt_ ? order_.tile(warp.in_league) : Cursor{0, 0};
   }
 
-  // False if the team's queue is empty, or closed.
+  // False if the team's queue is empty or closed. A closed one still sets the cursor.
   KOKKOS_FUNCTION bool draw(Member<Exec> const& team, Warp<Exec> const& warp,
                             Cursor& cursor) const {
     if (dealt_ == order_.count()) return false;

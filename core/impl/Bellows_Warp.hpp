@@ -147,7 +147,7 @@ struct Warp {
   }
 
   // Copies `count` values to an array, from its position `first` on. Neighbouring lanes take the
-  // neighbouring pieces of a struct, so that each of their stores fills whole sectors.
+  // neighbouring pieces of a struct, so that their stores coalesce.
   template <class T>
   KOKKOS_FORCEINLINE_FUNCTION void copy_out(T const* from, int count, T* array,
                                             int64_t first) const {
