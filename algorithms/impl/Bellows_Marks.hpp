@@ -94,35 +94,61 @@ struct MarkKernel {
   }
 };
 
-// Marks a grid whose memory has the first index fastest. A thread takes 32 items of one row, where
-// a row is all items with the same first index, and neighbouring threads take neighbouring rows.
-template <int Rank, class Predicate>
+// Marks a grid whose memory has the first index fastest. A row is all items with the same first
+// index. A task is 32 items from each row of a strip, and the next task is in the next strip.
+template <class Exec, int Rank, class Predicate>
 struct TransposedMarkKernel {
+  static constexpr int strip_rows = Tuning<Exec>::strip_rows;
+
   Marks marks;
   Grid grid;
   int64_t row_items;
   Predicate predicate;
 
+  KOKKOS_FUNCTION int64_t strips() const { return ceil_div(grid.extents[0].size, strip_rows); }
+  int64_t tasks() const { return strips() * ceil_div(row_items, word_bits); }
+
   KOKKOS_FUNCTION void operator()(int64_t task) const {
-    int64_t const row = grid.extents[0].divide(task);
-    int64_t const first = task * word_bits;
-    auto const test = [&](int k) {
-      auto point = grid.point<Rank, 1>(first + k);
-      point.at[0] = grid.lower[0] + row;
-      return uint32_t{static_cast<bool>(predicate(point))} << k;
-    };
+    if constexpr (strip_rows == 1) {
+      int64_t const row = grid.extents[0].divide(task);
+      mark_row(row, task * word_bits);
+    } else {
+      mark_strip(task % strips() * strip_rows, task / strips() * word_bits);
+    }
+  }
+
+  KOKKOS_FUNCTION void mark_row(int64_t row, int64_t first) const {
     uint32_t bits = 0;
     int k = 0;
     int const count = static_cast<int>(min(row_items - first, word_bits));
     BELLOWS_IMPL_NO_UNROLL
     for (; k + 8 <= count; k += 8) {
       BELLOWS_IMPL_UNROLL
-      for (int b = 0; b < 8; ++b) bits |= test(k + b);
+      for (int b = 0; b < 8; ++b)
+        bits |= test(row, grid.point<Rank, 1>(first + (k + b))) << (k + b);
     }
     BELLOWS_IMPL_NO_UNROLL
-    for (; k < count; ++k) bits |= test(k);
+    for (; k < count; ++k) bits |= test(row, grid.point<Rank, 1>(first + k)) << k;
+    store(row * row_items + first, bits);
+  }
 
-    int64_t const item = row * row_items + first;
+  KOKKOS_FUNCTION void mark_strip(int64_t top, int64_t first) const {
+    uint32_t bits[strip_rows] = {};
+    int64_t const rows = min(grid.extents[0].size - top, strip_rows);
+    int64_t const count = min(row_items - first, word_bits);
+    for (int k = 0; k < count; ++k) {
+      auto const column = grid.point<Rank, 1>(first + k);
+      for (int64_t r = 0; r < rows; ++r) bits[r] |= test(top + r, column) << k;
+    }
+    for (int64_t r = 0; r < rows; ++r) store((top + r) * row_items + first, bits[r]);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION uint32_t test(int64_t row, Point<Rank> point) const {
+    point.at[0] = grid.lower[0] + row;
+    return static_cast<bool>(predicate(point));
+  }
+
+  KOKKOS_FUNCTION void store(int64_t item, uint32_t bits) const {
     uint32_t* const word = marks.words + item / word_bits;
     if (row_items % word_bits == 0) {
       *word = bits;
@@ -203,9 +229,8 @@ struct SelectionState {
       int64_t const row_items = grid.size / max(rows, 1);
       if (first_is_fastest && min(rows, row_items) >= Tuning<Exec>::min_transposed_extent) {
         clear_bits_from(exec, row_items % word_bits == 0 ? grid.size - 1 : 0);
-        Kokkos::parallel_for(
-            label, Range<Exec>(exec, 0, rows * ceil_div(row_items, word_bits)),
-            TransposedMarkKernel<Rank, Predicate>{marks, grid, row_items, predicate});
+        TransposedMarkKernel<Exec, Rank, Predicate> const kernel{marks, grid, row_items, predicate};
+        Kokkos::parallel_for(label, Range<Exec>(exec, 0, kernel.tasks()), kernel);
         Kokkos::parallel_for("Bellows::select::count", teams_of_warps(exec, marks.tiles()),
                              CountMarksKernel<Exec>{marks});
         sum_tiles(exec);
