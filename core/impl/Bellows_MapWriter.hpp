@@ -119,8 +119,18 @@ class MapWriter {
  private:
   KOKKOS_FORCEINLINE_FUNCTION bool upsert(Key const& key, Value const& value, bool may_refuse) {
     Probe<Slot> const probe(key, sink_.seed);
+    return (staged_ && to_team(probe, value)) || to_map(probe, key, value, may_refuse);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION bool to_team(Probe<Slot> const& probe, Value const& value) {
+    BELLOWS_IMPL_ON_HOST((if (misses_ >= combining_misses) {
+      if (++misses_ == combining_misses + combining_rest) misses_ = 0;
+      return false;
+    }))
     TeamGate gate;
-    return (staged_ && own_.upsert(probe, value, gate)) || to_map(probe, key, value, may_refuse);
+    bool const hit = own_.upsert(probe, value, gate);
+    misses_ = hit ? 0 : misses_ + 1;
+    return hit;
   }
 
   KOKKOS_FORCEINLINE_FUNCTION bool to_map(Probe<Slot> const& probe, Key const& key,
@@ -146,6 +156,7 @@ class MapWriter {
   MapSink<Slot> const& sink_;
   Table<Slot, Scope::team> own_;
   int uncounted_ = 0;
+  int misses_ = 0;  // updates since the team's table took one or had its rest
   bool staged_ = false;
 };
 
