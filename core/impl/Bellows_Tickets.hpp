@@ -121,8 +121,9 @@ class Tickets {
     }
   }
 
-  Draws total(Draws draws) const {
-    for (int queue = 0; queue < queues_; ++queue) draws.from[queue] += earlier_.from[queue];
+  Draws total(Draws const& collected) const {
+    Draws draws = earlier_;
+    for (int queue = 0; queue < queues_; ++queue) draws.from[queue] += collected.from[queue];
     return draws;
   }
 
