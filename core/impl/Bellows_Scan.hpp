@@ -82,11 +82,19 @@ struct RunningSums {
     using Sum = Word<Offset>;  // A narrow sum takes half the shuffles.
     auto running = static_cast<Sum>(first + before);
     int const length = static_cast<int>(end - begin);
-    for (int k = warp.lane; k - warp.lane < length; k += warp.lanes) {
-      Sum const count = k < length ? static_cast<Sum>(buffer[k]) : 0;
-      Sum const after = running + warp.inclusive_sum(count);
-      if (k < length) offsets(begin + k) = static_cast<Offset>(after - count);
-      running = warp.from_lane(warp.lanes - 1, after);
+    if constexpr (Warp<Exec>::lanes == 1) {
+      BELLOWS_IMPL_UNROLL
+      for (int k = 0; k < length; ++k) {
+        offsets(begin + k) = static_cast<Offset>(running);
+        running += static_cast<Sum>(buffer[k]);
+      }
+    } else {
+      for (int k = warp.lane; k - warp.lane < length; k += warp.lanes) {
+        Sum const count = k < length ? static_cast<Sum>(buffer[k]) : 0;
+        Sum const after = running + warp.inclusive_sum(count);
+        if (k < length) offsets(begin + k) = static_cast<Offset>(after - count);
+        running = warp.from_lane(warp.lanes - 1, after);
+      }
     }
     if (end == size && warp.leads()) offsets(size) = static_cast<Offset>(through);
   }
