@@ -121,9 +121,13 @@ struct RangeEmitKernel {
         job.run(job.point(tasks[b].item), scratch, emit);
         tallies[b] = Tally::of(tasks[b].item, emit);
         writer.close(items[b], tallies[b].emitted);
+        // Later, a CPU would have to predict once more whether the item emitted.
+        if constexpr (lanes == 1) judge(writer, tallies[b], tasks[b].emitted, retry);
       }
-      BELLOWS_IMPL_UNROLL
-      for (int b = 0; b < N; ++b) judge(writer, tallies[b], tasks[b].emitted, retry);
+      if constexpr (lanes > 1) {
+        BELLOWS_IMPL_UNROLL
+        for (int b = 0; b < N; ++b) judge(writer, tallies[b], tasks[b].emitted, retry);
+      }
     }
     writer.end_step(warp, items);
     return !warp.any(writer.full);

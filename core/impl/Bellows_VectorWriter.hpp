@@ -51,6 +51,11 @@ class VectorWriter {
 
   KOKKOS_FORCEINLINE_FUNCTION bool put(Item& item, int64_t position, bool may_refuse,
                                        T const& value) {
+    // Without the hint, GCC moves the store out of line.
+    BELLOWS_IMPL_ON_HOST((if (__builtin_expect(count_ < sink_.buffer_size, 1)) {
+      buffer_[count_++] = value;
+      return true;
+    }))
     if (lanes_ > 1 && position == 0) {
       item = Item::of(value);
       return true;
