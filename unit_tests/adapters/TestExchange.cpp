@@ -384,7 +384,7 @@ TEST(Exchange, BadViewsOnOneRankThrowOnAll) {
   auto const apply = [&](Shape source, Shape destination) -> Action {
     if (!is_last_rank()) source = {10, 3}, destination = {rows, 3};
     return [=] {
-      exchange.apply(Exec(), View<int64_t**>(own_label, source.first, source.second),
+      exchange.apply(Exec(), View<int64_t**>(std::string(own_label), source.first, source.second),
                      uninitialised<int64_t**>(destination.first, destination.second));
     };
   };
