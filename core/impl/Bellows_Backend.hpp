@@ -19,6 +19,12 @@
 #define BELLOWS_IMPL_NO_UNROLL
 #endif
 
+#ifdef __CUDA_ARCH__
+#define BELLOWS_IMPL_LIKELY(condition) (condition)
+#else
+#define BELLOWS_IMPL_LIKELY(condition) __builtin_expect(condition, 1)
+#endif
+
 namespace Bellows::Impl {
 
 using DefaultSpace = Kokkos::DefaultExecutionSpace::memory_space;

@@ -51,19 +51,15 @@ class VectorWriter {
 
   KOKKOS_FORCEINLINE_FUNCTION bool put(Item& item, int64_t position, bool may_refuse,
                                        T const& value) {
-    // Without the hint, GCC moves the store out of line.
-    BELLOWS_IMPL_ON_HOST((if (__builtin_expect(count_ < sink_.buffer_size, 1)) {
-      buffer_[count_++] = value;
-      return true;
-    }))
     if (lanes_ > 1 && position == 0) {
       item = Item::of(value);
       return true;
     }
-    if (lanes_ > 0 && !buffer_full_) {
+    // Without the hints, GCC moves the store out of line.
+    if (BELLOWS_IMPL_LIKELY(lanes_ > 0 && !buffer_full_)) {
       int const at = lanes_ > 1 ? fetch_add<Scope::team>(shared_count_, 1) : count_++;
       buffer_full_ = at >= sink_.buffer_size;
-      if (!buffer_full_) {
+      if (BELLOWS_IMPL_LIKELY(!buffer_full_)) {
         buffer_[at] = value;
         return true;
       }
