@@ -126,19 +126,22 @@ void run_chain(Exec const& exec, std::string const& label, int64_t items, Body c
 template <class Exec, class Get, class Use>
 KOKKOS_FORCEINLINE_FUNCTION void read_run(Warp<Exec> const& warp, int64_t begin, int64_t end,
                                           Get const& get, Use const& use) {
-  using Value = std::decay_t<decltype(get(begin))>;
   constexpr int lanes = Warp<Exec>::lanes;
-  constexpr int batch = lanes == 1 ? 1 : read_batch<Value>;
   int const length = static_cast<int>(end - begin);
   int k = 0;
-  for (; k + batch * lanes <= length; k += batch * lanes) {
-    Uninitialized<Value> values[batch];
+  if constexpr (lanes == 1) {  // A CPU would stall on the copy of a struct that it reads in part.
     BELLOWS_IMPL_UNROLL
-    for (int b = 0; b < batch; ++b) values[b].value = get(begin + k + warp.lane + b * lanes);
-    BELLOWS_IMPL_UNROLL
-    for (int b = 0; b < batch; ++b) use(k + warp.lane + b * lanes, values[b].value, true);
-  }
-  if constexpr (lanes > 1) {
+    for (; k < length; ++k) use(k, get(begin + k), true);
+  } else {
+    using Value = std::decay_t<decltype(get(begin))>;
+    constexpr int batch = read_batch<Value>;
+    for (; k + batch * lanes <= length; k += batch * lanes) {
+      Uninitialized<Value> values[batch];
+      BELLOWS_IMPL_UNROLL
+      for (int b = 0; b < batch; ++b) values[b].value = get(begin + k + warp.lane + b * lanes);
+      BELLOWS_IMPL_UNROLL
+      for (int b = 0; b < batch; ++b) use(k + warp.lane + b * lanes, values[b].value, true);
+    }
     BELLOWS_IMPL_NO_UNROLL
     for (; k < length; k += lanes) {
       int const mine = k + warp.lane;
