@@ -49,6 +49,18 @@ TYPED_TEST(CopyIfOf, KeepsTheOrderAndTestsEachValueOnce) {
   });
 }
 
+TYPED_TEST(CopyIfOf, RefillsItsOwnInput) {
+  for_each_mask([](Mask const& mask) {
+    auto const values = input_for<TypeParam>(mask);
+    IsOdd const is_odd;
+    int64_t const count = Bellows::copy_if(Exec(), values, values, is_odd).get(Exec());
+    ASSERT_EQ(count, length(positions(mask)));
+    EXPECT_TRUE(
+        holds(View<TypeParam*>(values, std::pair(int64_t{0}, count)), kept_by<TypeParam>(mask)));
+    EXPECT_TRUE(holds(is_odd.calls, {static_cast<int>(mask.size())}));
+  });
+}
+
 TEST(CopyIf, RefillingFillsWhatFitsAndCountsAll) {
   for_each_mask([](Mask const& mask) {
     auto const in = input_for<int>(mask);

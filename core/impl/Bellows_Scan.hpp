@@ -126,8 +126,8 @@ struct Compaction {
     read_run(warp, begin, end, load, [&](int /*k*/, T const& value, bool valid) {
       bool const wanted = valid && static_cast<bool>(keep(value));
       uint32_t const ballot = warp.ballot(wanted);
-      // A CPU stores regardless, which spares it a branch that it cannot predict.
-      if (wanted || warp.lanes == 1) buffer[kept + warp.count_before(ballot)] = value;
+      if (wanted || bytes_of<T> <= Tuning<Exec>::blind_store_bytes)
+        buffer[kept + warp.count_before(ballot)] = value;
       kept += warp.count(ballot);
     });
     return kept;

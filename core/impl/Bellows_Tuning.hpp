@@ -101,6 +101,8 @@ struct Tuning {
 
   // A warp's staging area in a chained scan. Large tiles keep the chain short.
   static constexpr int64_t chain_stage_bytes = gpu ? 4 * KiB : 16 * KiB;
+  // A CPU stages a value this small even if it is not kept, which spares it a mispredicted branch.
+  static constexpr int64_t blind_store_bytes = gpu ? 0 : 16;
   // Memory fetches this far ahead into the L2 cache, so that it stays busy while tiles wait.
   static constexpr int64_t chain_prefetch_tiles = 128;
 
