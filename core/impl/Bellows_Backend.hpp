@@ -32,6 +32,18 @@ using DefaultSpace = Kokkos::DefaultExecutionSpace::memory_space;
 template <class Exec>
 inline constexpr bool is_host = Kokkos::SpaceAccessibility<Exec, Kokkos::HostSpace>::accessible;
 
+// Whether a kernel has finished when its launch returns.
+template <class Exec>
+inline constexpr bool is_synchronous = false;
+#ifdef KOKKOS_ENABLE_SERIAL
+template <>
+inline constexpr bool is_synchronous<Kokkos::Serial> = true;
+#endif
+#ifdef KOKKOS_ENABLE_OPENMP
+template <>
+inline constexpr bool is_synchronous<Kokkos::OpenMP> = true;
+#endif
+
 // Host memory that the kernels of Exec can use.
 #ifdef KOKKOS_HAS_SHARED_HOST_PINNED_SPACE
 template <class Exec>

@@ -30,6 +30,9 @@ inline Overrides& overrides() {
 // A time loop seldom rotates over more streams.
 inline constexpr std::size_t cached_instances = 8;
 
+// The calling thread clears so many words sooner than it could start the other threads.
+inline constexpr int64_t caller_clear_words = 1024;
+
 // The first is the least that keeps growth amortised. The second bounds a wrong prediction, so that
 // with the old storage and the overflow the peak stays under nine times the contents.
 inline constexpr double min_growth = 1.5;
@@ -91,7 +94,7 @@ struct Tuning {
   // Items of a warp that marks. Short runs read fastest; a count for each adds 6% to the bits.
   static constexpr int64_t select_tile = gpu ? 1024 : 8192;
   // The warp that marks last sums this many counts in less time than a launch takes.
-  static constexpr int64_t last_warp_tiles = gpu ? 256 : 0;
+  static constexpr int64_t last_warp_tiles = gpu ? 256 : 16;
   // Tiles of a warp that expands the marks, which is bound by instructions, its set-up included.
   static constexpr int64_t expand_tiles = gpu ? 2 : 1;
   // Lanes go down the rows of a column-major grid if both ways fill half a warp or a word.
