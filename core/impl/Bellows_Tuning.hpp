@@ -100,7 +100,8 @@ struct Tuning {
   // Lanes go down the rows of a column-major grid if both ways fill half a warp or a word.
   static constexpr int64_t min_transposed_extent = 16;
   // A CPU thread goes down this many rows itself, since the columns may all share one cache set.
-  static constexpr int strip_rows = gpu ? 1 : 64;
+  // A page of each column keeps the prefetcher going.
+  static constexpr int strip_rows = gpu ? 1 : 1024;
 
   // A warp's staging area in a chained scan. Large tiles keep the chain short.
   static constexpr int64_t chain_stage_bytes = gpu ? 4 * KiB : 16 * KiB;
