@@ -65,6 +65,10 @@ struct ExpandKernel {
   KOKKOS_FUNCTION static int list_bits(Warp<Exec> const& warp, uint32_t bits, std::uint16_t* list) {
     if constexpr (lanes == 1) {
       int count = 0;
+      if (bits == ~0U) {  // Vector stores list a run of kept items.
+        for (; count < word_bits; ++count) list[count] = static_cast<std::uint16_t>(count);
+        return count;
+      }
       for (; bits != 0; bits &= bits - 1)
         list[count++] = static_cast<std::uint16_t>(lowest_bit(bits));
       return count;
