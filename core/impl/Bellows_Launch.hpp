@@ -6,6 +6,7 @@
 
 #include <impl/Bellows_Tuning.hpp>
 
+#include <algorithm>
 #include <string>
 
 namespace Bellows::Impl {
@@ -79,7 +80,11 @@ struct FillWith {
 
 template <class Exec, class T>
 void fill(Exec const& exec, std::string const& label, T* to, int64_t n, T const& value) {
-  for_each_index(exec, label, n, FillWith<T>{to, value});
+  if (is_synchronous<Exec> && n <= caller_fill_bytes / bytes_of<T>) {
+    std::fill_n(to, n, value);
+  } else {
+    for_each_index(exec, label, n, FillWith<T>{to, value});
+  }
 }
 
 template <class T>

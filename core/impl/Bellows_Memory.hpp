@@ -6,7 +6,6 @@
 #include <impl/Bellows_Cache.hpp>
 #include <impl/Bellows_Launch.hpp>
 
-#include <algorithm>
 #include <exception>
 #include <string>
 #include <utility>
@@ -50,11 +49,7 @@ View allocate(Exec const& exec, std::string const& label, Extents... extents) {
 template <class Space, class Exec>
 void clear_words(Exec const& exec, int64_t* words, int64_t count) {
   if constexpr (is_host<Exec>) {
-    if (is_synchronous<Exec> && count <= caller_clear_words) {
-      std::fill_n(words, count, 0);
-    } else {
-      fill(exec, "Bellows::clear", words, count, int64_t{0});
-    }
+    fill(exec, "Bellows::clear", words, count, int64_t{0});
   } else {  // A memset, which takes the host a quarter of the time of a launch.
     Kokkos::deep_copy(exec, UnmanagedView<int64_t*, Space>(words, count), int64_t{0});
   }

@@ -30,8 +30,8 @@ inline Overrides& overrides() {
 // A time loop seldom rotates over more streams.
 inline constexpr std::size_t cached_instances = 8;
 
-// The calling thread clears so many words sooner than it could start the other threads.
-inline constexpr int64_t caller_clear_words = 1024;
+// The calling thread fills so many bytes sooner than it could start the other threads.
+inline constexpr int64_t caller_fill_bytes = 8192;
 
 // The first is the least that keeps growth amortised. The second bounds a wrong prediction, so that
 // with the old storage and the overflow the peak stays under nine times the contents.
