@@ -109,6 +109,40 @@ TEST(AccumulateMap, GrowsInFewStepsWhileKeysStayNew) {
   }
 }
 
+TEST(AccumulateMap, PredictsFromAnExactCountOfTheItemsLeft) {
+  for (int64_t const items : {1, 5000, 1000003, 77777777}) {
+    Bellows::Impl::TileOrder<Exec> const order(items, 16, 1);
+    int64_t left = items;
+    for (int64_t ticket = 0; ticket < order.count(); ++ticket) {
+      ASSERT_EQ(order.items_after(ticket), left) << "ticket " << ticket << " of " << items;
+      left -= order.tile(ticket).end - order.tile(ticket).begin;
+    }
+    EXPECT_EQ(left, 0);
+  }
+}
+
+// A growth holds two tables at once. Doubling a nearly full-sized one would peak at three times the
+// contents, which some of these sizes would meet.
+TEST(AccumulateMap, MakesItsLastGrowthEarly) {
+  if (options().quick) GTEST_SKIP() << "a prediction needs many keys";
+  ScopedOverrides const overrides;
+  overrides->teams = 1;
+  overrides->stage_values = 8;
+  constexpr int64_t bytes_per_key = 32;
+  for (int64_t n = 200000; n < 1400000; n += n / 4) {
+    auto const keys = sequence(n);
+    Map map(Exec(), "subject", 2000);
+    int64_t most = 0;
+    overrides->before_allocation = [&](std::string const& label, int64_t bytes) {
+      if (label == "subject") most = std::max(most, map.capacity() + bytes / bytes_per_key);
+    };
+    emit_updates(map, keys, keys);
+    overrides->before_allocation = {};
+    EXPECT_EQ(map.size(Exec()), n);
+    EXPECT_LE(most, n + 3 * n / 4) << n << " keys";
+  }
+}
+
 TEST(AccumulateMap, DoublesWhenThePredictedTableDoesNotFit) {
   ScopedOverrides const overrides;
   overrides->teams = 1;

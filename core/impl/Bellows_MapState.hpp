@@ -31,6 +31,12 @@ inline double keys_to_come(KeysSoFar const& before, KeysSoFar const& now) {
   return -std::expm1(-decay * (1 - now.done)) * rate / decay;
 }
 
+// A goal beyond `reach` takes a further growth, which holds both tables at once. So the table
+// before the last is kept as small as it can be.
+inline double step_toward(double goal, double reach) {
+  return goal <= reach ? goal : std::min(reach, map_growth_margin * goal / max_growth);
+}
+
 template <class Slot>
 struct ResetSlots {
   Slot* slots;
@@ -168,8 +174,8 @@ class MapState<Slot, Space>::Fill {
     double const to_come = keys_to_come({done_before, added(ledger.progress.initial_size)},
                                         {outlook.done, added(needed)});
     // Waiting values may share their keys, so only the size can bound the growth.
-    double const predicted = std::min(map_growth_margin * (static_cast<double>(needed) + to_come),
-                                      max_growth * ledger.size);
+    double const predicted = step_toward(
+        map_growth_margin * (static_cast<double>(needed) + to_come), max_growth * ledger.size);
     // The prediction may well fall short, so a map that has more to take at least doubles.
     int64_t const least =
         max(static_cast<int64_t>((outlook.more ? 2 : min_growth) * state_.capacity), needed);

@@ -35,11 +35,15 @@ class TileOrder {
   KOKKOS_FUNCTION int64_t count() const { return count_; }
   bool has_short_tiles() const { return short_tiles_; }
 
-  // The items that the first `tickets` leave, to within a run.
+  // The items that the first `tickets` leave. A map's prediction is sensitive to any error here.
   int64_t items_after(int64_t tickets) const {
-    int64_t const stratum = runs_per_stratum_ * run * tile_;
-    int64_t const of_each = tickets * tile_ >> strata_bits_;
-    return items_ - items_ / stratum * of_each - min(items_ % stratum, of_each);
+    int64_t const lap = int64_t{run} << strata_bits_;
+    int64_t left = items_;
+    for (int64_t first = 0; first < lap; first += run) {  // the first ticket of each stratum
+      int64_t const tiles = tickets / lap * run + clamp(tickets % lap - first, 0, run);
+      left -= min(tiles * tile_, items_ - tile(first).begin);
+    }
+    return left;
   }
 
   // Empty for the tickets that pad the strata to one length.
