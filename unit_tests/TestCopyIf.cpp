@@ -61,17 +61,18 @@ TYPED_TEST(CopyIfOf, RefillsItsOwnInput) {
   });
 }
 
-TEST(CopyIf, RefillingFillsWhatFitsAndCountsAll) {
-  for_each_mask([](Mask const& mask) {
-    auto const in = input_for<int>(mask);
-    auto const kept = kept_by<int>(mask);
+TYPED_TEST(CopyIfOf, RefillingFillsWhatFitsAndCountsAll) {
+  TypeParam const untouched(2);
+  for_each_mask([&](Mask const& mask) {
+    auto const in = input_for<TypeParam>(mask);
+    auto const kept = kept_by<TypeParam>(mask);
     for (int64_t const room : {length(kept) / 2, length(kept) + 1}) {
-      auto const memory = filled(length(kept) + 2, -1);
-      View<int*> const out(memory, std::pair(int64_t{0}, room));
+      auto const memory = to_device(std::vector<TypeParam>(kept.size() + 2, untouched));
+      View<TypeParam*> const out(memory, std::pair(int64_t{0}, room));
       EXPECT_EQ(Bellows::copy_if(Exec(), in, out, IsOdd()).get(Exec()), length(kept));
       auto expected = kept;
-      expected.resize(room, -1);
-      expected.resize(memory.size(), -1);
+      expected.resize(room, untouched);
+      expected.resize(memory.size(), untouched);
       EXPECT_TRUE(holds(memory, expected)) << "room for " << room;
     }
   });
@@ -127,6 +128,19 @@ TEST(CopyIf, IsRightUnderContention) {
                                   static_cast<int>(scramble_below(~seed, 1000)), seed);
     auto const kept = Bellows::copy_if(exec, input_for<int>(mask, exec), IsOdd(exec));
     EXPECT_TRUE(holds(kept, kept_by<int>(mask), exec));
+  });
+}
+
+// On a CPU, tiles that stage their values and tiles that pass them through run side by side.
+TEST(CopyIf, RefillsWideValuesInPlaceUnderContention) {
+  contend([](Exec const& exec, int64_t seed) {
+    Mask const mask = random_mask(scramble_below(seed, sized(20000, 3000)),
+                                  static_cast<int>(scramble_below(~seed, 1000)), seed);
+    auto const values = input_for<CacheLine>(mask, exec);
+    int64_t const count = Bellows::copy_if(exec, values, values, IsOdd(exec)).get(exec);
+    ASSERT_EQ(count, length(positions(mask)));
+    EXPECT_TRUE(holds(View<CacheLine*>(values, std::pair(int64_t{0}, count)),
+                      kept_by<CacheLine>(mask), exec));
   });
 }
 

@@ -44,6 +44,9 @@ KOKKOS_INLINE_FUNCTION int64_t look_back(Warp<Exec> const& warp, uint64_t const*
 //   source().prefetch(begin, end): may start to fetch items that a later tile will read;
 //   int64_t stage(warp, begin, end, Staged* buffer): reads the run, and returns its sum;
 //   void flush(warp, begin, end, Staged const* buffer, sum, before): writes the run's results.
+// If it `passes_through`, a CPU thread that already knows what comes before its run calls
+//   int64_t pass_through(warp, begin, end, before): does both at once, and returns before + sum.
+// Loops take copies of their pointers and strides, which a CPU would reload after every store.
 template <class Exec, class Body>
 struct ChainKernel {
   using Staged = typename Body::Staged;
@@ -73,12 +76,27 @@ struct ChainKernel {
       int64_t const ahead = min(begin + Tuning<Exec>::chain_prefetch_tiles * warps * run, items);
       body.source().prefetch(ahead, min(ahead + int64_t{warps} * run, items));
     }
+    bool const last = tile == team.league_size() - 1;
+    if constexpr (warps == 1 && Body::passes_through) {
+      if (pass_through(warp, tile, last, begin, end)) return;
+    }
     int64_t const sum = body.stage(warp, begin, end, buffer);
     if (warp.leads()) shared[warp.in_team] = sum;
     team.team_barrier();
-    if (warp.in_team == 0) scan_warps(warp, tile, tile == team.league_size() - 1, shared);
+    if (warp.in_team == 0) scan_warps(warp, tile, last, shared);
     team.team_barrier();
     body.flush(warp, begin, end, buffer, sum, shared[warp.in_team]);
+  }
+
+  // False unless all earlier tiles are counted, which also means that they have been read.
+  KOKKOS_FUNCTION bool pass_through(Warp<Exec> const& warp, int64_t tile, bool last, int64_t begin,
+                                    int64_t end) const {
+    uint64_t const link = tile == 0 ? Link::running(0) : load_relaxed(links + tile - 1);
+    if (!Link::is_running(link)) return false;
+    int64_t const through = body.pass_through(warp, begin, end, Link::sum(link));
+    if (links) store_relaxed(links + tile, Link::running(through));
+    if (last && total) *total = through;
+    return true;
   }
 
   // Replaces each warp's sum with the sum of all items before its run.
@@ -125,7 +143,7 @@ void run_chain(Exec const& exec, std::string const& label, int64_t items, Body c
 // covers the run. The loads of a batch are all under way before the first is used.
 template <class Exec, class Get, class Use>
 KOKKOS_FORCEINLINE_FUNCTION void read_run(Warp<Exec> const& warp, int64_t begin, int64_t end,
-                                          Get const& get, Use const& use) {
+                                          Get const get, Use const& use) {
   constexpr int lanes = Warp<Exec>::lanes;
   int const length = static_cast<int>(end - begin);
   int k = 0;

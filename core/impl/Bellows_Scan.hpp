@@ -41,6 +41,7 @@ struct StoreAt {
 template <class Count, class Offset>
 struct RunningSums {
   using Staged = std::remove_const_t<Count>;
+  static constexpr bool passes_through = false;
   static constexpr uint64_t count_bound = uint64_t{1} << 48;
 
   Strided<Count> counts;
@@ -111,6 +112,7 @@ void scan_in_place(Exec const& exec, std::string const& label, int64_t* counts, 
 template <class T, class Load, class Keep, class Store>
 struct Compaction {
   using Staged = T;
+  static constexpr bool passes_through = bytes_of<T> > blind_store_bytes;
 
   Load load;
   Keep keep;
@@ -126,7 +128,7 @@ struct Compaction {
     read_run(warp, begin, end, load, [&](int /*k*/, T const& value, bool valid) {
       bool const wanted = valid && static_cast<bool>(keep(value));
       uint32_t const ballot = warp.ballot(wanted);
-      if (wanted || bytes_of<T> <= Tuning<Exec>::blind_store_bytes)
+      if (wanted || (Warp<Exec>::lanes == 1 && bytes_of<T> <= blind_store_bytes))
         buffer[kept + warp.count_before(ballot)] = value;
       kept += warp.count(ballot);
     });
@@ -137,7 +139,21 @@ struct Compaction {
   KOKKOS_FUNCTION void flush(Warp<Exec> const& warp, int64_t /*begin*/, int64_t /*end*/,
                              T const* buffer, int64_t kept, int64_t before) const {
     int const length = static_cast<int>(clamp(room - before, 0, kept));
-    warp.for_each_output(before, length, [&](int k) { store(before + k, buffer[k]); });
+    Store const put = store;
+    warp.for_each_output(before, length, [&](int k) { put(before + k, buffer[k]); });
+  }
+
+  template <class Exec>
+  KOKKOS_FUNCTION int64_t pass_through(Warp<Exec> const& warp, int64_t begin, int64_t end,
+                                       int64_t position) const {
+    Store const put = store;
+    int64_t const limit = room;
+    read_run(warp, begin, end, load, [&](int /*k*/, T const& value, bool /*valid*/) {
+      if (!static_cast<bool>(keep(value))) return;
+      if (position < limit) put(position, value);
+      ++position;
+    });
+    return position;
   }
 };
 

@@ -64,6 +64,9 @@ inline constexpr int64_t max_uncounted_keys = 32;
 
 // What a lane has in flight while it reads a run: a third of its registers.
 inline constexpr int64_t read_batch_bytes = 64;
+// A CPU stages a value this small even if it is not kept, which spares it a mispredicted branch.
+// A larger one is costly to copy twice, so it goes straight to its place if that is known.
+inline constexpr int64_t blind_store_bytes = 16;
 
 // A whole warp waits while one lane turns to a new page of a ragged array's pool, but larger pages
 // leave more unused. A slab spares its team that many atomics.
@@ -105,8 +108,6 @@ struct Tuning {
 
   // A warp's staging area in a chained scan. Large tiles keep the chain short.
   static constexpr int64_t chain_stage_bytes = gpu ? 4 * KiB : 16 * KiB;
-  // A CPU stages a value this small even if it is not kept, which spares it a mispredicted branch.
-  static constexpr int64_t blind_store_bytes = gpu ? 0 : 16;
   // Memory fetches this far ahead into the L2 cache, so that it stays busy while tiles wait.
   static constexpr int64_t chain_prefetch_tiles = 128;
 
