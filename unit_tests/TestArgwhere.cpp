@@ -62,9 +62,9 @@ testing::AssertionResult finds_the_sixteens(V const& view, int rank) {
 }
 
 TEST(Argwhere, ListsAMatrixInRowMajorOrderForBothLayouts) {
-  std::vector<std::array<int64_t, 2>> shapes{{0, 5},    {5, 0},    {1, 1},    {1, 9000},
-                                             {9000, 1}, {3, 2049}, {2049, 3}, {31, 33},
-                                             {32, 32},  {64, 65},  {65, 127}, {1025, 33}};
+  std::vector<std::array<int64_t, 2>> shapes{
+      {0, 5},   {5, 0},   {1, 1},    {1, 9000},  {9000, 1}, {3, 2049}, {2049, 3}, {31, 33},
+      {32, 32}, {64, 65}, {65, 127}, {1025, 33}, {17, 128}, {21, 129}, {35, 160}};
   if (!options().quick)
     shapes.insert(shapes.end(), {{257, 255}, {130, 1025}, {1024, 96}, {2049, 64}});
   for_each_tuning([&] {

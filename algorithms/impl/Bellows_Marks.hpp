@@ -95,10 +95,12 @@ struct MarkKernel {
 };
 
 // Marks a grid whose memory has the first index fastest. A row is all items with the same first
-// index. A task is 32 items from each row of a strip, and the next task is in the next strip.
+// index. A task is 32 items from each row of a strip. Tasks go down the strips, and on a GPU a few
+// go abreast if rows are long enough.
 template <class Exec, int Rank, class Predicate>
 struct TransposedMarkKernel {
   static constexpr int strip_rows = Tuning<Exec>::strip_rows;
+  static constexpr int wide = Tuning<Exec>::words_abreast;
 
   Marks marks;
   Grid grid;
@@ -106,12 +108,16 @@ struct TransposedMarkKernel {
   Predicate predicate;
 
   KOKKOS_FUNCTION int64_t strips() const { return ceil_div(grid.extents[0].size, strip_rows); }
-  int64_t tasks() const { return strips() * ceil_div(row_items, word_bits); }
+  KOKKOS_FUNCTION int abreast() const { return row_items < wide * word_bits ? 1 : wide; }
+  int64_t tasks() const { return strips() * round_up(ceil_div(row_items, word_bits), abreast()); }
 
   KOKKOS_FUNCTION void operator()(int64_t task) const {
     if constexpr (strip_rows == 1) {
-      int64_t const row = grid.extents[0].divide(task);
-      mark_row(row, task * word_bits);
+      int64_t band = abreast() == 1 ? task : task / wide;
+      int64_t const beside = task - band * abreast();
+      int64_t const row = grid.extents[0].divide(band);
+      int64_t const first = (band * abreast() + beside) * word_bits;
+      if (first < row_items) mark_row(row, first);
     } else {
       mark_strip(task % strips() * strip_rows, task / strips() * word_bits);
     }
@@ -161,19 +167,33 @@ struct TransposedMarkKernel {
   }
 };
 
+// Counts the marks of a batch of tiles for each warp.
 template <class Exec>
 struct CountMarksKernel {
+  static constexpr int batch = Tuning<Exec>::loads_in_flight;
+
   Marks marks;
+  int64_t tiles;
+
+  int64_t warps() const { return ceil_div(tiles, batch); }
 
   KOKKOS_FUNCTION void operator()(Member<Exec> const& team) const {
     Warp<Exec> const warp(team);
-    if (warp.in_league * marks.tile >= marks.items) return;
+    int64_t const first = warp.in_league * batch;
     int64_t const size = marks.tile / word_bits;
-    uint32_t const* const words = marks.words + warp.in_league * size;
-    int count = 0;
-    for (int64_t w = warp.lane; w < size; w += warp.lanes) count += popcount(words[w]);
-    count = warp.sum(count);
-    if (warp.leads()) marks.sums[warp.in_league] = count;
+    int counts[batch] = {};
+    BELLOWS_IMPL_NO_UNROLL
+    for (int64_t w = warp.lane; w < size; w += warp.lanes) {
+      BELLOWS_IMPL_UNROLL
+      for (int b = 0; b < batch; ++b) {
+        counts[b] += popcount(marks.words[min(first + b, tiles - 1) * size + w]);
+      }
+    }
+    BELLOWS_IMPL_UNROLL
+    for (int b = 0; b < batch; ++b) {
+      int const count = warp.sum(counts[b]);
+      if (warp.leads() && first + b < tiles) marks.sums[first + b] = count;
+    }
   }
 };
 
@@ -231,8 +251,9 @@ struct SelectionState {
         clear_bits_from(exec, row_items % word_bits == 0 ? grid.size - 1 : 0);
         TransposedMarkKernel<Exec, Rank, Predicate> const kernel{marks, grid, row_items, predicate};
         Kokkos::parallel_for(label, Range<Exec>(exec, 0, kernel.tasks()), kernel);
-        Kokkos::parallel_for("Bellows::select::count", teams_of_warps(exec, marks.tiles()),
-                             CountMarksKernel<Exec>{marks});
+        CountMarksKernel<Exec> const counter{marks, marks.tiles()};
+        Kokkos::parallel_for("Bellows::select::count", teams_of_warps(exec, counter.warps()),
+                             counter);
         sum_tiles(exec);
         return;
       }

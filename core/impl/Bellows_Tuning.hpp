@@ -105,6 +105,9 @@ struct Tuning {
   // A CPU thread goes down this many rows itself, since the columns may all share one cache set.
   // A page of each column keeps the prefetcher going.
   static constexpr int strip_rows = gpu ? 1 : 1024;
+  // Lanes that mark neighbouring words of one row store them together. With more, the rows of a
+  // warp would not fill a sector of a column of 4-byte values.
+  static constexpr int words_abreast = gpu ? 4 : 1;
 
   // A warp's staging area in a chained scan. Large tiles keep the chain short.
   static constexpr int64_t chain_stage_bytes = gpu ? 4 * KiB : 16 * KiB;
