@@ -2,7 +2,6 @@
 
 #include <cmath>
 #include <limits>
-#include <thread>
 
 #include "Observe.hpp"
 
@@ -259,8 +258,7 @@ TEST(Accumulator, TakesUpdatesFromMoreThreadsThanItHasShards) {
     exec.fence();
   };
   auto const instances = tabulate(num_threads, [](int64_t) { return new_instance(); });
-  auto threads = tabulate(num_threads, [&](int64_t k) { return std::thread(add, instances[k]); });
-  for (auto& thread : threads) thread.join();
+  run_side_by_side(num_threads, [&](int k) { add(instances[k]); });
   EXPECT_EQ(total.value(Exec()), n * num_threads * kernels);
 }
 

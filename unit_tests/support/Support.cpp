@@ -136,6 +136,19 @@ void for_each_tuning(std::function<void()> const& test) {
   for (auto const& tuning : tunings) run_tuned(tuning, test);
 }
 
+void run_side_by_side(int count, std::function<void(int)> const& task) {
+  std::vector<std::thread> others;
+  for (int k = 1; k < count; ++k) {
+    if (options().one_thread) {
+      task(k);
+    } else {
+      others.emplace_back(task, k);
+    }
+  }
+  task(0);
+  for (auto& thread : others) thread.join();
+}
+
 void contend(std::function<void(Exec const&, int64_t)> const& round) {
   Exec const first = new_instance();
   Exec const second = new_instance();
@@ -149,10 +162,7 @@ void contend(std::function<void(Exec const&, int64_t)> const& round) {
     }
   };
   for_each_tuning([&] {
-    std::thread rival;
-    if (has_instances) rival = std::thread(play, second, 1);
-    play(first, 0);
-    if (rival.joinable()) rival.join();
+    run_side_by_side(has_instances ? 2 : 1, [&](int k) { play(k == 0 ? first : second, k); });
     first_round += rounds_per_tuning;
   });
 }

@@ -71,6 +71,7 @@ void keep_busy(Exec const& exec, int64_t threads);
 struct Options {
   bool quick = false;
   bool large = false;
+  bool one_thread = false;
   int rounds = 12;
 };
 Options& options();
@@ -233,6 +234,9 @@ class ScopedOverrides {
 // Runs `test` with the library's own tuning, and then with tiles, teams, buffers and budgets so
 // small that modest inputs reach the paths that huge ones do.
 void for_each_tuning(std::function<void()> const& test);
+
+// Runs `task(k)` for each k below `count`, each on a host thread of its own unless --one-thread.
+void run_side_by_side(int count, std::function<void(int)> const& task);
 
 // Runs --rounds rounds of `round(exec, seed)`, spread over the tunings. With instances, each round
 // runs on two host threads at once, each with its own instance and seed.

@@ -15,6 +15,7 @@ constexpr char const* usage =
     "Flags, besides those of GoogleTest and Kokkos:\n"
     "  --quick            smaller inputs and fewer cases, for runs under a sanitizer\n"
     "  --large            also run the Scale tests, which need up to 60 GB\n"
+    "  --one-thread       let instances take turns on one host thread, as initcheck needs\n"
     "  --rounds=N         rounds of each contention test, at least 1\n"
     "  --on-chip-bytes=N  limit on-chip scratch per team; 0 spills all of it\n";
 
@@ -34,6 +35,8 @@ bool apply_flag(std::string_view argument) {
     options.quick = true;
   } else if (argument == "--large") {
     options.large = true;
+  } else if (argument == "--one-thread") {
+    options.one_thread = true;
   } else if (auto const rounds = number_after("--rounds=", argument); rounds > 0) {
     options.rounds = *rounds;
   } else if (auto const bytes = number_after("--on-chip-bytes=", argument)) {
