@@ -4,6 +4,8 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <fstream>
+#include <sstream>
 #include <stdexcept>
 
 #include "Observe.hpp"
@@ -55,6 +57,37 @@ TEST(Temporary, IsZeroedOnRequestEvenInAUsedBlock) {
     fill(exec, Ints(exec, "subject", n), -1);
     EXPECT_TRUE(holds(Ints(exec, "subject", Bellows::zeroed, n).view(), std::vector<int>(n)));
   }
+}
+
+// Whether Linux lists the mapping around `address` with the flag "hg".
+bool prefers_huge_pages(void const* address) {
+  auto const at = reinterpret_cast<std::uintptr_t>(address);
+  std::ifstream maps("/proc/self/smaps");
+  bool inside = false;
+  for (std::string line; std::getline(maps, line);) {
+    std::uintptr_t begin = 0;
+    std::uintptr_t end = 0;
+    char dash = 0;
+    std::istringstream words(line);
+    if (words >> std::hex >> begin >> dash >> end && dash == '-') inside = begin <= at && at < end;
+    if (inside && line.rfind("VmFlags:", 0) == 0) return line.find(" hg") != std::string::npos;
+  }
+  return false;
+}
+
+TEST(Temporary, AsksForHugePagesInsideALargeBlockOfTheHost) {
+#ifndef __GLIBC__
+  GTEST_SKIP() << "needs glibc";
+#endif
+  if (access("/sys/kernel/mm/transparent_hugepage", F_OK) != 0) GTEST_SKIP() << "no huge pages";
+  Kokkos::View<char*, Kokkos::HostSpace> const plain("plain", 32 * mebibyte);
+  if (prefers_huge_pages(&plain(16 * mebibyte))) GTEST_SKIP() << "malloc asks for them itself";
+  Bellows::Temporary<char*, Kokkos::HostSpace> const large(Kokkos::DefaultHostExecutionSpace(),
+                                                           "subject", 32 * mebibyte);
+  char const* const first = large.view().data();
+  EXPECT_TRUE(prefers_huge_pages(first + 2 * mebibyte));
+  EXPECT_TRUE(prefers_huge_pages(first + 30 * mebibyte - 1));
+  EXPECT_FALSE(prefers_huge_pages(first - 1));
 }
 
 TEST(Temporary, LiveOnesDoNotOverlap) {

@@ -5,6 +5,7 @@
 #include <Bellows_Error.hpp>
 #include <impl/Bellows_Cache.hpp>
 #include <impl/Bellows_Launch.hpp>
+#include <impl/Bellows_Pages.hpp>
 
 #include <exception>
 #include <string>
@@ -35,7 +36,9 @@ View allocate(Exec const& exec, std::string const& label, Extents... extents) {
   for (bool released = false;; released = true) {
     try {
       if (overrides().before_allocation) overrides().before_allocation(label, bytes);
-      return make_view<View>(exec, label, extents...);
+      auto view = make_view<View>(exec, label, extents...);
+      if constexpr (std::is_same_v<Space, Kokkos::HostSpace>) prefer_huge_pages(view.data(), bytes);
+      return view;
     } catch (std::exception const& cause) {
       if (released) {
         fail(label, "cannot allocate ", bytes, " bytes in ", Space::name(),

@@ -33,6 +33,9 @@ inline constexpr std::size_t cached_instances = 8;
 // The calling thread fills so many bytes sooner than it could start the other threads.
 inline constexpr int64_t caller_fill_bytes = 8192;
 
+// glibc maps a block this large anew each time, so every page of it faults.
+inline constexpr int64_t huge_block_bytes = int64_t{32} << 20;
+
 // The first is the least that keeps growth amortised. The second bounds a wrong prediction, so that
 // with the old storage and the overflow the peak stays under nine times the contents.
 inline constexpr double min_growth = 1.5;
