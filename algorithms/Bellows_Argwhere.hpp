@@ -20,9 +20,9 @@ struct NotZero {
 
 // Whether the elements, taken with the last index fastest, are evenly spaced in memory.
 template <class T, int Rank>
-bool is_flat(Elements<T, Rank> const& elements, Grid const& grid) {
+bool is_flat(Elements<T, Rank> const& elements, IndexBox const& box) {
   for (int r = 1; r < Rank; ++r) {
-    if (elements.strides[r - 1] != elements.strides[r] * grid.extents[r].size) return false;
+    if (elements.strides[r - 1] != elements.strides[r] * box.extents[r].size) return false;
   }
   return true;
 }
@@ -35,11 +35,11 @@ Selection<typename In::memory_space> select_elements(Exec const& exec, In const&
   constexpr int rank = rank_of<In>;
   static_assert(std::is_invocable_v<Predicate const&, T&>,
                 "Bellows::argwhere: the predicate must take an element and return a bool");
-  Grid const grid = grid_of(in);
+  IndexBox const box = box_of(in);
   auto const elements = elements_of<T>(in);
   Selection<typename In::memory_space> selection;
-  reselect(exec, "Bellows::argwhere", grid, selection, [&](auto& state) {
-    if (is_flat(elements, grid)) {
+  reselect(exec, "Bellows::argwhere", box, selection, [&](auto& state) {
+    if (is_flat(elements, box)) {
       Strided<T> const flat{elements.data, elements.strides[max(rank - 1, 0)]};
       state.mark(exec, TestValue<Strided<T>, Predicate>{flat, predicate});
     } else if constexpr (rank > 1) {

@@ -3,7 +3,7 @@
 
 #include <Bellows_Count.hpp>
 #include <Bellows_Select.hpp>
-#include <impl/Bellows_Scan.hpp>
+#include <impl/primitives/Bellows_Compaction.hpp>
 
 #include <cstdint>
 #include <type_traits>
@@ -44,7 +44,7 @@ Kokkos::View<typename In::non_const_value_type*, typename In::memory_space> copy
   using T = typename In::non_const_value_type;
   using Space = typename In::memory_space;
   Selection<Space> kept;
-  Impl::reselect(exec, "Bellows::copy_if", Impl::grid_of(in), kept, [&](auto& state) {
+  Impl::reselect(exec, "Bellows::copy_if", Impl::box_of(in), kept, [&](auto& state) {
     state.mark(exec, Impl::TestValue<Impl::Strided<T const>, Predicate>{Impl::strided<T const>(in),
                                                                         predicate});
   });
@@ -64,7 +64,7 @@ Count<typename Out::memory_space> copy_if(Exec const& exec, In const& in, Out co
   static_assert(Impl::check_copy_if<Exec, In, Predicate>() && Impl::check_output<Exec, Out, T>());
   auto const count = Impl::new_count<Space>(exec);
   using Body = Impl::Compaction<T, Impl::Strided<T const>, Predicate, Impl::StoreAt<T>>;
-  Impl::run_chain(
+  Impl::lookback_scan(
       exec, "Bellows::copy_if", Impl::length_of(in),
       Body{Impl::strided<T const>(in), predicate, {Impl::strided(out)}, Impl::length_of(out)},
       count.data());

@@ -2,66 +2,13 @@
 #define BELLOWS_GROUP_BY_HPP
 
 #include <Bellows_RaggedArray.hpp>
-#include <impl/Bellows_RadixSort.hpp>
+#include <impl/group_by/Bellows_GroupKernels.hpp>
 
 #include <cstdint>
 #include <string>
 #include <type_traits>
 
 namespace Bellows {
-namespace Impl {
-
-// An item's index with its group. Items without a group get the one after the last.
-template <class Index>
-using Grouped = Keyed<Word<Index>, Index>;
-
-struct GroupingResult {
-  int64_t grouped;
-  Breach breach;
-};
-
-template <class Tag, class Index, class KeyOf>
-struct KeyItems {
-  KeyOf key_of;
-  int64_t begin;
-  int64_t groups;
-  Grouped<Index>* pairs;
-  Breach* breach;
-
-  KOKKOS_FUNCTION void operator()(int64_t k) const {
-    auto const given = call_tagged<Tag>(key_of, begin + k);
-    static_assert(std::is_integral_v<decltype(given)> || std::is_enum_v<decltype(given)>,
-                  "Bellows::group_by: key_of must return an integer");
-    auto const key = static_cast<int64_t>(given);
-    bool const too_large = key >= groups || (key < 0 && std::is_unsigned_v<decltype(given)>);
-    if (too_large) breach->report(begin + k, key, groups);
-    pairs[k] = {static_cast<Word<Index>>(too_large || key < 0 ? groups : key),
-                static_cast<Index>(begin + k)};
-  }
-};
-
-// Writes where each group from `first` on starts among the sorted pairs.
-template <class Index, class Offset>
-struct FindGroups {
-  Grouped<Index> const* pairs;
-  int64_t size;
-  int64_t first;
-  Offset* starts;
-
-  KOKKOS_FUNCTION void operator()(int64_t k) const {
-    starts[k] = static_cast<Offset>(lower_bound(pairs, size, static_cast<Word<Index>>(first + k)));
-  }
-};
-
-template <class Index>
-struct ListGrouped {
-  Grouped<Index> const* pairs;
-  Index* entries;
-
-  KOKKOS_FUNCTION void operator()(int64_t k) const { entries[k] = pairs[k].payload; }
-};
-
-}  // namespace Impl
 
 /// Replaces the rows of `out` with one for each group: the indices i of a RangePolicy, ascending,
 /// for which `key_of([tag,] i)` is that group. A negative key leaves the item out, and one of
@@ -76,16 +23,16 @@ void group_by(std::string const& label, Policy const& policy, std::int64_t num_g
                 "Bellows::group_by: key_of must take ([tag,] index)");
   auto const& exec = policy.space();
   auto& state = *Impl::Access::state(out);
-  Impl::Grid const grid = Impl::grid_of(policy);
-  std::int64_t const n = grid.size;
-  Impl::check_indices<Index>(label, grid.lower[0], n);
+  Impl::IndexBox const box = Impl::box_of(policy);
+  std::int64_t const n = box.size;
+  Impl::check_indices<Index>(label, box.lower[0], n);
   Impl::check_fits<Impl::Word<Index>>(
       label, "the number of groups", Impl::checked_size(label, "the number of groups", num_groups));
 
   Temporary<Pair*, Space> const pairs(exec, label + "::pairs", 2 * n);
   Temporary<Impl::GroupingResult, Space> const status(exec, label + "::status", zeroed);
   Impl::for_each_index(exec, label, n,
-                       Impl::KeyItems<Tag, Index, KeyOf>{key_of, grid.lower[0], num_groups,
+                       Impl::KeyItems<Tag, Index, KeyOf>{key_of, box.lower[0], num_groups,
                                                          pairs.data(), &status.data()->breach});
   Pair const* const ordered =
       Impl::radix_sort(exec, pairs.data(), pairs.data() + n, n, Impl::bit_width(num_groups));

@@ -11,8 +11,8 @@
 #define BELLOWS_KOKKOS_KERNELS_HPP
 
 #include <Bellows_RaggedArray.hpp>
-#include <impl/Bellows_CrsSources.hpp>
-#include <impl/Bellows_CrsTriplets.hpp>
+#include <impl/crs/Bellows_CrsSources.hpp>
+#include <impl/crs/Bellows_CrsTriplets.hpp>
 
 #include <cstdint>
 #include <type_traits>
@@ -45,8 +45,8 @@ void assemble(Exec const& exec, std::int64_t num_rows, std::int64_t num_cols, Ro
 template <class Matrix = void, class Exec, class Map>
 auto assemble(Exec const& exec, std::int64_t num_rows, std::int64_t num_cols, Map const& map) {
   using Result =
-      Impl::MatrixOr<Matrix, typename Map::value_type, typename Impl::CellMap<Map>::Index, Exec,
-                     typename Map::memory_space>;
+      Impl::MatrixOr<Matrix, typename Map::value_type, typename Impl::CoordinateMap<Map>::Index,
+                     Exec, typename Map::memory_space>;
   return Impl::from_map<Result>(exec, num_rows, num_cols, map, Impl::Storage::exact);
 }
 

@@ -2,8 +2,8 @@
 #define BELLOWS_MPI_HPP
 
 #include <Bellows_RaggedArray.hpp>
-#include <impl/Bellows_MPIRows.hpp>
-#include <impl/Bellows_Shared.hpp>
+#include <impl/base/Bellows_Shared.hpp>
+#include <impl/mpi/Bellows_MPIRows.hpp>
 
 #include <cstdint>
 #include <type_traits>

@@ -2,7 +2,7 @@
 #define BELLOWS_OFFSETS_HPP
 
 #include <Bellows_Count.hpp>
-#include <impl/Bellows_Scan.hpp>
+#include <impl/primitives/Bellows_PrefixSum.hpp>
 
 #include <cstdint>
 #include <type_traits>
@@ -31,9 +31,9 @@ Count<typename Out::memory_space> write_offsets(Exec const& exec, Counts const& 
     fail(offsets_label, "cannot write the offsets over the counts");
   }
   auto const total = new_count<Space>(exec);
-  run_chain(exec, offsets_label, n,
-            RunningSums<Size, Offset>{strided<Size>(counts), strided(out), n, 0, limit},
-            total.data());
+  lookback_scan(exec, offsets_label, n,
+                RunningSums<Size, Offset>{strided<Size>(counts), strided(out), n, 0, limit},
+                total.data());
   return Count<Space>(total);
 }
 

@@ -2,8 +2,8 @@
 #define BELLOWS_RAGGED_ARRAY_HPP
 
 #include <Bellows_Emit.hpp>
-#include <impl/Bellows_RaggedState.hpp>
-#include <impl/Bellows_Shared.hpp>
+#include <impl/base/Bellows_Shared.hpp>
+#include <impl/ragged/Bellows_RaggedState.hpp>
 
 #include <cstdint>
 #include <string>

@@ -2,9 +2,9 @@
 #define BELLOWS_SELECT_HPP
 
 #include <Bellows_Count.hpp>
-#include <impl/Bellows_Expand.hpp>
-#include <impl/Bellows_Rows.hpp>
-#include <impl/Bellows_Shared.hpp>
+#include <impl/base/Bellows_Shared.hpp>
+#include <impl/select/Bellows_Rows.hpp>
+#include <impl/select/Bellows_Scatter.hpp>
 
 #include <algorithm>
 #include <array>
@@ -26,7 +26,7 @@ class Selection {
   using coordinates_type = Kokkos::View<Index**, Kokkos::LayoutLeft, Space>;
 
   /// How many items were tested.
-  std::int64_t size() const { return state().grid.size; }
+  std::int64_t size() const { return state().box.size; }
 
   /// How many were kept. Waits.
   template <class Exec>
@@ -51,8 +51,8 @@ class Selection {
     using Index = typename Out::non_const_value_type;
     static_assert(Impl::check_output<Exec, Out, Index>());
     Impl::check_indices<Index>(label(), origin(), size());
-    Impl::expand(exec, "Bellows::Selection::indices", marks<Exec>(), Impl::length_of(out),
-                 Impl::WriteIndices<Index>{origin(), Impl::strided(out)});
+    Impl::scatter(exec, "Bellows::Selection::indices", bitmask<Exec>(), Impl::length_of(out),
+                  Impl::WriteIndices<Index>{origin(), Impl::strided(out)});
     return counted();
   }
 
@@ -60,7 +60,7 @@ class Selection {
   template <class Index = std::int64_t, class Exec>
   coordinates_type<Index> coordinates(Exec const& exec) const {
     auto const out = Impl::allocate<coordinates_type<Index>>(exec, label() + "::coordinates",
-                                                             count(exec), state().grid.rank);
+                                                             count(exec), state().box.rank);
     coordinates(exec, out);
     return out;
   }
@@ -69,16 +69,16 @@ class Selection {
   Count<Space> coordinates(Exec const& exec, Out const& out) const {
     using Index = typename Out::non_const_value_type;
     static_assert(Impl::check_output<Exec, Out, Index, 2>());
-    Impl::Grid const& grid = state().grid;
-    if (out.extent_int(1) != grid.rank) {
-      Impl::fail(label(), "needs ", grid.rank, " columns, but the output has ", out.extent(1));
+    Impl::IndexBox const& box = state().box;
+    if (out.extent_int(1) != box.rank) {
+      Impl::fail(label(), "needs ", box.rank, " columns, but the output has ", out.extent(1));
     }
-    for (int r = 0; r < grid.rank; ++r)
-      Impl::check_indices<Index>(label(), grid.lower[r], grid.extents[r].size);
-    Impl::expand(exec, "Bellows::Selection::coordinates", marks<Exec>(),
-                 grid.rank == 0 ? 0 : Impl::length_of(out),
-                 Impl::WriteCoordinates<Index>{grid, Impl::strided(out),
-                                               static_cast<std::int64_t>(out.stride(1))});
+    for (int r = 0; r < box.rank; ++r)
+      Impl::check_indices<Index>(label(), box.lower[r], box.extents[r].size);
+    Impl::scatter(exec, "Bellows::Selection::coordinates", bitmask<Exec>(),
+                  box.rank == 0 ? 0 : Impl::length_of(out),
+                  Impl::WriteCoordinates<Index>{box, Impl::strided(out),
+                                                static_cast<std::int64_t>(out.stride(1))});
     return counted();
   }
 
@@ -105,7 +105,7 @@ class Selection {
     if (out.size() > 0 && in.size() > 0 && in.data() == out.data()) {
       Impl::fail(label(), "cannot gather a View into itself; use compact");
     }
-    Impl::copy_rows(exec, "Bellows::Selection::gather", marks<Exec>(), Impl::grid_of(in),
+    Impl::copy_rows(exec, "Bellows::Selection::gather", bitmask<Exec>(), Impl::box_of(in),
                     Impl::rows_from<T const>(in, origin()), Impl::elements_of<T>(out),
                     Impl::length_of(out));
     return counted();
@@ -121,10 +121,10 @@ class Selection {
     check_distinct(
         std::array<void const*, sizeof...(Views)>{(views.size() > 0 ? views.data() : nullptr)...});
     std::int64_t const row_bytes =
-        std::max({std::int64_t{0}, Impl::row_size(Impl::grid_of(views)) *
+        std::max({std::int64_t{0}, Impl::row_size(Impl::box_of(views)) *
                                        Impl::bytes_of<typename Views::value_type>...});
     Temporary<char**, Space> const buffer(exec, label() + "::compact", size(), row_bytes);
-    (Impl::compact_rows(exec, marks<Exec>(), views, origin(), buffer.data()), ...);
+    (Impl::compact_rows(exec, bitmask<Exec>(), views, origin(), buffer.data()), ...);
     return counted();
   }
 
@@ -150,22 +150,22 @@ class Selection {
 
   std::string const& label() const { return state().label; }
   Count<Space> counted() const { return Count<Space>(state().count); }
-  std::int64_t origin() const { return state().grid.rank == 1 ? state().grid.lower[0] : 0; }
+  std::int64_t origin() const { return state().box.rank == 1 ? state().box.lower[0] : 0; }
 
   template <class Exec>
-  Impl::Marks const& marks() const {
+  Impl::Bitmask const& bitmask() const {
     static_assert(Impl::check_access<Exec, Space>());
-    if (state().marks.tile % Impl::chunk_items<Exec> != 0) {
+    if (state().bitmask.tile % Impl::chunk_items<Exec> != 0) {
       Impl::fail(label(), "was made on a CPU, and cannot be read on a GPU");
     }
-    return state().marks;
+    return state().bitmask;
   }
 
   template <bool Rejected, class Exec, class F>
   void visit(Exec const& exec, std::string const& kernel, F const& f) const {
     static_assert(std::is_invocable_v<F const&, std::int64_t, std::int64_t>,
                   "Bellows::Selection: the functor must take (std::int64_t from, std::int64_t to)");
-    Impl::expand<Rejected>(exec, kernel, marks<Exec>(), size(), Impl::EachKept<F>{origin(), f});
+    Impl::scatter<Rejected>(exec, kernel, bitmask<Exec>(), size(), Impl::EachKept<F>{origin(), f});
   }
 
   template <class Exec, class View>
@@ -199,25 +199,16 @@ namespace Impl {
 // that the new one can have its memory. If that fails, the selection is left as if
 // default-constructed.
 template <class Exec, class Space, class Mark>
-void reselect(Exec const& exec, std::string const& label, Grid const& grid,
+void reselect(Exec const& exec, std::string const& label, IndexBox const& box,
               Selection<Space>& selection, Mark const& mark) {
   static_assert(check_access<Exec, Space>());
   auto& shared = Access::state(selection);
   if (!shared) shared = share<SelectionState<Space>>();
   shared->memory = {};
   shared->count = {};
-  SelectionState<Space> state(exec, label, grid);
+  SelectionState<Space> state(exec, label, box);
   mark(state);
   *shared = std::move(state);
-}
-
-template <class Policy>
-constexpr bool iterates_first_fastest() {
-  if constexpr (is_md_policy<Policy>) {
-    return static_cast<int>(Policy::inner_direction) == static_cast<int>(Kokkos::Iterate::Left);
-  } else {
-    return false;
-  }
 }
 
 }  // namespace Impl
@@ -233,7 +224,7 @@ void select(std::string const& label, Policy const& policy, Selection<Space>& se
                 "Bellows::select: pass a RangePolicy or an MDRangePolicy");
   static_assert(AtPoint::template takes<>,
                 "Bellows::select: the predicate must take ([tag,] indices) and return a bool");
-  Impl::reselect(policy.space(), label, Impl::grid_of(policy), selection, [&](auto& state) {
+  Impl::reselect(policy.space(), label, Impl::box_of(policy), selection, [&](auto& state) {
     state.template mark_points<rank>(policy.space(), AtPoint{predicate},
                                      Impl::iterates_first_fastest<Policy>());
   });

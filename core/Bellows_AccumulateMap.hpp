@@ -5,9 +5,9 @@
 #include <Bellows_Emit.hpp>
 #include <Bellows_KeyTraits.hpp>
 #include <Bellows_Op.hpp>
-#include <impl/Bellows_MapExtract.hpp>
-#include <impl/Bellows_MapRef.hpp>
-#include <impl/Bellows_Shared.hpp>
+#include <impl/base/Bellows_Shared.hpp>
+#include <impl/map/Bellows_MapExtract.hpp>
+#include <impl/map/Bellows_MapRef.hpp>
 
 #include <cstdint>
 #include <string>

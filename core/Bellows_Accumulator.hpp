@@ -3,9 +3,10 @@
 
 #include <Bellows_Op.hpp>
 #include <Bellows_Temporary.hpp>
-#include <impl/Bellows_AccumulatorCell.hpp>
-#include <impl/Bellows_Shared.hpp>
-#include <impl/Bellows_Warp.hpp>
+#include <impl/accumulator/Bellows_AccumulatorCell.hpp>
+#include <impl/backend/Bellows_OutputTuning.hpp>
+#include <impl/backend/Bellows_Warp.hpp>
+#include <impl/base/Bellows_Shared.hpp>
 
 #include <cstdint>
 #include <string>
@@ -85,7 +86,7 @@ class Accumulator {
   template <class Exec>
   Accumulator(Exec const& exec, std::string const& label, std::int64_t num_bins = 1)
       : state_(Impl::share<State>()) {
-    using Tuning = Impl::Tuning<Exec>;
+    using Tuning = Impl::OutputTuning<Exec>;
     constexpr auto cell_bytes = Impl::bytes_of<Cell>;
     ref_type& shards = state_->ref;
     state_->label = label;

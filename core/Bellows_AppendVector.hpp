@@ -2,8 +2,8 @@
 #define BELLOWS_APPEND_VECTOR_HPP
 
 #include <Bellows_Emit.hpp>
-#include <impl/Bellows_Shared.hpp>
-#include <impl/Bellows_VectorState.hpp>
+#include <impl/base/Bellows_Shared.hpp>
+#include <impl/vector/Bellows_VectorState.hpp>
 
 #include <cstdint>
 #include <string>

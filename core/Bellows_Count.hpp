@@ -1,7 +1,7 @@
 #ifndef BELLOWS_COUNT_HPP
 #define BELLOWS_COUNT_HPP
 
-#include <impl/Bellows_Memory.hpp>
+#include <impl/memory/Bellows_Memory.hpp>
 
 #include <cstdint>
 

@@ -3,7 +3,7 @@
 
 #include <Bellows_Scratch.hpp>
 #include <Bellows_ScratchPlan.hpp>
-#include <impl/Bellows_EmitLoop.hpp>
+#include <impl/emit/Bellows_EmitLoop.hpp>
 
 #include <cstdint>
 #include <string>
@@ -80,8 +80,8 @@ void emit_into(std::string const& label, Policy const& policy, ScratchPlan const
   auto& state = *Access::state(container);
   auto const bound = bound_for<rank>(label, contract);
   using CallJob = Job<rank, std::remove_const_t<decltype(bound)>, Call, TakesScratch>;
-  CallJob const job{grid_of(policy), bound, {functor}};
-  if (job.grid.size == 0) return;
+  CallJob const job{box_of(policy), bound, {functor}};
+  if (job.box.size == 0) return;
   EmitLoop<Policy, std::remove_reference_t<decltype(state)>, CallJob>(label, policy, plan, state,
                                                                       job)
       .run();

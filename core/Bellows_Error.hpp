@@ -1,7 +1,7 @@
 #ifndef BELLOWS_ERROR_HPP
 #define BELLOWS_ERROR_HPP
 
-#include <impl/Bellows_Bits.hpp>
+#include <impl/backend/Bellows_Bits.hpp>
 
 #include <cstdio>
 #include <sstream>

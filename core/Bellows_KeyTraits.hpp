@@ -1,7 +1,7 @@
 #ifndef BELLOWS_KEY_TRAITS_HPP
 #define BELLOWS_KEY_TRAITS_HPP
 
-#include <impl/Bellows_Bits.hpp>
+#include <impl/backend/Bellows_Bits.hpp>
 
 #include <cstddef>
 #include <cstdint>

@@ -1,10 +1,10 @@
 #ifndef BELLOWS_LOCK_ARRAY_HPP
 #define BELLOWS_LOCK_ARRAY_HPP
 
-#include <impl/Bellows_Atomic.hpp>
-#include <impl/Bellows_Launch.hpp>
-#include <impl/Bellows_Memory.hpp>
-#include <impl/Bellows_Shared.hpp>
+#include <impl/backend/Bellows_Atomic.hpp>
+#include <impl/base/Bellows_Launch.hpp>
+#include <impl/base/Bellows_Shared.hpp>
+#include <impl/memory/Bellows_Memory.hpp>
 
 #include <cstdint>
 #include <string>

@@ -3,7 +3,7 @@
 
 #include <Bellows_Scratch.hpp>
 #include <Bellows_ScratchPlan.hpp>
-#include <impl/Bellows_ScratchKernel.hpp>
+#include <impl/scratch/Bellows_ScratchKernel.hpp>
 
 #include <string>
 #include <type_traits>

@@ -114,7 +114,7 @@ class Scratch {
   template <class DataType>
   KOKKOS_FUNCTION strided_view_type<DataType> operator[](ThreadSlot<DataType> const& slot) const {
     using View = strided_view_type<DataType>;
-    if constexpr (Impl::is_host<Exec>) {
+    if constexpr (!Impl::is_gpu<Exec>) {
       return slot.shape.template strided<View>(
           thread_memory(index_of(slot), slot.shape.bytes(), rank_), 1);
     } else {

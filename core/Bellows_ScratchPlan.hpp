@@ -2,8 +2,8 @@
 #define BELLOWS_SCRATCH_PLAN_HPP
 
 #include <Bellows_Error.hpp>
-#include <impl/Bellows_ScratchFit.hpp>
-#include <impl/Bellows_Shared.hpp>
+#include <impl/base/Bellows_Shared.hpp>
+#include <impl/scratch/Bellows_ScratchFit.hpp>
 
 #include <atomic>
 #include <cstdint>

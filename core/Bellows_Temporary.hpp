@@ -1,8 +1,8 @@
 #ifndef BELLOWS_TEMPORARY_HPP
 #define BELLOWS_TEMPORARY_HPP
 
-#include <impl/Bellows_Launch.hpp>
-#include <impl/Bellows_Memory.hpp>
+#include <impl/base/Bellows_Launch.hpp>
+#include <impl/memory/Bellows_Memory.hpp>
 
 #include <string>
 #include <type_traits>

@@ -4,7 +4,7 @@
 #include "Harness.hpp"
 
 #include <Bellows_Temporary.hpp>
-#include <impl/Bellows_Tuning.hpp>
+#include <impl/backend/Bellows_OutputTuning.hpp>
 
 namespace Bench {
 
@@ -36,7 +36,7 @@ Cost measure_growth(Container& container, Action const& fill) {
   Bellows::release_cache();
   cost.counters["shrunk_bytes"] = watch.live_bytes();
   cost.counters["overflow_budget"] =
-      static_cast<double>(Bellows::Impl::Tuning<Exec>::overflow_budget);
+      static_cast<double>(Bellows::Impl::OutputTuning<Exec>::overflow_budget);
   return cost;
 }
 

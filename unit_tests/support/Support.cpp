@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include <impl/Bellows_Version.hpp>
+#include <impl/backend/Bellows_Version.hpp>
 
 #include <cstring>
 #include <thread>

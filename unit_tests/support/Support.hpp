@@ -6,7 +6,7 @@
 
 #include <Bellows_Error.hpp>
 #include <Kokkos_Core.hpp>
-#include <impl/Bellows_Tuning.hpp>
+#include <impl/backend/Bellows_OutputTuning.hpp>
 
 #include <algorithm>
 #include <array>

@@ -1,0 +1,195 @@
+// How a kernel of parallel_emit writes rows whose place in the array is not known yet.
+#ifndef BELLOWS_IMPL_RAGGED_WRITER_HPP
+#define BELLOWS_IMPL_RAGGED_WRITER_HPP
+
+#include <Bellows_Scratch.hpp>
+#include <impl/emit/Bellows_Fill.hpp>
+
+namespace Bellows::Impl {
+
+inline constexpr int64_t no_page = -1;
+
+struct PageHeader {
+  int64_t row = -1;        // of the first value; -1 if the page is unused, or found another way
+  int64_t position = 0;    // in that row
+  int64_t link = no_page;  // where the row of the last value goes on
+};
+
+// A thread writes its rows one after another into pages of the pool. A row begins at `starts[row]`,
+// and goes on by the links from page to page. A long row, or one that was refused, comes to a page
+// without a link. Its other pages name their row, so each of them can be copied on its own.
+template <class T>
+struct PagePool {
+  T* values;
+  PageHeader* headers;
+  int64_t* starts;
+  int64_t* lengths;
+  int page_bits;
+
+  KOKKOS_FUNCTION int64_t page_size() const { return int64_t{1} << page_bits; }
+};
+
+template <class T>
+class RaggedWriter;
+
+template <class T>
+struct RaggedSink {
+  using Writer = RaggedWriter<T>;
+
+  PagePool<T> pool;
+  int64_t* pages_taken;
+  int64_t soft_limit;  // A thread that gets a page beyond this stops its warp or team.
+  int64_t hard_limit;  // The pages that exist.
+  TeamSlot<uint64_t> slab;
+
+  KOKKOS_FUNCTION int64_t room() const {
+    return (soft_limit - load_relaxed(pages_taken)) * pool.page_size();
+  }
+};
+
+// The last few values that a thread emitted, which it stores at once when they fill a bundle.
+template <class T>
+struct Bundle {
+  static constexpr int size = is_word<T> ? bundle_bytes / bytes_of<T> : 1;
+
+  KOKKOS_FORCEINLINE_FUNCTION void shift_in(T const& value) {
+    BELLOWS_IMPL_UNROLL
+    for (int k = 1; k < size; ++k) values[k - 1] = values[k];
+    values[size - 1].value = value;
+  }
+
+  alignas(size > 1 ? bundle_bytes : alignof(T)) Uninitialized<T> values[size];
+};
+
+// Under a range, pages come from a slab of the team's. Its word holds the slab's first page and the
+// number of requests. The one request that finds it just spent fetches the next slab, and those
+// that come meanwhile take single pages from the pool, so nobody waits. Under a TeamPolicy the
+// threads share a row, so a page is one value and they count in `lengths`.
+template <class T>
+class RaggedWriter {
+  static constexpr int request_bits = 24;
+  static constexpr uint64_t request_mask = (uint64_t{1} << request_bits) - 1;
+
+ public:
+  static constexpr int staged_page_bits = bit_width(max(page_bytes / bytes_of<T>, 2)) - 1;
+  static constexpr bool gives_credit = true;
+
+  using Emit = Emitter<RaggedWriter, T>;
+  struct Item {
+    int64_t row;
+    bool linked;  // All its pages so far are.
+  };
+
+  KOKKOS_FUNCTION explicit RaggedWriter(RaggedSink<T> const& sink) : sink_(sink) {}
+
+  template <class Exec>
+  KOKKOS_FUNCTION void stage(Member<Exec> const& team, Warp<Exec> const& /*warp*/,
+                             Scratch<Exec>& scratch) {
+    slab_ = scratch[sink_.slab].data();
+    staged_ = true;
+    if (team.team_rank() == 0) *slab_ = slab_pages;
+    team.team_barrier();
+  }
+
+  KOKKOS_FUNCTION Item open(int64_t row, int64_t skipped) {
+    if (skipped > 0) {
+      finish();  // The row was refused at the edge of a page, and goes on with a new one.
+    } else if (staged_) {
+      sink_.pool.starts[row] = offset_ < 0 ? page_end_ - sink_.pool.values + offset_ : 0;
+    }
+    return {row, staged_ && skipped == 0};
+  }
+
+  KOKKOS_FUNCTION int credit() const { return -offset_; }
+
+  KOKKOS_FORCEINLINE_FUNCTION void spend(T const& value) {
+    bundle_.shift_in(value);
+    if ((++offset_ & (Bundle<T>::size - 1)) != 0) return;
+    reinterpret_cast<Bundle<T>*>(page_end_ + offset_)[-1] = bundle_;
+  }
+
+  // Starts a page with this value.
+  KOKKOS_FORCEINLINE_FUNCTION bool put(Item& item, int64_t position, bool may_refuse,
+                                       T const& value) {
+    PagePool<T> const& pool = sink_.pool;
+    int64_t const page = take_page();
+    if (page >= sink_.soft_limit) full = true;
+    if (page >= sink_.hard_limit) {
+      // The item runs again, or else it broke its bound and the call throws.
+      item.linked = false;
+      return !may_refuse;
+    }
+    if (!staged_) {
+      pool.headers[page] = {item.row, take_number(pool.lengths + item.row)};
+      pool.values[page] = value;
+      return true;
+    }
+    if (position >= linked_pages << staged_page_bits) item.linked = false;
+    if (position == 0) {
+      pool.starts[item.row] = page << staged_page_bits;
+    } else if (item.linked) {
+      pool.headers[((page_end_ - pool.values) >> staged_page_bits) - 1].link = page;
+    }
+    pool.headers[page] = {item.linked ? -1 : item.row, position};
+    page_end_ = pool.values + ((page + 1) << staged_page_bits);
+    offset_ = -(1 << staged_page_bits);
+    spend(value);
+    return true;
+  }
+
+  KOKKOS_FUNCTION void close(Item& item, int64_t emitted) const {
+    sink_.pool.lengths[item.row] = emitted;
+  }
+
+  template <class Exec, int N>
+  KOKKOS_FUNCTION void end_step(Warp<Exec> const& /*warp*/, Item const (&/*items*/)[N]) const {}
+
+  template <class Exec>
+  KOKKOS_FUNCTION void unstage(Member<Exec> const& team, Warp<Exec> const& /*warp*/) const {
+    team.team_barrier();
+    auto const first = static_cast<int64_t>(*slab_ >> request_bits);
+    int64_t const end = min(first + slab_pages, sink_.hard_limit);
+    for (int64_t page = first + static_cast<int64_t>(*slab_ & request_mask) + team.team_rank();
+         page < end; page += team.team_size()) {
+      sink_.pool.headers[page] = {};
+      // A growing pool moves these too, and memory checkers would report it.
+      T* const values = sink_.pool.values + (page << staged_page_bits);
+      BELLOWS_IMPL_NO_UNROLL
+      for (int k = 0; k < 1 << staged_page_bits; ++k) values[k] = from_bytes<T>(0);
+    }
+  }
+
+  // Pads the page, which stores the last bundle.
+  KOKKOS_FUNCTION void finish() {
+    BELLOWS_IMPL_NO_UNROLL
+    while (offset_ < 0) spend(T(bundle_.values[Bundle<T>::size - 1].value));
+  }
+
+  bool full = false;
+
+ private:
+  KOKKOS_FUNCTION int64_t take_page() const {
+    if (staged_) {
+      uint64_t const word = fetch_add<Scope::team>(slab_, 1);
+      auto const request = static_cast<int64_t>(word & request_mask);
+      if (request < slab_pages) return static_cast<int64_t>(word >> request_bits) + request;
+      if (request == slab_pages) {
+        int64_t const first = fetch_add(sink_.pages_taken, slab_pages);
+        exchange<Scope::team>(slab_, static_cast<uint64_t>(first) << request_bits | 1);
+        return first;
+      }
+    }
+    return take_number(sink_.pages_taken);
+  }
+
+  RaggedSink<T> const& sink_;
+  uint64_t* slab_ = nullptr;
+  T* page_end_ = nullptr;
+  int offset_ = 0;  // of the next value from there
+  Bundle<T> bundle_;
+  bool staged_ = false;
+};
+
+}  // namespace Bellows::Impl
+
+#endif

@@ -1,0 +1,285 @@
+// A selection's first pass: a bit for each item, and a running count for each tile.
+#ifndef BELLOWS_IMPL_BITMASK_HPP
+#define BELLOWS_IMPL_BITMASK_HPP
+
+#include <Bellows_Count.hpp>
+#include <Bellows_Temporary.hpp>
+#include <impl/base/Bellows_IndexBox.hpp>
+#include <impl/primitives/Bellows_PrefixSum.hpp>
+
+#include <string>
+
+namespace Bellows::Impl {
+
+inline constexpr int word_bits = 32;
+
+// A chunk is the items whose bits a warp holds at once, a word to a lane. A tile is whole chunks.
+template <class Exec>
+inline constexpr int chunk_items = word_bits* warp_lanes<Exec>;
+
+struct Bitmask {
+  uint32_t* words;  // Item i is bit i % 32 of word i / 32. They fill whole tiles.
+  int64_t* sums;    // For each tile: first its count, then the sum of the counts before it.
+  int64_t items;
+  int64_t tile;
+
+  KOKKOS_FUNCTION int64_t tiles() const { return ceil_div(items, tile); }
+};
+
+// Spares a small selection the launch of a scan. Each warp arrives after it has stored its count,
+// and the last one sums them all.
+struct LastWarpSums {
+  int64_t* arrivals;  // null if a scan follows
+  int64_t* total;
+
+  template <class Exec>
+  KOKKOS_FUNCTION void arrive(Warp<Exec> const& warp, int64_t* sums, int tiles) const {
+    if (!warp.arrives_last(arrivals, tiles)) return;
+    uint32_t before = 0;
+    for (int tile = warp.lane; tile - warp.lane < tiles; tile += warp.lanes) {
+      auto const count = static_cast<uint32_t>(tile < tiles ? load_relaxed(sums + tile) : 0);
+      uint32_t const through = before + warp.inclusive_sum(count);
+      if (tile < tiles) sums[tile] = through - count;
+      before = warp.from_lane(warp.lanes - 1, through);
+    }
+    if (warp.leads()) *total = before;
+  }
+};
+
+// Marks a tile for each warp. The lanes test neighbouring items, so their loads coalesce.
+template <class Exec, class Test>
+struct MarkKernel {
+  static constexpr int lanes = warp_lanes<Exec>;
+  static constexpr int batch = Tuning<Exec>::loads_in_flight;
+
+  Bitmask bitmask;
+  Test test;
+  LastWarpSums last_warp;
+
+  KOKKOS_FUNCTION void operator()(Member<Exec> const& team) const {
+    Warp<Exec> const warp(team);
+    int64_t const begin = warp.in_league * bitmask.tile;
+    int64_t const end = min(begin + bitmask.tile, bitmask.items);
+    if (begin >= end) return;
+    int count = 0;
+    for (int64_t chunk = begin; chunk < end; chunk += chunk_items<Exec>) {
+      uint32_t const mine = end - chunk >= chunk_items<Exec> ? test_all(chunk + warp.lane)
+                                                             : test_until(chunk + warp.lane, end);
+      bitmask.words[chunk / word_bits + warp.lane] = warp.transpose(mine);
+      count += popcount(mine);
+    }
+    count = warp.sum(count);
+    if (warp.leads()) bitmask.sums[warp.in_league] = count;
+    if (last_warp.arrivals) last_warp.arrive(warp, bitmask.sums, static_cast<int>(bitmask.tiles()));
+  }
+
+  // Nothing is stored between the tests of a batch, so all their loads are under way together.
+  KOKKOS_FORCEINLINE_FUNCTION uint32_t test_all(int64_t first) const {
+    uint32_t bits = 0;
+    BELLOWS_IMPL_NO_UNROLL
+    for (int k = 0; k < word_bits; k += batch, first += batch * lanes) {
+      uint32_t some = 0;
+      BELLOWS_IMPL_UNROLL
+      for (int b = 0; b < batch; ++b) some |= uint32_t{test(first + b * lanes)} << b;
+      bits |= some << k;
+    }
+    return bits;
+  }
+
+  KOKKOS_FUNCTION uint32_t test_until(int64_t first, int64_t end) const {
+    uint32_t bits = 0;
+    BELLOWS_IMPL_NO_UNROLL
+    for (int k = 0; first < end; ++k, first += lanes) bits |= uint32_t{test(first)} << k;
+    return bits;
+  }
+};
+
+// Marks a box whose memory has the first index fastest. A row is all items with the same first
+// index. A task is 32 items from each row of a strip. Tasks go down the strips, and on a GPU a few
+// go abreast if rows are long enough.
+template <class Exec, int Rank, class Predicate>
+struct TransposedMarkKernel {
+  static constexpr int strip_rows = Tuning<Exec>::strip_rows;
+  static constexpr int wide = Tuning<Exec>::words_abreast;
+
+  Bitmask bitmask;
+  IndexBox box;
+  int64_t row_items;
+  Predicate predicate;
+
+  KOKKOS_FUNCTION int64_t strips() const { return ceil_div(box.extents[0].size, strip_rows); }
+  KOKKOS_FUNCTION int abreast() const { return row_items < wide * word_bits ? 1 : wide; }
+  int64_t tasks() const { return strips() * round_up(ceil_div(row_items, word_bits), abreast()); }
+
+  KOKKOS_FUNCTION void operator()(int64_t task) const {
+    if constexpr (strip_rows == 1) {
+      int64_t band = abreast() == 1 ? task : task / wide;
+      int64_t const beside = task - band * abreast();
+      int64_t const row = box.extents[0].divide(band);
+      int64_t const first = (band * abreast() + beside) * word_bits;
+      if (first < row_items) mark_row(row, first);
+    } else {
+      mark_strip(task % strips() * strip_rows, task / strips() * word_bits);
+    }
+  }
+
+  KOKKOS_FUNCTION void mark_row(int64_t row, int64_t first) const {
+    uint32_t bits = 0;
+    int k = 0;
+    int const count = static_cast<int>(min(row_items - first, word_bits));
+    BELLOWS_IMPL_NO_UNROLL
+    for (; k + 8 <= count; k += 8) {
+      BELLOWS_IMPL_UNROLL
+      for (int b = 0; b < 8; ++b) bits |= test(row, box.point<Rank, 1>(first + (k + b))) << (k + b);
+    }
+    BELLOWS_IMPL_NO_UNROLL
+    for (; k < count; ++k) bits |= test(row, box.point<Rank, 1>(first + k)) << k;
+    store(row * row_items + first, bits);
+  }
+
+  KOKKOS_FUNCTION void mark_strip(int64_t top, int64_t first) const {
+    uint32_t bits[strip_rows] = {};
+    int64_t const rows = min(box.extents[0].size - top, strip_rows);
+    int64_t const count = min(row_items - first, word_bits);
+    for (int k = 0; k < count; ++k) {
+      auto const column = box.point<Rank, 1>(first + k);
+      for (int64_t r = 0; r < rows; ++r) bits[r] |= test(top + r, column) << k;
+    }
+    for (int64_t r = 0; r < rows; ++r) store((top + r) * row_items + first, bits[r]);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION uint32_t test(int64_t row, Point<Rank> point) const {
+    point.at[0] = box.lower[0] + row;
+    return static_cast<bool>(predicate(point));
+  }
+
+  KOKKOS_FUNCTION void store(int64_t item, uint32_t bits) const {
+    uint32_t* const word = bitmask.words + item / word_bits;
+    if (row_items % word_bits == 0) {
+      *word = bits;
+      return;
+    }
+    // Threads share words, which start as zeros. No two set the same bit.
+    uint64_t const shifted = uint64_t{bits} << item % word_bits;
+    if (static_cast<uint32_t>(shifted) != 0) fetch_add(word, static_cast<uint32_t>(shifted));
+    if (shifted >> word_bits != 0) fetch_add(word + 1, static_cast<uint32_t>(shifted >> word_bits));
+  }
+};
+
+// Counts the set bits of a batch of tiles for each warp.
+template <class Exec>
+struct CountBitsKernel {
+  static constexpr int batch = Tuning<Exec>::loads_in_flight;
+
+  Bitmask bitmask;
+  int64_t tiles;
+
+  int64_t warps() const { return ceil_div(tiles, batch); }
+
+  KOKKOS_FUNCTION void operator()(Member<Exec> const& team) const {
+    Warp<Exec> const warp(team);
+    int64_t const first = warp.in_league * batch;
+    int64_t const size = bitmask.tile / word_bits;
+    int counts[batch] = {};
+    BELLOWS_IMPL_NO_UNROLL
+    for (int64_t w = warp.lane; w < size; w += warp.lanes) {
+      BELLOWS_IMPL_UNROLL
+      for (int b = 0; b < batch; ++b) {
+        counts[b] += popcount(bitmask.words[min(first + b, tiles - 1) * size + w]);
+      }
+    }
+    BELLOWS_IMPL_UNROLL
+    for (int b = 0; b < batch; ++b) {
+      int const count = warp.sum(counts[b]);
+      if (warp.leads() && first + b < tiles) bitmask.sums[first + b] = count;
+    }
+  }
+};
+
+// A predicate of Points, as one of item numbers.
+template <int Rank, class Predicate>
+struct TestAtItem {
+  IndexBox box;
+  Predicate predicate;
+
+  KOKKOS_FORCEINLINE_FUNCTION bool operator()(int64_t item) const {
+    return static_cast<bool>(predicate(box.point<Rank>(item)));
+  }
+};
+
+template <class Space>
+struct SelectionState {
+  static constexpr char const* kind = "Selection";
+
+  SelectionState() = default;
+
+  template <class Exec>
+  SelectionState(Exec const& exec, std::string name, IndexBox const& items)
+      : label(std::move(name)), box(items), count(new_count<Space>(exec)) {
+    // On a CPU, a small input takes small tiles, to have one for each thread.
+    int64_t const usual = clamp(box.size / exec.concurrency(), 1024, Tuning<Exec>::select_tile);
+    bitmask.items = box.size;
+    bitmask.tile = tile_items(usual, chunk_items<Exec>);
+    // One block holds the sums, then the words.
+    int64_t const tiles = bitmask.tiles();
+    memory = {exec, label, tiles + 1 + ceil_div(tiles * bitmask.tile, 2 * word_bits)};
+    bitmask.sums = memory.data();
+    bitmask.words = reinterpret_cast<uint32_t*>(memory.data() + tiles + 1);
+  }
+
+  // Marks the items that test(item) accepts.
+  template <class Exec, class Test>
+  void mark(Exec const& exec, Test const& test) {
+    bool const small = bitmask.items > 0 && bitmask.tiles() <= Tuning<Exec>::last_warp_tiles;
+    Block<Space, RestingZero> arrivals;
+    if (small) arrivals = take_counters<Space>(exec, "Bellows::select::arrivals", 1);
+    LastWarpSums const last_warp{small ? &arrivals.data()->value : nullptr, count.data()};
+    Kokkos::parallel_for(label, teams_of_warps(exec, bitmask.tiles()),
+                         MarkKernel<Exec, Test>{bitmask, test, last_warp});
+    if (!small) sum_tiles(exec);
+  }
+
+  // Marks the items that predicate(point) accepts, visiting them in the order of their memory.
+  template <int Rank, class Exec, class Predicate>
+  void mark_points(Exec const& exec, Predicate const& predicate,
+                   [[maybe_unused]] bool first_is_fastest) {
+    if constexpr (Rank > 1) {
+      int64_t const rows = box.extents[0].size;
+      int64_t const row_items = box.size / max(rows, 1);
+      if (first_is_fastest && min(rows, row_items) >= Tuning<Exec>::min_transposed_extent) {
+        clear_bits_from(exec, row_items % word_bits == 0 ? box.size - 1 : 0);
+        TransposedMarkKernel<Exec, Rank, Predicate> const kernel{bitmask, box, row_items,
+                                                                 predicate};
+        Kokkos::parallel_for(label, Range<Exec>(exec, 0, kernel.tasks()), kernel);
+        CountBitsKernel<Exec> const counter{bitmask, bitmask.tiles()};
+        Kokkos::parallel_for("Bellows::select::count", teams_of_warps(exec, counter.warps()),
+                             counter);
+        sum_tiles(exec);
+        return;
+      }
+    }
+    mark(exec, TestAtItem<Rank, Predicate>{box, predicate});
+  }
+
+  // Clears the bits from `item` on, and up to 63 before it.
+  template <class Exec>
+  void clear_bits_from(Exec const& exec, int64_t item) {
+    int64_t* const first = reinterpret_cast<int64_t*>(bitmask.words) + item / (2 * word_bits);
+    clear_words<Space>(exec, first, memory.data() + length_of(memory.view()) - first);
+  }
+
+  template <class Exec>
+  void sum_tiles(Exec const& exec) {
+    scan_in_place(exec, "Bellows::select::scan", bitmask.sums, bitmask.tiles(), count.data());
+  }
+
+  std::string label;
+  IndexBox box;
+  Kokkos::View<int64_t, Space> count;
+  Temporary<int64_t*, Space> memory;
+  Bitmask bitmask{};
+};
+
+}  // namespace Bellows::Impl
+
+#endif

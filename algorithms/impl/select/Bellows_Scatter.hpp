@@ -1,0 +1,179 @@
+// A selection's second pass: from the bits to calls for each kept item, with its position.
+#ifndef BELLOWS_IMPL_SCATTER_HPP
+#define BELLOWS_IMPL_SCATTER_HPP
+
+#include <impl/select/Bellows_Bitmask.hpp>
+
+namespace Bellows::Impl {
+
+// The kept items of one chunk, in order.
+struct KeptList {
+  std::uint16_t const* offsets;  // from `first_item`
+  int count;
+  int64_t first_item;
+  int64_t first_position;
+
+  KOKKOS_FUNCTION int64_t item(int k) const { return first_item + offsets[k]; }
+};
+
+// Each lane lists the set bits of its word in the warp's scratch. The visitor then gives
+// neighbouring positions to neighbouring lanes, so that their stores coalesce.
+template <class Exec, class Visitor, bool Rejected>
+struct ScatterKernel {
+  static constexpr int lanes = warp_lanes<Exec>;
+
+  Bitmask bitmask;
+  int64_t room;  // Positions from here on are not visited.
+  int tiles;     // of a warp
+  Visitor visit;
+  TeamSlot<std::uint16_t*> lists;
+
+  KOKKOS_FUNCTION void operator()(Member<Exec> const& team, Scratch<Exec>& scratch) const {
+    Warp<Exec> const warp(team);
+    std::uint16_t* const list = scratch[lists].data() + warp.in_team * chunk_items<Exec>;
+    // The warps take neighbouring tiles at the same time, which keeps their stores together.
+    constexpr int warps = Tuning<Exec>::team_warps;
+    int64_t tile = int64_t{team.league_rank()} * tiles * warps + warp.in_team;
+    BELLOWS_IMPL_NO_UNROLL
+    for (int k = 0; k < tiles && tile * bitmask.tile < bitmask.items; ++k, tile += warps) {
+      scatter_tile(warp, tile, list);
+    }
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void scatter_tile(Warp<Exec> const& warp, int64_t tile,
+                                                std::uint16_t* list) const {
+    int64_t const begin = tile * bitmask.tile;
+    int const length = static_cast<int>(min(bitmask.tile, bitmask.items - begin));
+    int64_t const kept_before = bitmask.sums[tile];
+    int64_t position = Rejected ? begin - kept_before : kept_before;
+    uint32_t const* word = bitmask.words + static_cast<uint64_t>(begin) / word_bits + warp.lane;
+    BELLOWS_IMPL_NO_UNROLL
+    for (int chunk = 0; chunk < length; chunk += chunk_items<Exec>, word += lanes) {
+      uint32_t const bits =
+          Rejected ? others(*word, length - chunk - warp.lane * word_bits) : *word;
+      int const count = list_bits(warp, bits, list);
+      warp.sync();
+      int const fitting =
+          position + count <= room ? count : static_cast<int>(max(room - position, 0));
+      if (fitting > 0) visit(warp, KeptList{list, fitting, begin + chunk, position});
+      warp.sync();
+      position += count;
+    }
+  }
+
+  // Returns how many bits the warp has. The loops are too short to gain from unrolling.
+  KOKKOS_FUNCTION static int list_bits(Warp<Exec> const& warp, uint32_t bits, std::uint16_t* list) {
+    if constexpr (lanes == 1) {
+      int count = 0;
+      if (bits == ~0U) {  // Vector stores list a run of kept items.
+        for (; count < word_bits; ++count) list[count] = static_cast<std::uint16_t>(count);
+        return count;
+      }
+      for (; bits != 0; bits &= bits - 1)
+        list[count++] = static_cast<std::uint16_t>(lowest_bit(bits));
+      return count;
+    } else {
+      // Backwards, because a GPU finds the highest bit in half the time.
+      auto const through =
+          static_cast<int>(warp.inclusive_sum(static_cast<uint32_t>(popcount(bits))));
+      BELLOWS_IMPL_NO_UNROLL
+      for (std::uint16_t* at = list + through; bits != 0;) {
+        int const bit = highest_bit(bits);
+        *--at = static_cast<std::uint16_t>(warp.lane * word_bits + bit);
+        bits ^= 1U << bit;
+      }
+      return warp.from_lane(lanes - 1, through);
+    }
+  }
+
+  // The unset bits among the first `items`.
+  KOKKOS_FUNCTION static uint32_t others(uint32_t word, int items) {
+    return ~word & static_cast<uint32_t>((uint64_t{1} << clamp(items, 0, word_bits)) - 1);
+  }
+};
+
+template <bool Rejected = false, class Exec, class Visitor>
+void scatter(Exec const& exec, std::string const& label, Bitmask const& bitmask, int64_t room,
+             Visitor const& visitor) {
+  ScratchPlan plan;
+  auto const lists = plan.per_team<std::uint16_t*>(Tuning<Exec>::team_warps * chunk_items<Exec>);
+  auto const tiles = static_cast<int>(
+      clamp(bitmask.tiles() / (2 * resident_teams(exec, 1)), 1, Tuning<Exec>::scatter_tiles));
+  Bellows::parallel_for(
+      label, teams_of_warps(exec, ceil_div(bitmask.tiles(), tiles)), plan,
+      ScatterKernel<Exec, Visitor, Rejected>{bitmask, room, tiles, visitor, lists});
+}
+
+// Calls f(origin + item, position).
+template <class F>
+struct EachKept {
+  int64_t origin;
+  F f;
+
+  template <class Exec>
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Warp<Exec> const& warp, KeptList const& kept) const {
+    warp.for_each_output(kept.first_position, kept.count,
+                         [&](int k) { f(origin + kept.item(k), kept.first_position + k); });
+  }
+};
+
+// EachKept with the arithmetic of `out(to) = from` taken out of the loop.
+template <class Index>
+struct WriteIndices {
+  int64_t origin;
+  Strided<Index> out;
+
+  template <class Exec>
+  KOKKOS_FUNCTION void operator()(Warp<Exec> const& warp, KeptList const& kept) const {
+    auto const first = static_cast<Index>(origin + kept.first_item);
+    Index* const to = out.data + kept.first_position * out.stride;
+    auto const index = [&](int k) { return static_cast<Index>(first + kept.offsets[k]); };
+    if (out.stride == 1) {
+      warp.for_each_output(kept.first_position, kept.count, [&](int k) { to[k] = index(k); });
+    } else {
+      warp.for_each_output(kept.first_position, kept.count,
+                           [&](int k) { to[k * out.stride] = index(k); });
+    }
+  }
+};
+
+template <class Index>
+struct WriteCoordinates {
+  IndexBox box;
+  Strided<Index> rows;
+  int64_t column_stride;
+
+  template <class Exec>
+  KOKKOS_FUNCTION void operator()(Warp<Exec> const& warp, KeptList const& kept) const {
+    if (box.rank == 2 && box.extents[1].size >= chunk_items<Exec> && rows.stride == 1) {
+      write_matrix(warp, kept);
+      return;
+    }
+    warp.for_each_output(kept.first_position, kept.count, [&](int k) {
+      Index* const row = &rows(kept.first_position + k);
+      box.for_each_axis(kept.item(k), [&](int axis, int64_t index) {
+        row[axis * column_stride] = static_cast<Index>(index);
+      });
+    });
+  }
+
+  // A chunk of a wide matrix lies in two rows at most, so one division serves it.
+  template <class Exec>
+  KOKKOS_FUNCTION void write_matrix(Warp<Exec> const& warp, KeptList const& kept) const {
+    Point<2> const first = box.point<2>(kept.first_item);
+    auto const in_first_row =
+        static_cast<int>(min(box.lower[1] + box.extents[1].size - first.at[1], chunk_items<Exec>));
+    Index* const to = rows.data + kept.first_position;
+    warp.for_each_output(kept.first_position, kept.count, [&](int k) {
+      int const offset = kept.offsets[k];
+      bool const wraps = offset >= in_first_row;
+      to[k] = static_cast<Index>(first.at[0] + wraps);
+      to[k + column_stride] =
+          static_cast<Index>((wraps ? box.lower[1] - in_first_row : first.at[1]) + offset);
+    });
+  }
+};
+
+}  // namespace Bellows::Impl
+
+#endif

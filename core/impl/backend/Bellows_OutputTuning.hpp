@@ -1,0 +1,86 @@
+// The tuning constants of parallel_emit and its outputs, each with its reason.
+#ifndef BELLOWS_IMPL_OUTPUT_TUNING_HPP
+#define BELLOWS_IMPL_OUTPUT_TUNING_HPP
+
+#include <impl/backend/Bellows_Tuning.hpp>
+
+namespace Bellows::Impl {
+
+// The first is the least that keeps growth amortised. The second bounds a wrong prediction, so that
+// with the old storage and the overflow the peak stays under nine times the contents.
+inline constexpr double min_growth = 1.5;
+inline constexpr double max_growth = 7;
+// A ragged array's entries come on top of its pool, which may therefore overshoot less.
+inline constexpr int64_t max_pool_growth = 3;
+// A prediction that falls short costs a whole further growth.
+inline constexpr double growth_margin = 1.1;
+// How many keys are to come is harder to predict than how many values.
+inline constexpr double map_growth_margin = 1.2;
+
+// One counter hands out a ticket every 0.7 ns, which cheap items outrun. A queue needs many warps,
+// or it may finish long after the others.
+inline constexpr int max_queues = 8;
+inline constexpr int64_t warps_per_queue = 64;
+
+// At half full, a successful search by linear probing visits 1.5 slots.
+inline constexpr int64_t slots_per_key = 2;
+// A key that misses the team's table this often goes to the map, since the table is likely full.
+inline constexpr int combining_probes = 4;
+// After this many updates in a row have missed it, a CPU thread passes over its table for a while.
+// A table that takes one update in ten costs more in mispredicted branches than it saves.
+inline constexpr int combining_misses = 32;
+inline constexpr int combining_rest = 1024;
+// A search this long suggests that the map is filling up, so the searcher checks.
+inline constexpr int long_probe = 64;
+// New keys that a thread may insert before it adds them to the map's one counter.
+inline constexpr int64_t max_uncounted_keys = 32;
+
+// A whole warp waits while one lane turns to a new page of a ragged array's pool, but larger pages
+// leave more unused. A slab spares its team that many atomics.
+inline constexpr int64_t page_bytes = 256;
+inline constexpr int64_t slab_pages = 64;
+// So much of a row is copied with its neighbours, which fills whole sectors. The rest is shared
+// out.
+inline constexpr int64_t linked_pages = 4;
+// A thread's stores to its page do not coalesce, so it gathers values into the widest store there
+// is.
+inline constexpr int64_t bundle_bytes = 16;
+
+template <class Exec>
+struct OutputTuning {
+  static constexpr bool gpu = is_gpu<Exec>;
+
+  // Items of a warp between two tickets, at most, and tickets per warp, for an even finish.
+  static constexpr int64_t emit_tile = gpu ? 4096 : 16384;
+  static constexpr int64_t emit_tiles_per_warp = gpu ? 16 : 64;
+  // Cheap items run this many to a ticket where they can, since a draw takes as long as a step.
+  static constexpr int64_t emit_short_tile = 256;
+  // Words between the counters of two queues. A GPU's closer ones share a slice of the L2 cache.
+  static constexpr int64_t queue_pitch = gpu ? 128 : 16;
+  // Tickets go round this many parts of the range, so that progress predicts the total...
+  static constexpr int emit_strata = 64;
+  // ...in runs of neighbouring tiles, which share cache lines.
+  static constexpr int emit_run = gpu ? 8 : 1;
+  // Items that a lane runs back to back so that their loads overlap.
+  static constexpr int emit_batch = 4;
+  // A CPU stalls when it shifts the waiting updates of a batch through memory.
+  static constexpr int map_batch = gpu ? emit_batch : 1;
+  // A warp's staging buffer. With a smaller one, dense output queues at the vector's counter.
+  static constexpr int64_t append_stage_bytes = gpu ? 4 * KiB : 8 * KiB;
+  // A team's combining table holds a few hundred hot keys with hardly a collision.
+  static constexpr int64_t combining_bytes = gpu ? 32 * KiB : 16 * KiB;
+  static constexpr int map_team_size = gpu ? 512 : 1;
+  // Registers let half of a card's threads write rows at once. More would only hold pages.
+  static constexpr int ragged_thread_percent = gpu ? 50 : 100;
+
+  // Half is for what was staged. The other half lets every resident thread of a large card emit 30
+  // small values at once.
+  static constexpr int64_t overflow_budget = gpu ? 128 * MiB : 8 * MiB;
+  // An accumulator's shards: one for each thread of a CPU, and on a GPU few enough to fold at once.
+  static constexpr int64_t accumulator_shards = gpu ? 64 : 1024;
+  static constexpr int64_t accumulator_bytes = 1 * MiB;
+};
+
+}  // namespace Bellows::Impl
+
+#endif

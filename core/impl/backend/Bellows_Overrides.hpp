@@ -1,0 +1,37 @@
+// What tests may force.
+#ifndef BELLOWS_IMPL_OVERRIDES_HPP
+#define BELLOWS_IMPL_OVERRIDES_HPP
+
+#include <impl/backend/Bellows_Bits.hpp>
+
+#include <functional>
+#include <optional>
+#include <string>
+
+namespace Bellows::Impl {
+
+// Tests set these to reach, on small inputs, the paths that only large ones take.
+struct Overrides {
+  std::optional<int64_t> on_chip_bytes;    // of a team; 0 spills every slot
+  std::optional<int64_t> spill_budget;     // bytes
+  std::optional<int64_t> overflow_budget;  // bytes
+  std::optional<int64_t> tile_items;
+  std::optional<int64_t> teams;
+  std::optional<int64_t> queues;
+  std::optional<int64_t> stage_values;
+  std::function<void(std::string const& label, int64_t bytes)> before_allocation;
+};
+
+inline Overrides& overrides() {
+  static Overrides instance;
+  return instance;
+}
+
+// The items of a tile: `usual` unless overridden, in whole multiples of `unit`.
+inline int64_t tile_items(int64_t usual, int64_t unit) {
+  return round_up(max(overrides().tile_items.value_or(usual), 1), unit);
+}
+
+}  // namespace Bellows::Impl
+
+#endif

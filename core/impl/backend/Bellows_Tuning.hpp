@@ -1,0 +1,82 @@
+// Tuning constants, each with its reason. The GPU figures were chosen on an H100.
+#ifndef BELLOWS_IMPL_TUNING_HPP
+#define BELLOWS_IMPL_TUNING_HPP
+
+#include <impl/backend/Bellows_Backend.hpp>
+#include <impl/backend/Bellows_Overrides.hpp>
+
+#include <cstddef>
+
+namespace Bellows::Impl {
+
+inline constexpr int64_t KiB = 1024;
+inline constexpr int64_t MiB = KiB * KiB;
+
+// A time loop seldom rotates over more streams.
+inline constexpr std::size_t cached_instances = 8;
+
+// The calling thread fills so many bytes sooner than it could start the other threads.
+inline constexpr int64_t caller_fill_bytes = 8192;
+
+// glibc maps a block this large anew each time, so every page of it faults.
+inline constexpr int64_t huge_block_bytes = int64_t{32} << 20;
+
+// What a lane has in flight while it reads a run: a third of its registers.
+inline constexpr int64_t read_batch_bytes = 64;
+// A CPU stages a value this small even if it is not kept, which spares it a mispredicted branch.
+// A larger one is costly to copy twice, so it goes straight to its place if that is known.
+inline constexpr int64_t blind_store_bytes = 16;
+
+template <class Exec>
+struct Tuning {
+  static constexpr bool gpu = is_gpu<Exec>;
+
+  // Enough warps to share a team's fixed costs, and few enough to fill a multiprocessor evenly.
+  static constexpr int team_size = gpu ? 256 : 1;
+  static constexpr int team_warps = team_size / warp_lanes<Exec>;
+
+  // A thread of a plain loop takes several items, or starting blocks is the bottleneck.
+  static constexpr int loop_items = gpu ? 4 : 1;
+  // Loads that a lane has in flight: the memory's latency times its bandwidth, per thread.
+  static constexpr int loads_in_flight = 8;
+
+  // Items of a warp that marks. Short runs read fastest; a count for each adds 6% to the bits.
+  static constexpr int64_t select_tile = gpu ? 1024 : 8192;
+  // The warp that marks last sums this many counts in less time than a launch takes.
+  static constexpr int64_t last_warp_tiles = gpu ? 256 : 16;
+  // Tiles of a warp that scatters the kept items, which is bound by instructions, its set-up
+  // included.
+  static constexpr int64_t scatter_tiles = gpu ? 2 : 1;
+  // Lanes go down the rows of a column-major box if both ways fill half a warp or a word.
+  static constexpr int64_t min_transposed_extent = 16;
+  // A CPU thread goes down this many rows itself, since the columns may all share one cache set.
+  // A page of each column keeps the prefetcher going.
+  static constexpr int strip_rows = gpu ? 1 : 1024;
+  // Lanes that mark neighbouring words of one row store them together. With more, the rows of a
+  // warp would not fill a sector of a column of 4-byte values.
+  static constexpr int words_abreast = gpu ? 4 : 1;
+
+  // A warp's staging area in a look-back scan. Large tiles keep the look-back short.
+  static constexpr int64_t scan_stage_bytes = gpu ? 4 * KiB : 16 * KiB;
+  // Memory fetches this far ahead into the L2 cache, so that it stays busy while tiles wait.
+  static constexpr int64_t scan_prefetch_tiles = 128;
+
+  // Lets every resident thread of a large card spill 1 KiB.
+  static constexpr int64_t spill_budget = 256 * MiB;
+  // With per-thread slots, smaller teams pack a multiprocessor's shared memory more tightly.
+  static constexpr int64_t range_team_bytes = 32 * KiB;
+  // Teams of such a range per resident one: enough for an even finish.
+  static constexpr int64_t range_waves = gpu ? 64 : 4;
+  // Static shared memory that a reduction adds to a kernel, with room for alignment.
+  static constexpr int64_t reduction_bytes = gpu ? 1 * KiB : 64;
+
+  // With wider digits, the sectors that all resident warps are filling outgrow the L2 cache.
+  static constexpr int radix_bits = gpu ? 6 : 8;
+  // A warp's items in a radix pass outweigh its counters; a merging thread's, its search.
+  static constexpr int64_t radix_tile = gpu ? 2048 : 65536;
+  static constexpr int64_t merge_grain = gpu ? 8 : 4096;
+};
+
+}  // namespace Bellows::Impl
+
+#endif

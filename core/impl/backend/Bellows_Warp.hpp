@@ -1,0 +1,236 @@
+// Warp primitives. The portable warp has one lane, so that a kernel written for warps is, on a CPU,
+// a loop of one thread over a contiguous run.
+#ifndef BELLOWS_IMPL_WARP_HPP
+#define BELLOWS_IMPL_WARP_HPP
+
+#include <impl/backend/Bellows_Atomic.hpp>
+
+namespace Bellows::Impl {
+
+inline constexpr uint32_t all_lanes = 0xffffffffU;
+
+// The `value` of lane `from`. All lanes of `mask` call this together.
+template <class T>
+KOKKOS_INLINE_FUNCTION T shuffle([[maybe_unused]] uint32_t mask, T const& value,
+                                 [[maybe_unused]] int from) {
+#ifdef __CUDA_ARCH__
+  constexpr int size = (sizeof(T) + 3) / 4;
+  auto words = from_bytes<Kokkos::Array<uint32_t, size>>(value);
+  BELLOWS_IMPL_UNROLL
+  for (int i = 0; i < size; ++i) words[i] = __shfl_sync(mask, words[i], from);
+  return from_bytes<T>(words);
+#else
+  return value;
+#endif
+}
+
+// A whole warp of one of the library's kernels. All its lanes make each call together.
+template <class Exec>
+struct Warp {
+  static constexpr int lanes = warp_lanes<Exec>;
+
+  template <class Member>
+  KOKKOS_FUNCTION explicit Warp(Member const& team)
+      : lane(static_cast<int>(static_cast<uint32_t>(team.team_rank()) % lanes)),
+        in_team(static_cast<int>(static_cast<uint32_t>(team.team_rank()) / lanes)),
+        in_league(int64_t{team.league_rank()} * (team.team_size() / lanes) + in_team) {}
+
+  KOKKOS_FUNCTION bool leads() const { return lane == 0; }
+
+  // Orders the lanes' accesses to memory.
+  KOKKOS_FUNCTION void sync() const {
+#ifdef __CUDA_ARCH__
+    __syncwarp();
+#endif
+  }
+
+  // A bit for each lane whose `vote` is true.
+  KOKKOS_FUNCTION uint32_t ballot(bool vote) const {
+#ifdef __CUDA_ARCH__
+    return __ballot_sync(all_lanes, vote);
+#else
+    return vote;
+#endif
+  }
+
+  KOKKOS_FUNCTION bool any(bool vote) const { return ballot(vote) != 0; }
+
+  // Those lanes `among` whose `value` has the same low `bits`. CUDA's own match takes a turn for
+  // each distinct value.
+  KOKKOS_FUNCTION uint32_t match(uint32_t among, uint32_t value, int bits) const {
+    if (lanes == 1) return among;
+    for (int b = 0; b < bits; ++b) {
+      bool const set = (value >> b & 1) != 0;
+      uint32_t const with_bit = ballot(set);
+      among &= set ? with_bit : ~with_bit;
+    }
+    return among;
+  }
+
+  KOKKOS_FUNCTION static int count(uint32_t ballot) {
+    return lanes == 1 ? static_cast<int>(ballot) : popcount(ballot);
+  }
+
+  // How many lanes before this one are in `ballot`.
+  KOKKOS_FUNCTION int count_before(uint32_t ballot) const {
+    return lanes == 1 ? 0 : popcount(ballot & ((1U << lane) - 1));
+  }
+
+  template <class T>
+  KOKKOS_FUNCTION T from_lane(int from, T const& value) const {
+    return shuffle(all_lanes, value, from);
+  }
+
+  // The result of `f()`, which one lane calls for all.
+  template <class F>
+  KOKKOS_FUNCTION auto once(F const& f) const {
+    decltype(f()) result{};
+    if (leads()) result = f();
+    return from_lane(0, result);
+  }
+
+  // Adds to a counter once for all lanes, and returns what it held.
+  KOKKOS_FUNCTION int64_t draw(int64_t* counter, int64_t amount) const {
+    return once([=] { return fetch_add(counter, amount); });
+  }
+
+  // True for the last of `count` warps to call this, which then sees what the others wrote before.
+  // It puts the counter back to zero. Nobody waits.
+  KOKKOS_FUNCTION bool arrives_last(int64_t* arrivals, int64_t count) const {
+    sync();
+    if (once([=] { return increment_ordered(arrivals); }) != count - 1) return false;
+    sync();
+    if (leads()) *arrivals = 0;
+    return true;
+  }
+
+  template <class T>
+  KOKKOS_FUNCTION T inclusive_sum(T value) const {
+    BELLOWS_IMPL_UNROLL
+    for (int step = 1; step < lanes; step *= 2) {
+      T const earlier = from_lane(lane - step, value);
+      if (lane >= step) value += earlier;
+    }
+    return value;
+  }
+
+#ifdef __CUDA_ARCH__
+  // In half the instructions, as the shuffle itself says whether there is an earlier lane.
+  KOKKOS_FUNCTION uint32_t inclusive_sum(uint32_t value) const {
+    BELLOWS_IMPL_UNROLL
+    for (int step = 1; step < lanes; step *= 2) {
+      asm volatile(
+          "{ .reg .b32 t; .reg .pred p; shfl.sync.up.b32 t|p, %0, %1, 0, -1;"
+          "  @p add.u32 %0, %0, t; }"
+          : "+r"(value)
+          : "r"(step));
+    }
+    return value;
+  }
+#endif
+
+  template <class T>
+  KOKKOS_FUNCTION T sum(T value) const {
+    BELLOWS_IMPL_UNROLL
+    for (int step = 1; step < lanes; step *= 2) value += from_lane(lane ^ step, value);
+    return value;
+  }
+
+  // Shares out f(k) for k in [0, count), where k stands for the output position `first` + k. Each
+  // round of stores starts on a sector of memory, because a part of one costs as much as the whole.
+  template <class F>
+  KOKKOS_FORCEINLINE_FUNCTION void for_each_output(int64_t first, int count, F const& f) const {
+    BELLOWS_IMPL_NO_UNROLL
+    for (int k = lanes == 1 ? 0 : lane - static_cast<int>(first & 7); k < count; k += lanes) {
+      if (k >= 0) f(k);
+    }
+  }
+
+  // Copies `count` values to an array, from its position `first` on. Neighbouring lanes take the
+  // neighbouring pieces of a struct, so that their stores coalesce.
+  template <class T>
+  KOKKOS_FORCEINLINE_FUNCTION void copy_out(T const* from, int count, T* array,
+                                            int64_t first) const {
+    constexpr std::size_t size = min(alignof(T), 16);  // of the widest store
+    using Piece = std::conditional_t<lanes == 1 || size == sizeof(T), T, Bytes<size>>;
+    constexpr int pieces = bytes_of<T> / bytes_of<Piece>;
+    auto* const to = reinterpret_cast<Piece*>(array + first);
+    for_each_output(first * pieces, count * pieces,
+                    [&](int k) { to[k] = reinterpret_cast<Piece const*>(from)[k]; });
+  }
+
+  // Bit k of lane l becomes bit l of lane k, by swapping ever smaller blocks across the diagonal.
+  KOKKOS_FUNCTION uint32_t transpose(uint32_t bits) const {
+    uint32_t low = 0x0000ffffU;
+    BELLOWS_IMPL_UNROLL
+    for (int step = lanes / 2; step > 0; step /= 2) {
+      uint32_t const other = from_lane(lane ^ step, bits);
+      bits = (lane & step) == 0 ? (bits & low) | ((other & low) << step)
+                                : (bits & ~low) | ((other & ~low) >> step);
+      low ^= low << (step / 2);
+    }
+    return bits;
+  }
+
+  int lane;
+  int in_team;
+  int64_t in_league;
+};
+
+// The lanes that reach this point together with the same address, in any kernel, however divergent.
+class Peers {
+ public:
+  KOKKOS_FUNCTION explicit Peers([[maybe_unused]] void const* address) {
+#ifdef __CUDA_ARCH__
+    mask_ = __match_any_sync(__activemask(), reinterpret_cast<unsigned long long>(address));
+    asm("mov.u32 %0, %%laneid;" : "=r"(lane_));
+#endif
+  }
+
+  KOKKOS_FUNCTION int size() const { return popcount(mask_); }
+  KOKKOS_FUNCTION int rank() const { return popcount(mask_ & ((1U << lane_) - 1)); }
+
+  template <class T>
+  KOKKOS_FUNCTION T from_first(T const& value) const {
+    return shuffle(mask_, value, lowest_bit(mask_));
+  }
+
+  // The combination of all the peers' values, in the peer of rank 0.
+  template <class T, class Op>
+  KOKKOS_FUNCTION T reduce(T const& own, Op const& op) const {
+    T value = own;
+    if (mask_ == all_lanes) {
+      BELLOWS_IMPL_UNROLL
+      for (int step = 16; step > 0; step /= 2) {
+        value = op(value, shuffle(all_lanes, value, lane_ ^ step));
+      }
+      return value;
+    }
+    // Pointer jumping: each round doubles both the run of peers that `value` covers and the
+    // distance to `next`, the first peer beyond that run.
+    uint32_t const later = mask_ & ~((2U << lane_) - 1);
+    int next = later == 0 ? lane_ : lowest_bit(later);
+    for (int run = 1; run < size(); run *= 2) {
+      T const other = shuffle(mask_, value, next);
+      if (rank() + run < size()) value = op(value, other);
+      next = shuffle(mask_, next, next);
+    }
+    return value;
+  }
+
+ private:
+  uint32_t mask_ = 1;
+  int lane_ = 0;
+};
+
+// Takes the next number from `counter`, with one atomic for all the lanes that want one.
+KOKKOS_INLINE_FUNCTION int64_t take_number(int64_t* counter) {
+  Peers const peers(counter);
+  int64_t first = 0;
+  if (peers.rank() == 0) first = fetch_add(counter, peers.size());
+  return peers.from_first(first) + peers.rank();
+}
+
+}  // namespace Bellows::Impl
+
+#endif

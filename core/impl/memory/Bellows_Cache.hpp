@@ -1,0 +1,147 @@
+// The blocks behind every Temporary.
+#ifndef BELLOWS_IMPL_CACHE_HPP
+#define BELLOWS_IMPL_CACHE_HPP
+
+#include <impl/backend/Bellows_Tuning.hpp>
+
+#include <algorithm>
+#include <atomic>
+#include <list>
+#include <memory>
+#include <mutex>
+
+namespace Bellows {
+
+/// The state of the cache of temporaries, over all memory spaces and instances.
+struct CacheStatistics {
+  std::int64_t bytes_in_use = 0;
+  std::int64_t bytes_idle = 0;
+  std::int64_t hits = 0;    ///< requests that reused a block
+  std::int64_t misses = 0;  ///< requests that allocated one
+};
+
+namespace Impl {
+
+template <class Space, class T = int64_t>
+using Block = Kokkos::View<T*, Space>;
+
+// A block is a View, and it is idle when the cache holds the only copy. It goes back only to the
+// instance that had it, whose next kernel is ordered behind any that still uses it. The host
+// instances that share one id run their kernels before the launch returns, so they are safe too.
+//
+// Sizes fall into bands a factor of four wide. A request takes the smallest idle block of its band
+// that suffices, and failing that the new block replaces a smaller idle one. So a band has no more
+// blocks than were once in use together, they only grow, and a repeated pattern stops allocating.
+class Cache {
+ public:
+  static Cache& instance() {
+    static Cache cache;
+    return cache;
+  }
+
+  // An idle block of at least `bytes`, or an empty View after making way for a new one.
+  template <class View>
+  View take(uint32_t instance_id, int64_t bytes) {
+    std::lock_guard<std::mutex> const lock(mutex_);
+    auto& entries = shelf(instance_id).entries;
+    auto outgrown = entries.end();
+    for (auto at = entries.begin(); at != entries.end(); ++at) {
+      if (band((*at)->bytes) != band(bytes) || !(*at)->idle()) continue;
+      auto const* const entry = dynamic_cast<EntryOf<View> const*>(at->get());
+      if (entry == nullptr) continue;
+      if (entry->bytes >= bytes) {
+        ++hits_;
+        std::atomic_thread_fence(std::memory_order_acquire);  // behind the last user's release
+        return entry->block;
+      }
+      outgrown = at;
+    }
+    ++misses_;
+    if (outgrown != entries.end()) entries.erase(outgrown);
+    return {};
+  }
+
+  template <class View>
+  void keep(uint32_t instance_id, View const& block, int64_t bytes) {
+    auto entry = std::make_unique<EntryOf<View>>();
+    entry->block = block;
+    entry->data = block.data();
+    entry->bytes = bytes;
+    std::lock_guard<std::mutex> const lock(mutex_);
+    auto& entries = shelf(instance_id).entries;
+    auto const larger = [&](auto const& other) { return other->bytes > entry->bytes; };
+    auto const at = std::find_if(entries.begin(), entries.end(), larger);
+    entries.insert(at, std::move(entry));
+  }
+
+  // Lets the block at this address be freed when its user is done.
+  void forget(void const* data) {
+    std::lock_guard<std::mutex> const lock(mutex_);
+    for (auto& one : shelves_)
+      one.entries.remove_if([&](auto const& e) { return e->data == data; });
+  }
+
+  void release_idle() {
+    std::lock_guard<std::mutex> const lock(mutex_);
+    for (auto& one : shelves_) one.entries.remove_if([](auto const& e) { return e->idle(); });
+  }
+
+  CacheStatistics statistics() {
+    std::lock_guard<std::mutex> const lock(mutex_);
+    CacheStatistics result{0, 0, hits_, misses_};
+    for (auto const& one : shelves_) {
+      for (auto const& e : one.entries) {
+        (e->idle() ? result.bytes_idle : result.bytes_in_use) += e->bytes;
+      }
+    }
+    return result;
+  }
+
+ private:
+  struct Entry {
+    virtual ~Entry() = default;
+    virtual bool idle() const = 0;
+    void const* data = nullptr;
+    int64_t bytes = 0;
+  };
+
+  template <class View>
+  struct EntryOf final : Entry {
+    bool idle() const override { return block.use_count() == 1; }
+    View block;
+  };
+
+  struct Shelf {
+    uint32_t instance_id;
+    std::list<std::unique_ptr<Entry>> entries;  // by size
+  };
+
+  Cache() {
+    Kokkos::push_finalize_hook([this] { shelves_.clear(); });
+  }
+
+  static int band(int64_t bytes) { return bit_width(bytes) / 2; }
+
+  // Moves the instance's shelf to the front, and forgets the least recent instance.
+  Shelf& shelf(uint32_t instance_id) {
+    auto const at = std::find_if(shelves_.begin(), shelves_.end(),
+                                 [&](Shelf const& one) { return one.instance_id == instance_id; });
+    if (at != shelves_.end()) {
+      shelves_.splice(shelves_.begin(), shelves_, at);
+    } else {
+      shelves_.push_front({instance_id, {}});
+      if (shelves_.size() > cached_instances) shelves_.pop_back();
+    }
+    return shelves_.front();
+  }
+
+  std::mutex mutex_;
+  std::list<Shelf> shelves_;
+  int64_t hits_ = 0;
+  int64_t misses_ = 0;
+};
+
+}  // namespace Impl
+}  // namespace Bellows
+
+#endif

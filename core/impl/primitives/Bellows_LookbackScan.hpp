@@ -1,0 +1,178 @@
+// A prefix sum in a single pass, with the work around it supplied by a body.
+#ifndef BELLOWS_IMPL_LOOKBACK_SCAN_HPP
+#define BELLOWS_IMPL_LOOKBACK_SCAN_HPP
+
+#include <Bellows_Parallel.hpp>
+#include <Bellows_Temporary.hpp>
+#include <impl/backend/Bellows_Warp.hpp>
+#include <impl/base/Bellows_Strided.hpp>
+
+namespace Bellows::Impl {
+
+// The values that a lane loads before it uses the first.
+template <class Value>
+inline constexpr int read_batch = clamp(read_batch_bytes / bytes_of<Value>, 1, 16);
+
+// What a tile tells its successors. Its team alone writes it: from nothing (all bits zero) to the
+// tile's own sum, and then to the sum of all tiles up to it. Tiles are handed out by ticket, so a
+// team waits only for teams that already run, and those publish their own sum before they wait.
+struct TileStatus {
+  static constexpr uint64_t inclusive_bit = uint64_t{1} << 63;
+
+  KOKKOS_FUNCTION static uint64_t aggregate(int64_t sum) { return static_cast<uint64_t>(sum) + 1; }
+  KOKKOS_FUNCTION static uint64_t inclusive(int64_t sum) { return aggregate(sum) | inclusive_bit; }
+  KOKKOS_FUNCTION static bool is_inclusive(uint64_t status) {
+    return (status & inclusive_bit) != 0;
+  }
+  KOKKOS_FUNCTION static int64_t sum(uint64_t status) {
+    return static_cast<int64_t>((status & ~inclusive_bit) - 1);
+  }
+};
+
+// The sum of all tiles before `tile`.
+template <class Exec>
+KOKKOS_INLINE_FUNCTION int64_t look_back(Warp<Exec> const& warp, uint64_t const* statuses,
+                                         int64_t tile) {
+  int64_t sum = 0;
+  for (int64_t at = tile - 1 - warp.lane;; at -= warp.lanes) {
+    uint64_t status = at < 0 ? TileStatus::inclusive(0) : load_relaxed(statuses + at);
+    for (; status == 0; status = load_relaxed(statuses + at)) pause();
+    uint32_t const inclusive = warp.ballot(TileStatus::is_inclusive(status));
+    if (warp.count_before(inclusive) == 0) sum += TileStatus::sum(status);
+    if (inclusive != 0) return warp.sum(sum);
+  }
+}
+
+// Each warp takes a contiguous run of items. The body has a type `Staged`, and
+//   source().prefetch(begin, end): may start to fetch items that a later tile will read;
+//   int64_t stage(warp, begin, end, Staged* buffer): reads the run, and returns its sum;
+//   void flush(warp, begin, end, Staged const* buffer, sum, before): writes the run's results.
+// If it `passes_through`, a CPU thread that already knows what comes before its run calls
+//   int64_t pass_through(warp, begin, end, before): does both at once, and returns before + sum.
+// Loops take copies of their pointers and strides, which a CPU would reload after every store.
+template <class Exec, class Body>
+struct LookbackScanKernel {
+  using Staged = typename Body::Staged;
+  static constexpr int warps = Tuning<Exec>::team_warps;
+
+  Body body;
+  int64_t items;
+  int run;
+  uint64_t* statuses;  // one for each tile, and the ticket counter; null for a single tile
+  int64_t* total;      // may be null
+  TeamSlot<Staged*> buffers;
+  TeamSlot<int64_t*> sums;  // one for each warp, and the tile's number
+
+  KOKKOS_FUNCTION void operator()(Member<Exec> const& team, Scratch<Exec>& scratch) const {
+    Warp<Exec> const warp(team);
+    int64_t* const shared = scratch[sums].data();
+    Staged* const buffer = scratch[buffers].data() + warp.in_team * run;
+    if (team.team_rank() == 0) {
+      shared[warps] =
+          statuses ? static_cast<int64_t>(fetch_add(statuses + team.league_size(), 1)) : 0;
+    }
+    team.team_barrier();
+
+    int64_t const tile = shared[warps];
+    int64_t const begin = min((tile * warps + warp.in_team) * run, items);
+    int64_t const end = min(begin + run, items);
+    if (team.team_rank() == 0) {
+      int64_t const ahead = min(begin + Tuning<Exec>::scan_prefetch_tiles * warps * run, items);
+      body.source().prefetch(ahead, min(ahead + int64_t{warps} * run, items));
+    }
+    bool const last = tile == team.league_size() - 1;
+    if constexpr (warps == 1 && Body::passes_through) {
+      if (pass_through(warp, tile, last, begin, end)) return;
+    }
+    int64_t const sum = body.stage(warp, begin, end, buffer);
+    if (warp.leads()) shared[warp.in_team] = sum;
+    team.team_barrier();
+    if (warp.in_team == 0) scan_warps(warp, tile, last, shared);
+    team.team_barrier();
+    body.flush(warp, begin, end, buffer, sum, shared[warp.in_team]);
+  }
+
+  // False unless all earlier tiles are counted, which also means that they have been read.
+  KOKKOS_FUNCTION bool pass_through(Warp<Exec> const& warp, int64_t tile, bool last, int64_t begin,
+                                    int64_t end) const {
+    uint64_t const status =
+        tile == 0 ? TileStatus::inclusive(0) : load_relaxed(statuses + tile - 1);
+    if (!TileStatus::is_inclusive(status)) return false;
+    int64_t const through = body.pass_through(warp, begin, end, TileStatus::sum(status));
+    if (statuses) store_relaxed(statuses + tile, TileStatus::inclusive(through));
+    if (last && total) *total = through;
+    return true;
+  }
+
+  // Replaces each warp's sum with the sum of all items before its run.
+  KOKKOS_FUNCTION void scan_warps(Warp<Exec> const& warp, int64_t tile, bool last,
+                                  int64_t* shared) const {
+    int64_t const own = warp.lane < warps ? shared[warp.lane] : 0;
+    int64_t const through = warp.inclusive_sum(own);
+    int64_t const of_tile = warp.from_lane(warps - 1, through);
+    int64_t before = 0;
+    if (statuses) {
+      if (warp.leads()) store_relaxed(statuses + tile, TileStatus::aggregate(of_tile));
+      before = look_back(warp, statuses, tile);
+      if (warp.leads()) store_relaxed(statuses + tile, TileStatus::inclusive(before + of_tile));
+    }
+    if (warp.lane < warps) shared[warp.lane] = before + through - own;
+    if (last && total && warp.leads()) *total = before + of_tile;
+  }
+};
+
+template <class Exec, class Body>
+void lookback_scan(Exec const& exec, std::string const& label, int64_t items, Body const& body,
+                   int64_t* total) {
+  using Staged = typename Body::Staged;
+  constexpr int warps = Tuning<Exec>::team_warps;
+  constexpr int64_t batch = warp_lanes<Exec> * read_batch<Staged>;
+  // An input that fits one tile needs no statuses. Any other is spread over the whole machine.
+  int64_t const longest = Tuning<Exec>::scan_stage_bytes / bytes_of<Staged>;
+  int64_t const takers = items <= longest * warps ? warps : resident_teams(exec, 1);
+  int64_t const usual = min(longest, round_up(ceil_div(items, takers), batch));
+  int64_t const run = tile_items(usual - usual % warp_lanes<Exec>, warp_lanes<Exec>);
+  auto const teams = teams_of_warps(exec, max(ceil_div(items, run), 1));
+
+  Temporary<uint64_t*, typename Exec::memory_space> statuses;
+  if (teams.league_size() > 1) statuses = {exec, label, zeroed, teams.league_size() + 1};
+  ScratchPlan plan;
+  auto const buffers = plan.per_team<Staged*>(run * warps);
+  auto const sums = plan.per_team<int64_t*>(warps + 1);
+  Bellows::parallel_for(label, teams, plan,
+                        LookbackScanKernel<Exec, Body>{body, items, static_cast<int>(run),
+                                                       statuses.data(), total, buffers, sums});
+}
+
+// Calls use(k, get(begin + k), valid) with k = lane, lane + lanes, ..., in all lanes alike, until k
+// covers the run. The loads of a batch are all under way before the first is used.
+template <class Exec, class Get, class Use>
+KOKKOS_FORCEINLINE_FUNCTION void read_run(Warp<Exec> const& warp, int64_t begin, int64_t end,
+                                          Get const get, Use const& use) {
+  constexpr int lanes = Warp<Exec>::lanes;
+  int const length = static_cast<int>(end - begin);
+  int k = 0;
+  if constexpr (lanes == 1) {  // A CPU would stall on the copy of a struct that it reads in part.
+    BELLOWS_IMPL_UNROLL
+    for (; k < length; ++k) use(k, get(begin + k), true);
+  } else {
+    using Value = std::decay_t<decltype(get(begin))>;
+    constexpr int batch = read_batch<Value>;
+    for (; k + batch * lanes <= length; k += batch * lanes) {
+      Uninitialized<Value> values[batch];
+      BELLOWS_IMPL_UNROLL
+      for (int b = 0; b < batch; ++b) values[b].value = get(begin + k + warp.lane + b * lanes);
+      BELLOWS_IMPL_UNROLL
+      for (int b = 0; b < batch; ++b) use(k + warp.lane + b * lanes, values[b].value, true);
+    }
+    BELLOWS_IMPL_NO_UNROLL
+    for (; k < length; k += lanes) {
+      int const mine = k + warp.lane;
+      use(mine, get(begin + min(mine, length - 1)), mine < length);
+    }
+  }
+}
+
+}  // namespace Bellows::Impl
+
+#endif

@@ -1,0 +1,147 @@
+// The Kokkos functors that give a user's functor its Scratch.
+#ifndef BELLOWS_IMPL_SCRATCH_KERNEL_HPP
+#define BELLOWS_IMPL_SCRATCH_KERNEL_HPP
+
+#include <Bellows_Scratch.hpp>
+#include <impl/scratch/Bellows_SpillWorkspace.hpp>
+
+namespace Bellows::Impl {
+
+struct NoTag {};
+struct NoSpill {};
+
+template <class Policy, class F>
+struct TeamBody {
+  using Tag = typename Policy::work_tag;
+
+  template <class... Args>
+  static constexpr bool takes =
+      is_callable_tagged<Tag, F, typename Policy::member_type const&, Args...>;
+
+  static constexpr bool whole_warps = false;
+
+  F f;
+
+  template <class... Args>
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Args&... args) const {
+    call_tagged<Tag>(f, args...);
+  }
+};
+
+// Gives each team a contiguous run of a range's items.
+template <class Tag, class F>
+struct RangeBody {
+  static constexpr bool whole_warps = true;
+
+  F f;
+  int64_t begin;
+  int64_t end;
+  int64_t per_team;
+
+  template <class Member, class... Args>
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Member const& team, Args&... args) const {
+    int64_t const first = begin + team.league_rank() * per_team;
+    int64_t const last = min(first + per_team, end);
+    for (int64_t i = first + team.team_rank(); i < last; i += team.team_size()) {
+      call_tagged<Tag>(f, int64_t{i}, args...);
+    }
+  }
+};
+
+template <class Policy, class TeamPolicy, class F>
+auto body_for(Policy const& policy, [[maybe_unused]] TeamPolicy const& teams, F const& f) {
+  if constexpr (is_team_policy<Policy>) {
+    return TeamBody<Policy, F>{f};
+  } else {
+    auto const begin = static_cast<int64_t>(policy.begin());
+    auto const end = static_cast<int64_t>(policy.end());
+    int64_t const per_team = ceil_div(end - begin, max(teams.league_size(), 1));
+    return RangeBody<typename Policy::work_tag, F>{f, begin, end,
+                                                   round_up(per_team, teams.team_size())};
+  }
+}
+
+// A GPU has a kernel of its own for plans that are all on chip, in which the compiler sees that
+// every slot is shared memory.
+template <class Policy, class Body, bool MaySpill>
+struct ScratchKernel {
+  using Exec = typename Policy::execution_space;
+  using Team = typename Policy::member_type;
+  using Tag = std::conditional_t<std::is_void_v<typename Policy::work_tag>, NoTag,
+                                 typename Policy::work_tag>;
+  using Spill = std::conditional_t<MaySpill, SpillWorkspace<typename Exec::memory_space>, NoSpill>;
+
+  Body body;
+  ScratchLayout layout;
+  Spill spill;
+
+  template <class... Value>
+  KOKKOS_FORCEINLINE_FUNCTION void run(Team const& team, Value&... value) const {
+    // A request for nothing cannot fail, so the address has a single origin.
+    char* const on_chip =
+        align_up(static_cast<char*>(team.team_shmem().get_shmem(0)), layout.on_chip.alignment);
+    if constexpr (MaySpill) {
+      auto const place = spill.claim(team, layout.global);
+      Scratch<Exec> scratch(team, layout, on_chip, place.memory, layout.spilled, Body::whole_warps);
+      body(team, scratch, value...);
+      spill.release(team, place);
+    } else {
+      Scratch<Exec> scratch(team, layout, on_chip, nullptr, 0, Body::whole_warps);
+      body(team, scratch, value...);
+    }
+  }
+};
+
+template <class Kernel>
+struct ForKernel {
+  using Team = typename Kernel::Team;
+  Kernel kernel;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Team const& team) const { kernel.run(team); }
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(typename Kernel::Tag const& /*tag*/,
+                                              Team const& team) const {
+    kernel.run(team);
+  }
+};
+
+template <class Kernel, class Value>
+struct ReduceKernel {
+  using Team = typename Kernel::Team;
+  using value_type = Value;
+  Kernel kernel;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Team const& team, Value& value) const {
+    kernel.run(team, value);
+    team.team_barrier();  // On CUDA, the block goes on to the next league rank without one.
+  }
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(typename Kernel::Tag const& /*tag*/, Team const& team,
+                                              Value& value) const {
+    (*this)(team, value);
+  }
+};
+
+// Calls launch(team_policy, kernel) with the plan's slots placed.
+template <class Policy, class F, class Launch>
+void with_scratch_kernel(std::string const& label, Policy const& policy, ScratchPlan const& plan,
+                         F const& f, int64_t result_bytes, Launch const& launch) {
+  SlotList const& slots = Access::state(plan);
+  auto const teams = teams_for(label, policy, slots);
+  auto const body = body_for(policy, teams, f);
+  ScratchLayout const layout = fit_slots(label, teams, slots, result_bytes);
+  auto const sized = with_scratch(teams, layout.on_chip);
+
+  using TeamPolicy = std::remove_const_t<decltype(sized)>;
+  using Body = std::remove_const_t<decltype(body)>;
+  if constexpr (is_gpu<typename Policy::execution_space>) {
+    if (layout.spilled == 0) {
+      launch(sized, ScratchKernel<TeamPolicy, Body, false>{body, layout, {}});
+      return;
+    }
+  }
+  launch(sized, ScratchKernel<TeamPolicy, Body, true>{
+                    body, layout, {policy.space(), label, spill_size(teams, layout)}});
+}
+
+}  // namespace Bellows::Impl
+
+#endif
