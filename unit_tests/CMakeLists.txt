@@ -34,10 +34,8 @@ function(bellows_add_test_executable name backend)
 endfunction()
 
 # Test<component>.cpp holds the suites whose names start with <component>.
-set(components
-  Temporary Accumulator Scratch LockArray Emit AppendVector RaggedArray AccumulateMap MapNumbers
-  MapStructs Select CopyIf Argwhere Offsets GroupBy Scale)
-list(TRANSFORM components REPLACE ".+" "Test\\0.cpp" OUTPUT_VARIABLE sources)
+file(GLOB sources RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS Test*.cpp)
+list(TRANSFORM sources REPLACE "^Test(.+)\\.cpp$" "\\1" OUTPUT_VARIABLE components)
 # The slowest to compile go first.
 list(PREPEND sources support/LaunchMap.cpp support/LaunchVector.cpp support/LaunchRagged.cpp)
 list(APPEND sources support/Observe.cpp support/main.cpp)
