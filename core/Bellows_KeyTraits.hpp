@@ -1,11 +1,10 @@
 #ifndef BELLOWS_KEY_TRAITS_HPP
 #define BELLOWS_KEY_TRAITS_HPP
 
-#include <impl/backend/Bellows_Bits.hpp>
+#include <impl/backend/Bellows_Floating.hpp>
 
 #include <cstddef>
 #include <cstdint>
-#include <limits>
 #include <type_traits>
 #include <utility>
 
@@ -27,9 +26,6 @@ inline constexpr bool
     has_less_than<T, std::void_t<decltype(std::declval<T const&>() < std::declval<T const&>())>> =
         true;
 
-template <class T>
-inline constexpr T quiet_nan = std::numeric_limits<T>::quiet_NaN();
-
 }  // namespace Impl
 
 /// How an AccumulateMap hashes, compares and orders keys. For a struct with padding or with
@@ -46,8 +42,8 @@ struct KeyTraits {
   /// One zero and one NaN stand for all.
   KOKKOS_FUNCTION static Key canonical(Key const& key) {
     if constexpr (floating) {
-      if (is_nan(key)) return Impl::quiet_nan<Key>;
-      if (magnitude(key) == 0) return Impl::from_bytes<Key>(magnitude(key));
+      if (Impl::is_nan(key)) return Impl::canonical_nan<Key>();
+      if (Impl::magnitude_bits(key) == 0) return Impl::from_bytes<Key>(Impl::magnitude_bits(key));
     }
     return key;
   }
@@ -73,7 +69,7 @@ struct KeyTraits {
                   "Bellows::KeyTraits: to sort by a struct, give it an operator< or traits with "
                   "less");
     if constexpr (floating) {
-      if (is_nan(a) || is_nan(b)) return !is_nan(a);
+      if (Impl::is_nan(a) || Impl::is_nan(b)) return !Impl::is_nan(a);
     }
     return a < b;
   }
@@ -83,14 +79,6 @@ struct KeyTraits {
 
   KOKKOS_FUNCTION static Kokkos::Array<std::uint64_t, num_words> words_of(Key const& key) {
     return Impl::from_bytes<Kokkos::Array<std::uint64_t, num_words>>(canonical(key));
-  }
-
-  // These read the bits, so they hold under fast-math flags too.
-  KOKKOS_FUNCTION static Impl::Word<Key> magnitude(Key const& key) {
-    return Impl::from_bytes<Impl::Word<Key>>(key) << 1 >> 1;
-  }
-  KOKKOS_FUNCTION static bool is_nan(Key const& key) {
-    return magnitude(key) > (sizeof(Key) == 4 ? 0x7f800000U : 0x7ff0000000000000U);
   }
 };
 

@@ -4,28 +4,63 @@
 #ifndef BELLOWS_OP_HPP
 #define BELLOWS_OP_HPP
 
-#include <Kokkos_Core.hpp>
+#include <impl/backend/Bellows_Carry.hpp>
+#include <impl/backend/Bellows_Floating.hpp>
+
+#include <type_traits>
+
+namespace Bellows::Impl {
+
+template <class T>
+inline constexpr bool has_nan = std::is_floating_point_v<T> || is_half<T>;
+
+// Of two values of which one at least is a NaN, the other. No NaN's payload survives, since that
+// would depend on the order.
+template <class T>
+KOKKOS_INLINE_FUNCTION T skip_nan(T const& a, T const& b) {
+  if (!is_nan(a)) return a;
+  return is_nan(b) ? canonical_nan<T>() : b;
+}
+
+}  // namespace Bellows::Impl
 
 namespace Bellows::Op {
 
+/// Integers wrap here. A container reports a signed total that ends outside its type.
 struct Sum {
   template <class T>
   KOKKOS_FUNCTION T operator()(T const& a, T const& b) const {
-    return static_cast<T>(a + b);
+    if constexpr (Impl::is_signed_integer<T>) {
+      return Impl::wrapping_sum(a, b);
+    } else {
+      return static_cast<T>(a + b);
+    }
   }
 };
 
+/// Skips NaNs unless all values are, and puts -0 below +0.
 struct Min {
   template <class T>
   KOKKOS_FUNCTION T operator()(T const& a, T const& b) const {
-    return b < a ? b : a;
+    if constexpr (Impl::has_nan<T>) {
+      if (Impl::is_nan(a) || Impl::is_nan(b)) return Impl::skip_nan(a, b);
+      return Impl::is_below(b, a) ? b : a;
+    } else {
+      return b < a ? b : a;
+    }
   }
 };
 
+/// Skips NaNs unless all values are, and puts +0 above -0.
 struct Max {
   template <class T>
   KOKKOS_FUNCTION T operator()(T const& a, T const& b) const {
-    return a < b ? b : a;
+    if constexpr (Impl::has_nan<T>) {
+      if (Impl::is_nan(a) || Impl::is_nan(b)) return Impl::skip_nan(a, b);
+      return Impl::is_below(a, b) ? b : a;
+    } else {
+      return a < b ? b : a;
+    }
   }
 };
 

@@ -18,7 +18,7 @@ struct Partial {
   using Join = Operation;
 
   KOKKOS_FUNCTION static type none() {
-    T const neutral = identity<Operation, T>();
+    T const neutral = empty_result<Operation, T>();
     return of(neutral);
   }
   KOKKOS_FUNCTION static type of(T const& value) { return value; }
@@ -62,7 +62,7 @@ struct AccumulatorCell {
   Value value;
 
   KOKKOS_FUNCTION void combine(Value const& other) {
-    combine_word<Join, Scope::device>(&value, other);
+    combine_word_unchecked<Join, Scope::device>(&value, other);
   }
 };
 

@@ -36,8 +36,9 @@ inline constexpr T top = Limits::has_infinity ? Limits::infinity() : Limits::max
 template <class T, class Limits = std::numeric_limits<T>>
 inline constexpr T bottom = Limits::has_infinity ? static_cast<T>(-top<T>) : Limits::lowest();
 
+// What an accumulator's bin reports if it got no value.
 template <class Operation, class T>
-KOKKOS_INLINE_FUNCTION T identity() {
+KOKKOS_INLINE_FUNCTION T empty_result() {
   if constexpr (std::is_same_v<Operation, Op::Sum>) {
     return T{};
   } else if constexpr (std::is_same_v<Operation, Op::Min>) {
@@ -49,17 +50,35 @@ KOKKOS_INLINE_FUNCTION T identity() {
   }
 }
 
-// *target = Operation{}(*target, value), atomically and without a lock.
+// What a lock-free word starts as, so that its first value replaces it. For floating point, +0
+// would hide a -0 in a sum, and an infinity would hide a NaN. No minimum or maximum has this NaN.
+template <class Operation, class T>
+KOKKOS_INLINE_FUNCTION T identity() {
+  if constexpr (is_builtin_op<Operation> && is_floating_word<T>) {
+    constexpr Word<T> bits = std::is_same_v<Operation, Op::Sum> ? sign_bit<T> : largest<Word<T>>;
+    return from_bytes<T>(Word<T>{bits});
+  } else {
+    return empty_result<Operation, T>();
+  }
+}
+
+// Whether a result outside T is an error, which the sum of its carries shows.
+template <class Operation, class T>
+inline constexpr bool checks_overflow = std::is_same_v<Operation, Op::Sum>&& is_signed_integer<T>;
+
+// *target = Operation{}(*target, value), atomically and without a lock. A GPU does not wait for a
+// sum of this form.
 template <class Operation, Scope S, class T>
-KOKKOS_INLINE_FUNCTION void combine_word(T* target, T const& value) {
+KOKKOS_INLINE_FUNCTION void combine_word_unchecked(T* target, T const& value) {
   static_assert(is_word<T>);
   constexpr bool sum = std::is_same_v<Operation, Op::Sum>;
-  auto* const word = reinterpret_cast<Word<T>*>(target);
   if constexpr (sum && std::is_integral_v<T>) {
-    add<S>(word, static_cast<Word<T>>(value));
+    using Unsigned = std::make_unsigned_t<T>;
+    add<S>(reinterpret_cast<Unsigned*>(target), static_cast<Unsigned>(value));
   } else if constexpr (sum && std::is_floating_point_v<T> && S == Scope::device) {
     add_floating(target, value);
   } else {
+    auto* const word = reinterpret_cast<Word<T>*>(target);
     // A minimum or maximum soon stops changing, and then this only reads.
     for (Word<T> seen = load_relaxed<S>(word);;) {
       T const combined = Operation{}(from_bytes<T>(seen), value);
@@ -69,6 +88,18 @@ KOKKOS_INLINE_FUNCTION void combine_word(T* target, T const& value) {
       if (found == seen) break;
       seen = found;
     }
+  }
+}
+
+// The same, and returns the update's carry, which is 0 unless the operation checks for overflow.
+template <class Operation, Scope S, class T>
+KOKKOS_INLINE_FUNCTION int combine_word(T* target, T const& value) {
+  if constexpr (checks_overflow<Operation, T>) {
+    static_assert(is_word<T>);
+    return add_with_carry<S>(target, value);
+  } else {
+    combine_word_unchecked<Operation, S>(target, value);
+    return 0;
   }
 }
 
