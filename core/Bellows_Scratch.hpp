@@ -85,7 +85,7 @@ class Scratch {
   /// the stride of interleaved slots, if the team consists of `whole_warps`.
   template <class Member>
   KOKKOS_FUNCTION Scratch(Member const& team, Impl::ScratchLayout const& layout, char* on_chip,
-                          char* global, std::uint32_t spilled, bool whole_warps)
+                          char* global, Impl::SlotMask spilled, bool whole_warps)
       : layout_(layout),
         on_chip_(on_chip),
         global_(global),
@@ -164,7 +164,7 @@ class Scratch {
   Impl::ScratchLayout const& layout_;
   char* on_chip_;
   char* global_;
-  std::uint32_t spilled_;
+  Impl::SlotMask spilled_;
   int rank_;
   int threads_;
   int stride_;  // threads whose slots are interleaved with each other

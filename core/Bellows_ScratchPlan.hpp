@@ -10,6 +10,25 @@
 #include <ostream>
 
 namespace Bellows {
+namespace Impl {
+
+// Returns the new slot's index. The list has room.
+inline int append_slot(SlotList& list, SlotKind kind, int64_t bytes, int64_t alignment) {
+  static std::atomic<uint32_t> stamps{0};
+  list.slots[list.count] = {kind, bytes, alignment, stamps += 2};
+  return list.count++;
+}
+
+template <SlotKind Kind, class DataType, class... Extents>
+Slot<Kind, DataType> declare_slot(char const* label, SlotList& list, Extents... extents) {
+  using Shape = SlotShape<DataType>;
+  auto const shape = Shape::of(extents...);
+  auto const bytes = checked_size(label, "an extent", shape.checked_bytes());
+  int const index = append_slot(list, Kind, bytes, alignof(typename Shape::value_type));
+  return {shape, index, list.slots[index].stamp};
+}
+
+}  // namespace Impl
 
 /// Names for a kernel's arrays. A kernel captures one, and `scratch[slot]` is its View.
 template <class DataType>
@@ -37,7 +56,7 @@ std::int64_t stack_bytes(Extents... extents) {
 /// Where a launch puts each slot of a plan.
 class Placement {
  public:
-  Placement(Impl::SlotList const& slots, std::uint32_t spilled, std::int64_t global_bytes)
+  Placement(Impl::SlotList const& slots, Impl::SlotMask spilled, std::int64_t global_bytes)
       : slots_(slots), spilled_(spilled), global_bytes_(global_bytes) {}
 
   template <Impl::SlotKind Kind, class DataType>
@@ -68,7 +87,7 @@ class Placement {
   bool on_chip(int index) const { return (spilled_ >> index & 1U) == 0; }
 
   Impl::SlotList slots_;
-  std::uint32_t spilled_;
+  Impl::SlotMask spilled_;
   std::int64_t global_bytes_;
 };
 
@@ -121,26 +140,23 @@ class ScratchPlan {
 
   template <Impl::SlotKind Kind, class DataType, class... Extents>
   Impl::Slot<Kind, DataType> declare(Extents... extents) {
-    using Shape = Impl::SlotShape<DataType>;
-    auto const shape = Shape::of(extents...);
-    auto const bytes = Impl::checked_size(label, "an extent", shape.checked_bytes());
-    int const index = append(Kind, bytes, alignof(typename Shape::value_type));
-    return {shape, index, state_.slots[index].stamp};
+    check_room();
+    return Impl::declare_slot<Kind, DataType>(label, state_, extents...);
   }
 
-  int append(Impl::SlotKind kind, std::int64_t bytes, std::int64_t alignment) {
-    static std::atomic<std::uint32_t> stamps{0};
-    if (state_.count == Impl::max_slots) {
-      Impl::fail(label, "asked for slot ", state_.count + 1, ", but a plan has ", Impl::max_slots,
-                 "; merge arrays into one of higher rank");
+  void check_room() const {
+    if (state_.count - state_.library_count == Impl::max_slots) {
+      Impl::fail(label, "asked for slot ", Impl::max_slots + 1, ", but a plan has ",
+                 Impl::max_slots, "; merge arrays into one of higher rank");
     }
-    state_.slots[state_.count] = {kind, bytes, alignment, stamps += 2};
-    return state_.count++;
   }
 
   void enlarge(int& stack, Impl::SlotKind kind, std::int64_t bytes) {
     bytes = Impl::min(Impl::checked_size(label, "a stack's size", bytes), Impl::absurd_size);
-    if (stack == Impl::no_slot) stack = append(kind, 0, Impl::scratch_alignment);
+    if (stack == Impl::no_slot) {
+      check_room();
+      stack = Impl::append_slot(state_, kind, 0, Impl::scratch_alignment);
+    }
     state_.slots[stack].bytes += Impl::round_up(bytes, Impl::scratch_alignment);
   }
 
@@ -154,6 +170,22 @@ class ScratchPlan {
 
   Impl::SlotList state_;
 };
+
+namespace Impl {
+
+// A team slot of the library's own, which does not count towards a user's `max_slots`.
+template <class DataType, class... Extents>
+TeamSlot<DataType> library_slot(ScratchPlan& plan, Extents... extents) {
+  SlotList& list = Access::state(plan);
+  if (list.library_count == max_library_slots) {
+    fail("ScratchPlan", "Bellows asked for more than its own ", max_library_slots, " slots");
+  }
+  auto const slot = declare_slot<SlotKind::team, DataType>("ScratchPlan", list, extents...);
+  ++list.library_count;
+  return slot;
+}
+
+}  // namespace Impl
 
 /// The bytes of team slots that always go on chip, in `parallel_for` and `parallel_reduce`, for
 /// teams of `team_size` threads or fewer. Does not wait.

@@ -7,10 +7,15 @@
 
 namespace Bellows::Impl {
 
-inline constexpr int max_slots = 32;
+inline constexpr int max_slots = 32;  // that a user may declare
+inline constexpr int max_library_slots = 4;
+inline constexpr int slot_capacity = max_slots + max_library_slots;
 inline constexpr int no_slot = -1;
 // Kokkos aligns scratch to this, and so does every stack frame.
 inline constexpr int64_t scratch_alignment = 8;
+
+// A bit for each slot.
+using SlotMask = uint64_t;
 
 enum class SlotKind { team, interleaved, contiguous };
 
@@ -30,9 +35,10 @@ struct SlotRequest {
 
 struct SlotList {
   int count = 0;
+  int library_count = 0;  // of those
   int team_stack = no_slot;
   int thread_stack = no_slot;
-  SlotRequest slots[max_slots] = {};
+  SlotRequest slots[slot_capacity] = {};
 };
 
 // Bytes from one thread's contiguous slot to the next. On a GPU it is an odd number of elements,
@@ -76,13 +82,13 @@ struct Stack {
 };
 
 struct ScratchLayout {
-  uint32_t spilled = 0;  // a bit for each slot in global memory
+  SlotMask spilled = 0;  // the slots in global memory
   Region on_chip;
   Region global;
   Stack team_stack;
   Stack thread_stack;
-  int64_t offsets[max_slots] = {};
-  uint32_t stamps[max_slots] = {};
+  int64_t offsets[slot_capacity] = {};
+  uint32_t stamps[slot_capacity] = {};
 };
 
 // Puts each slot on chip, in order, if the region with it still `fits`.
@@ -103,7 +109,7 @@ ScratchLayout lay_out(SlotList const& list, Fits const& fits) {
       bool const on_chip = slot.bytes == 0 || accept(with_slot);
       layout.offsets[i] = (on_chip ? layout.on_chip : layout.global).add(slot);
       layout.stamps[i] = slot.stamp;
-      if (!on_chip) layout.spilled |= 1U << i;
+      if (!on_chip) layout.spilled |= SlotMask{1} << i;
     }
     return layout;
   };
