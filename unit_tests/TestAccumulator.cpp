@@ -2,7 +2,9 @@
 
 #include <cmath>
 #include <limits>
+#include <thread>
 
+#include "Extremes.hpp"
 #include "Observe.hpp"
 
 namespace BellowsTest {
@@ -279,6 +281,141 @@ TEST(Accumulator, AnIntegerSumThrowsOnlyIfTheTotalDoesNotFit) {
   EXPECT_TRUE(throws_error([&] { static_cast<void>(total.value(Exec())); }, {"subject"}));
 }
 
+TEST(Accumulator, ASumOf64BitsThrowsOnlyIfTheTotalDoesNotFit) {
+  using Limits = std::numeric_limits<int64_t>;
+  Accumulator<int64_t> const total(Exec(), "subject");
+  auto const read = [&] { static_cast<void>(total.value(Exec())); };
+  combine(total, 2, {Limits::max(), 1});
+  EXPECT_TRUE(throws_error(read, {"subject", "above"}));
+  combine(total, 1, {-1});
+  EXPECT_EQ(total.value(Exec()), Limits::max());
+  total.clear(Exec());
+  // These wrap to zero, some of them in steps that a warp sums without carries.
+  for (int const shift : {57, 63}) {
+    combine(total, int64_t{1} << (64 - shift), {Limits::min() >> (63 - shift)});
+    EXPECT_TRUE(throws_error(read, {"subject", "below"}));
+    total.clear(Exec());
+    EXPECT_EQ(total.value(Exec()), 0);
+  }
+}
+
+TEST(Accumulator, SumsThatLeaveTheRangeAndComeBackAreRight) {
+  for (int64_t const num_bins : {1, 7, 300, 200000}) {
+    int64_t const n = sized(30000, 3000);
+    auto const values = awkward_integers(n, num_bins);
+    auto const bins = random_ints(n, std::min<int64_t>(num_bins, 300), num_bins);
+    Accumulator<int64_t> const totals(Exec(), "subject", num_bins);
+    combine(totals, n, values, bins);
+    // Each value and its complement add up to -1.
+    combine(totals, n, tabulate(n, [&](int64_t i) { return ~values[i]; }), bins);
+    std::vector<int64_t> expected(num_bins);
+    for (int const bin : bins) --expected[bin];
+    EXPECT_TRUE(holds(totals.values(Exec()), expected)) << num_bins;
+  }
+}
+
+TEST(Accumulator, UnsignedSumsWrap) {
+  Accumulator<std::uint8_t> const total(Exec(), "subject");
+  combine(total, 3, {200});
+  EXPECT_EQ(total.value(Exec()), 600 % 256);
+  EXPECT_TRUE(holds(total.values(Exec()), {600 % 256}));
+}
+
+// Each sequence goes to a bin of its own, and the last bin gets nothing.
+template <class T, class Operation>
+void check_extremes(T Extreme<T>::*result, T empty) {
+  auto const cases = extremes<T>();
+  std::vector<T> values;
+  std::vector<int> bins;
+  for (int bin = 0; bin < length(cases); ++bin) {
+    values.insert(values.end(), cases[bin].values.begin(), cases[bin].values.end());
+    bins.resize(values.size(), bin);
+  }
+  Accumulator<T, Operation> const accumulator(Exec(), "subject", length(cases) + 1);
+  combine(accumulator, length(values), values, bins);
+  auto const actual = to_host(accumulator.values(Exec()));
+  for (int bin = 0; bin < length(cases); ++bin) {
+    ASSERT_TRUE(identical(actual[bin], cases[bin].*result))
+        << " for " << testing::PrintToString(cases[bin].values);
+  }
+  EXPECT_EQ(actual.back(), empty);
+}
+
+TEST(Accumulator, MinAndMaxSkipNaNsAndOrderZeros) {
+  check_extremes<double, Op::Min>(&Extreme<double>::min, std::numeric_limits<double>::infinity());
+  check_extremes<float, Op::Max>(&Extreme<float>::max, -std::numeric_limits<float>::infinity());
+#ifndef __CUDACC__  // A GPU has no long double.
+  using Long = long double;
+  check_extremes<Long, Op::Min>(&Extreme<Long>::min, std::numeric_limits<Long>::infinity());
+#endif
+}
+
+TEST(Accumulator, AnEmptySumIsPositiveZero) {
+  EXPECT_TRUE(identical(Accumulator<float>(Exec(), "subject").value(Exec()), 0.0F));
+}
+
+// On a GPU, lanes look for peers among many bins only if neighbours share one.
+TEST(Accumulator, ManyBinsTakeSortedAndSkewedInput) {
+  constexpr int num_bins = 20000;
+  int64_t const n = sized(200000, 5000);
+  auto const bins = tabulate(n, [&](int64_t i) {
+    if (i < n / 2) return static_cast<int>(i / 11);
+    return scramble_below(i, 4) == 0 ? 5 : static_cast<int>(scramble_below(-i, num_bins));
+  });
+  Accumulator<int> const counts(Exec(), "subject", num_bins);
+  combine(counts, n, {1}, bins);
+  std::vector<int> expected(num_bins);
+  for (int const bin : bins) ++expected[bin];
+  EXPECT_TRUE(holds(counts.values(Exec()), expected));
+}
+
+TEST(Accumulator, ARefKeepsTheMemoryAlive) {
+  Accumulator<int>::ref_type ref;
+  auto const seen = observe([&] { ref = Accumulator<int>(Exec(), "subject", 1000).ref(); });
+  EXPECT_GE(seen.live_bytes, 8000);
+  EXPECT_EQ(ref.num_bins(), 1000);
+}
+
+TEST(Accumulator, AThreadThatEndsLeavesItsShardToTheNext) {
+  namespace Impl = Bellows::Impl;
+  if (options().one_thread) GTEST_SKIP() << "it starts threads";
+  std::vector<std::uint64_t> owners(Impl::max_host_shards);
+  auto const ask = [&] { return Impl::own_shard(owners.data(), Impl::max_host_shards); };
+  std::uint32_t const mine = ask();
+  std::vector<std::uint32_t> theirs(20);
+  for (auto& shard : theirs) std::thread([&] { shard = ask(); }).join();
+  EXPECT_NE(mine, 0U);
+  EXPECT_NE(theirs.front(), 0U);
+  EXPECT_NE(theirs.front(), mine);
+  EXPECT_TRUE(same(theirs, std::vector(theirs.size(), theirs.front())));
+}
+
+#ifdef KOKKOS_HAS_SHARED_SPACE
+using SharedTotal = Bellows::Accumulator<int, Op::Sum, Kokkos::SharedSpace>;
+
+struct CountItems {
+  SharedTotal::ref_type total;
+
+  KOKKOS_FUNCTION void operator()(int64_t /*item*/) const { total.combine(1); }
+};
+
+TEST(Accumulator, TakesUpdatesFromTheHostAndTheDeviceAtOnce) {
+  using Host = Kokkos::DefaultHostExecutionSpace;
+  int64_t const n = sized(1 << 22, 2000);
+  for (auto const& total : {SharedTotal(Exec(), "subject"), SharedTotal(Host(), "subject")}) {
+    Kokkos::fence();
+    CountItems const count{total.ref()};
+    for (int round = 0; round < 4; ++round) {
+      Kokkos::parallel_for(own_label, Range(0, n), count);
+      Kokkos::parallel_for(own_label, Kokkos::RangePolicy<Host>(0, n), count);
+    }
+    Kokkos::fence();
+    EXPECT_EQ(total.value(Exec()), 8 * n);
+    EXPECT_EQ(total.value(Host()), 8 * n);
+  }
+}
+#endif
+
 TEST(Accumulator, RejectsWrongSizes) {
   Exec const exec;
   Accumulator<int> const bins(exec, "subject", 42);
@@ -326,6 +463,16 @@ TEST(AccumulatorDeathTest, ASumThatDoesNotFitTheDeviceView) {
         total.value(Exec(), uninitialised<int>());
       },
       "3221225472");
+}
+
+TEST(AccumulatorDeathTest, ASumOf64BitsThatDoesNotFitTheDeviceView) {
+  expect_abort(
+      [] {
+        Accumulator<int64_t> const total(Exec(), "subject");
+        combine(total, 4, {int64_t{1} << 62});
+        total.values(Exec());
+      },
+      "does not fit");
 }
 
 TEST(AccumulatorDeathTest, NoBinWhereThereAreSeveral) {

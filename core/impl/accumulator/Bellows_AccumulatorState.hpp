@@ -1,0 +1,150 @@
+// What the copies of an Accumulator share: its memory, and the kernels that clear and read it.
+#ifndef BELLOWS_IMPL_ACCUMULATOR_STATE_HPP
+#define BELLOWS_IMPL_ACCUMULATOR_STATE_HPP
+
+#include <Bellows_Temporary.hpp>
+#include <impl/accumulator/Bellows_Shards.hpp>
+
+#include <string>
+#include <utility>
+
+namespace Bellows::Impl {
+
+// Shards for each side that reaches the memory, whichever of them `exec` is.
+template <class Cell, class Space, class Exec>
+ShardLayout lay_out_shards(Exec const& exec, std::string const& label, int64_t bins) {
+  using Device = Kokkos::DefaultExecutionSpace;
+  ShardLayout layout;
+  layout.bins = checked_size(label, "the number of bins", bins);
+  layout.pitch =
+      ceil_div(round_up(view_bytes<Cell*>(label, max(bins, 1)), shard_alignment), bytes_of<Cell>);
+  int64_t const room = all_shards_bytes / (layout.pitch * bytes_of<Cell>);
+  auto const up_to = [room](int64_t most) { return 1U << (bit_width(clamp(room, 1, most)) - 1); };
+  if constexpr (Kokkos::SpaceAccessibility<Kokkos::HostSpace, Space>::accessible) {
+    int64_t const threads =
+        is_gpu<Exec> ? Kokkos::DefaultHostExecutionSpace().concurrency() : exec.concurrency();
+    layout.host_shards = up_to(min(max_host_shards, shards_per_host_thread * threads));
+  }
+  if constexpr (is_gpu<Device> && Kokkos::SpaceAccessibility<Device, Space>::accessible) {
+    layout.gpu_shards = up_to(bins > max_sharded_bins ? 1 : max_gpu_shards);
+  }
+  return layout;
+}
+
+template <class Shards>
+struct ClearCells {
+  Shards shards;
+
+  KOKKOS_FUNCTION void operator()(int64_t i) const {
+    shards.cells.reset(i, Shards::Partial::none());
+  }
+};
+
+template <class Shards>
+struct FoldBins {
+  Shards shards;
+  typename Shards::Value* out;
+
+  KOKKOS_FUNCTION void operator()(int64_t bin) const { out[bin] = shards.fold(bin); }
+};
+
+template <class T, class Operation, class Out>
+struct WriteResults {
+  Shards<T, Operation> shards;
+  Out out;
+
+  KOKKOS_FUNCTION void operator()(int64_t bin) const {
+    auto const partial = shards.fold(bin);
+    T const result = Partial<T, Operation>::result(partial);
+    if constexpr (checks_overflow<Operation, T> && sizeof(T) < 8) {
+      if (result != partial) {
+        abort_with("Bellows::Accumulator: the sum does not fit its type", partial, largest<T>);
+      }
+    } else if constexpr (checks_overflow<Operation, T>) {
+      if (partial.carries != 0) {
+        Kokkos::abort("Bellows::Accumulator: the sum does not fit its type");
+      }
+    }
+    if constexpr (rank_of<Out> == 0) {
+      out() = result;
+    } else {
+      out(bin) = result;
+    }
+  }
+};
+
+template <class T, class Operation, class Space>
+struct AccumulatorState {
+  using Shards = Impl::Shards<T, Operation>;
+  using Partial = typename Shards::Partial;
+  using Cells = typename Shards::Cells;
+  using Cell = typename Cells::Cell;
+  using Storage = Kokkos::View<uint64_t*, Space>;
+  static constexpr char const* kind = "Accumulator";
+
+  template <class Exec>
+  AccumulatorState(Exec const& exec, std::string name, int64_t bins) : label(std::move(name)) {
+    ShardLayout const layout = lay_out_shards<Cell, Space>(exec, label, bins);
+    int64_t const cell_words = ceil_div(Cells::planes * layout.num_cells() * bytes_of<Cell>, 8);
+    storage = allocate<Storage>(exec, label, cell_words + layout.host_shards);
+    shards.layout = layout;
+    shards.cells = Cells::at(reinterpret_cast<Cell*>(storage.data()), layout.num_cells());
+    shards.owners = storage.data() + cell_words;
+    fill(exec, "Bellows::Accumulator::clear", shards.owners, layout.host_shards, uint64_t{0});
+    clear(exec);
+  }
+
+  template <class Exec>
+  void clear(Exec const& exec) const {
+    int64_t const cells = shards.layout.num_cells();
+    ClearCells<Shards> const reset{shards};
+    if (is_synchronous<Exec> && cells <= caller_fill_bytes / bytes_of<Cell>) {
+      for (int64_t i = 0; i < cells; ++i) reset(i);
+    } else {
+      for_each_index(exec, "Bellows::Accumulator::clear", cells, reset);
+    }
+  }
+
+  // The result of the only bin. Waits.
+  template <class Exec>
+  T value(Exec const& exec) const {
+    check_bins(1);
+    Temporary<typename Partial::type, Space> const folded(exec, label);
+    for_each_index(exec, "Bellows::Accumulator::fold", 1, FoldBins<Shards>{shards, folded.data()});
+    auto const partial = read(exec, folded.data(), Space{});
+    T const result = Partial::result(partial);
+    if constexpr (checks_overflow<Operation, T> && sizeof(T) < 8) {
+      if (result != partial) {
+        fail(label, "the sum is ", partial, ", which a type of ", sizeof(T),
+             " bytes does not hold; use a wider one");
+      }
+    } else if constexpr (checks_overflow<Operation, T>) {
+      if (partial.carries != 0) {
+        fail(label, "the sum is ", partial.carries > 0 ? "above" : "below",
+             " the range of a signed type of ", sizeof(T), " bytes");
+      }
+    }
+    return result;
+  }
+
+  template <class Exec, class Out>
+  void write_values(Exec const& exec, Out const& out) const {
+    check_bins(static_cast<int64_t>(out.size()));
+    for_each_index(exec, "Bellows::Accumulator::fold", shards.bins(),
+                   WriteResults<T, Operation, Out>{shards, out});
+  }
+
+  void check_bins(int64_t asked) const {
+    if (asked != shards.bins()) {
+      fail(label, "asked for ", asked, " results, but there are ", shards.bins(), " bins");
+    }
+  }
+
+  std::string label;
+  Storage storage;  // the cells, and then the owners
+  Shards shards;
+};
+
+}  // namespace Bellows::Impl
+
+#endif
