@@ -1,7 +1,7 @@
 #ifndef BELLOWS_ERROR_HPP
 #define BELLOWS_ERROR_HPP
 
-#include <impl/backend/Bellows_Bits.hpp>
+#include <impl/backend/Bellows_Backend.hpp>
 
 #include <cstdio>
 #include <sstream>
@@ -61,7 +61,7 @@ KOKKOS_INLINE_FUNCTION void abort_with(char const* message, long long asked, lon
       (std::fprintf(stderr, "%s (asked %lld, available %lld)\n", message, asked, available);))
   BELLOWS_IMPL_ON_DEVICE(
       (Kokkos::printf("%s (asked %lld, available %lld)\n", message, asked, available);))
-  Kokkos::abort(message);
+  abort_kernel(message);
 }
 
 // Aborts unless 0 <= index < size.

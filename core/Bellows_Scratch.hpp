@@ -39,7 +39,7 @@ class Scratch {
       using Shape = Impl::SlotShape<DataType>;
       auto const shape = Shape::of(extents...);
       if (top_.frames != start_.frames + 1) {
-        Kokkos::abort("Bellows: only the innermost frame of a stack may take from it");
+        Impl::abort_kernel("Bellows: only the innermost frame of a stack may take from it");
       }
       char* const memory = Impl::align_up(base_ + top_.used, alignof(typename Shape::value_type));
       std::int64_t const bytes = shape.checked_bytes();
@@ -144,7 +144,7 @@ class Scratch {
   template <class Slot>
   KOKKOS_FUNCTION int index_of(Slot const& slot) const {
     if (slot.stamp != layout_.stamps[slot.index]) {
-      Kokkos::abort("Bellows: the slot is not of the ScratchPlan that this kernel was given");
+      Impl::abort_kernel("Bellows: the slot is not of the ScratchPlan that this kernel was given");
     }
     return slot.index;
   }

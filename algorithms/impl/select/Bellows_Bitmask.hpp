@@ -65,12 +65,17 @@ struct MarkKernel {
     for (int64_t chunk = begin; chunk < end; chunk += chunk_items<Exec>) {
       uint32_t const mine = end - chunk >= chunk_items<Exec> ? test_all(chunk + warp.lane)
                                                              : test_until(chunk + warp.lane, end);
-      bitmask.words[chunk / word_bits + warp.lane] = warp.transpose(mine);
+      bitmask.words[chunk / word_bits + word_of(warp.lane)] = warp.transpose(mine);
       count += popcount(mine);
     }
     count = warp.sum(count);
     if (warp.leads()) bitmask.sums[warp.in_league] = count;
     if (last_warp.arrivals) last_warp.arrive(warp, bitmask.sums, static_cast<int>(bitmask.tiles()));
+  }
+
+  // Which word of a chunk a lane has after the transposition. With 64 lanes, each test fills two.
+  KOKKOS_FUNCTION static int word_of(int lane) {
+    return lanes <= word_bits ? lane : lane % word_bits * (lanes / word_bits) + lane / word_bits;
   }
 
   // Nothing is stored between the tests of a batch, so all their loads are under way together.

@@ -48,6 +48,13 @@ KOKKOS_INLINE_FUNCTION constexpr int bit_width(int64_t x) {
   return width;
 }
 
+// The upper half of the 128-bit product, for targets that have no type of that width.
+KOKKOS_INLINE_FUNCTION constexpr uint64_t multiply_high_by_halves(uint64_t a, uint64_t b) {
+  constexpr uint64_t low = 0xffffffffU;
+  uint64_t const middle = (a >> 32) * (b & low) + ((a & low) * (b & low) >> 32);
+  return (a >> 32) * (b >> 32) + (middle >> 32) + (((a & low) * (b >> 32) + (middle & low)) >> 32);
+}
+
 template <class T>
 inline constexpr int64_t bytes_of = static_cast<int64_t>(sizeof(T));
 

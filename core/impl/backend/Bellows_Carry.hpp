@@ -41,12 +41,9 @@ KOKKOS_INLINE_FUNCTION int add_by_halves(uint32_t* halves, int64_t amount) {
 // Like `add`, but waits for the word in order to return the carry.
 template <Scope S, class T>
 KOKKOS_INLINE_FUNCTION int add_with_carry(T* word, T amount) {
-#ifdef __CUDA_ARCH__
-  if constexpr (S == Scope::team && sizeof(T) == 8) {
+  if constexpr (has_narrow_atomics<S> && sizeof(T) == 8) {
     return add_by_halves<S>(reinterpret_cast<uint32_t*>(word), amount);
-  } else
-#endif
-  {
+  } else {
     using Unsigned = std::make_unsigned_t<T>;
     auto const held =
         fetch_add<S>(reinterpret_cast<Unsigned*>(word), static_cast<Unsigned>(amount));

@@ -1,5 +1,5 @@
-// Warp primitives. The portable warp has one lane, so that a kernel written for warps is, on a CPU,
-// a loop of one thread over a contiguous run.
+// Warp primitives. A warp has 1, 32 or 64 lanes. With one, a kernel written for warps is a loop of
+// each thread over a contiguous run.
 #ifndef BELLOWS_IMPL_WARP_HPP
 #define BELLOWS_IMPL_WARP_HPP
 
@@ -7,27 +7,26 @@
 
 namespace Bellows::Impl {
 
-inline constexpr uint32_t all_lanes = 0xffffffffU;
-
 // The `value` of lane `from`. All lanes of `mask` call this together.
-template <class T>
-KOKKOS_INLINE_FUNCTION T shuffle([[maybe_unused]] uint32_t mask, T const& value,
+template <class Mask, class T>
+KOKKOS_INLINE_FUNCTION T shuffle([[maybe_unused]] Mask mask, T const& value,
                                  [[maybe_unused]] int from) {
-#ifdef __CUDA_ARCH__
-  constexpr int size = (sizeof(T) + 3) / 4;
-  auto words = from_bytes<Kokkos::Array<uint32_t, size>>(value);
-  BELLOWS_IMPL_UNROLL
-  for (int i = 0; i < size; ++i) words[i] = __shfl_sync(mask, words[i], from);
-  return from_bytes<T>(words);
-#else
-  return value;
-#endif
+  if constexpr (Target::lanes == 1) {
+    return value;
+  } else {
+    constexpr int size = (sizeof(T) + 3) / 4;
+    auto words = from_bytes<Kokkos::Array<uint32_t, size>>(value);
+    BELLOWS_IMPL_UNROLL
+    for (int i = 0; i < size; ++i) words[i] = Target::shuffle(mask, words[i], from);
+    return from_bytes<T>(words);
+  }
 }
 
 // A whole warp of one of the library's kernels. All its lanes make each call together.
 template <class Exec>
 struct Warp {
   static constexpr int lanes = warp_lanes<Exec>;
+  using Mask = LaneMask<lanes>;
 
   template <class Member>
   KOKKOS_FUNCTION explicit Warp(Member const& team)
@@ -39,46 +38,44 @@ struct Warp {
 
   // Orders the lanes' accesses to memory.
   KOKKOS_FUNCTION void sync() const {
-#ifdef __CUDA_ARCH__
-    __syncwarp();
-#endif
+    if (lanes > 1) Target::sync_warp();
   }
 
   // A bit for each lane whose `vote` is true.
-  KOKKOS_FUNCTION uint32_t ballot(bool vote) const {
-#ifdef __CUDA_ARCH__
-    return __ballot_sync(all_lanes, vote);
-#else
-    return vote;
-#endif
+  KOKKOS_FUNCTION Mask ballot(bool vote) const {
+    return lanes == 1 ? Mask{vote} : static_cast<Mask>(Target::ballot(vote));
   }
 
   KOKKOS_FUNCTION bool any(bool vote) const { return ballot(vote) != 0; }
 
   // Those lanes `among` whose `value` has the same low `bits`. CUDA's own match takes a turn for
   // each distinct value.
-  KOKKOS_FUNCTION uint32_t match(uint32_t among, uint32_t value, int bits) const {
+  KOKKOS_FUNCTION Mask match(Mask among, uint32_t value, int bits) const {
     if (lanes == 1) return among;
     for (int b = 0; b < bits; ++b) {
       bool const set = (value >> b & 1) != 0;
-      uint32_t const with_bit = ballot(set);
+      Mask const with_bit = ballot(set);
       among &= set ? with_bit : ~with_bit;
     }
     return among;
   }
 
-  KOKKOS_FUNCTION static int count(uint32_t ballot) {
+  KOKKOS_FUNCTION static int count(Mask ballot) {
     return lanes == 1 ? static_cast<int>(ballot) : popcount(ballot);
   }
 
   // How many lanes before this one are in `ballot`.
-  KOKKOS_FUNCTION int count_before(uint32_t ballot) const {
-    return lanes == 1 ? 0 : popcount(ballot & ((1U << lane) - 1));
+  KOKKOS_FUNCTION int count_before(Mask ballot) const {
+    return lanes == 1 ? 0 : popcount(ballot & ((Mask{1} << lane) - 1));
   }
 
   template <class T>
-  KOKKOS_FUNCTION T from_lane(int from, T const& value) const {
-    return shuffle(all_lanes, value, from);
+  KOKKOS_FUNCTION T from_lane([[maybe_unused]] int from, T const& value) const {
+    if constexpr (lanes == 1) {
+      return value;
+    } else {
+      return shuffle(all_lanes<lanes>, value, from);
+    }
   }
 
   // The result of `f()`, which one lane calls for all.
@@ -104,30 +101,19 @@ struct Warp {
     return true;
   }
 
-  template <class T>
+  template <class T, class On = Target>
   KOKKOS_FUNCTION T inclusive_sum(T value) const {
-    BELLOWS_IMPL_UNROLL
-    for (int step = 1; step < lanes; step *= 2) {
-      T const earlier = from_lane(lane - step, value);
-      if (lane >= step) value += earlier;
+    if constexpr (lanes > 1 && On::has_inclusive_sum && std::is_same_v<T, uint32_t>) {
+      return On::inclusive_sum(value);
+    } else {
+      BELLOWS_IMPL_UNROLL
+      for (int step = 1; step < lanes; step *= 2) {
+        T const earlier = from_lane(lane - step, value);
+        if (lane >= step) value += earlier;
+      }
+      return value;
     }
-    return value;
   }
-
-#ifdef __CUDA_ARCH__
-  // In half the instructions, as the shuffle itself says whether there is an earlier lane.
-  KOKKOS_FUNCTION uint32_t inclusive_sum(uint32_t value) const {
-    BELLOWS_IMPL_UNROLL
-    for (int step = 1; step < lanes; step *= 2) {
-      asm volatile(
-          "{ .reg .b32 t; .reg .pred p; shfl.sync.up.b32 t|p, %0, %1, 0, -1;"
-          "  @p add.u32 %0, %0, t; }"
-          : "+r"(value)
-          : "r"(step));
-    }
-    return value;
-  }
-#endif
 
   template <class T>
   KOKKOS_FUNCTION T sum(T value) const {
@@ -159,11 +145,12 @@ struct Warp {
                     [&](int k) { to[k] = reinterpret_cast<Piece const*>(from)[k]; });
   }
 
-  // Bit k of lane l becomes bit l of lane k, by swapping ever smaller blocks across the diagonal.
+  // Within each 32 lanes, bit k of lane l becomes bit l of lane k, by swapping ever smaller blocks
+  // across the diagonal.
   KOKKOS_FUNCTION uint32_t transpose(uint32_t bits) const {
     uint32_t low = 0x0000ffffU;
     BELLOWS_IMPL_UNROLL
-    for (int step = lanes / 2; step > 0; step /= 2) {
+    for (int step = lanes == 1 ? 0 : 16; step > 0; step /= 2) {
       uint32_t const other = from_lane(lane ^ step, bits);
       bits = (lane & step) == 0 ? (bits & low) | ((other & low) << step)
                                 : (bits & ~low) | ((other & ~low) >> step);
@@ -180,15 +167,11 @@ struct Warp {
 // The lanes that reach this point together with the same address, in any kernel, however divergent.
 class Peers {
  public:
-  KOKKOS_FUNCTION explicit Peers([[maybe_unused]] void const* address) {
-#ifdef __CUDA_ARCH__
-    mask_ = __match_any_sync(__activemask(), reinterpret_cast<unsigned long long>(address));
-    asm("mov.u32 %0, %%laneid;" : "=r"(lane_));
-#endif
-  }
+  KOKKOS_FUNCTION explicit Peers(void const* address)
+      : mask_(Target::lanes_with(address)), lane_(Target::lane()) {}
 
   KOKKOS_FUNCTION int size() const { return popcount(mask_); }
-  KOKKOS_FUNCTION int rank() const { return popcount(mask_ & ((1U << lane_) - 1)); }
+  KOKKOS_FUNCTION int rank() const { return popcount(mask_ & ((Mask{1} << lane_) - 1)); }
 
   template <class T>
   KOKKOS_FUNCTION T from_first(T const& value) const {
@@ -199,16 +182,16 @@ class Peers {
   template <class T, class Op>
   KOKKOS_FUNCTION T reduce(T const& own, Op const& op) const {
     T value = own;
-    if (mask_ == all_lanes) {
+    if (mask_ == all_lanes<Target::lanes>) {
       BELLOWS_IMPL_UNROLL
-      for (int step = 16; step > 0; step /= 2) {
-        value = op(value, shuffle(all_lanes, value, lane_ ^ step));
+      for (int step = Target::lanes / 2; step > 0; step /= 2) {
+        value = op(value, shuffle(all_lanes<Target::lanes>, value, lane_ ^ step));
       }
       return value;
     }
     // Pointer jumping: each round doubles both the run of peers that `value` covers and the
     // distance to `next`, the first peer beyond that run.
-    uint32_t const later = mask_ & ~((2U << lane_) - 1);
+    Mask const later = mask_ & ~((Mask{2} << lane_) - 1);
     int next = later == 0 ? lane_ : lowest_bit(later);
     for (int run = 1; run < size(); run *= 2) {
       T const other = shuffle(mask_, value, next);
@@ -219,8 +202,10 @@ class Peers {
   }
 
  private:
-  uint32_t mask_ = 1;
-  int lane_ = 0;
+  using Mask = LaneMask<Target::lanes>;
+
+  Mask mask_;
+  int lane_;
 };
 
 // Takes the next number from `counter`, with one atomic for all the lanes that want one.

@@ -25,7 +25,7 @@ struct Compaction {
     int kept = 0;
     read_run(warp, begin, end, load, [&](int /*k*/, T const& value, bool valid) {
       bool const wanted = valid && static_cast<bool>(keep(value));
-      uint32_t const ballot = warp.ballot(wanted);
+      auto const ballot = warp.ballot(wanted);
       if (wanted || (Warp<Exec>::lanes == 1 && bytes_of<T> <= blind_store_bytes))
         buffer[kept + warp.count_before(ballot)] = value;
       kept += warp.count(ballot);

@@ -37,7 +37,7 @@ KOKKOS_INLINE_FUNCTION int64_t look_back(Warp<Exec> const& warp, uint64_t const*
   for (int64_t at = tile - 1 - warp.lane;; at -= warp.lanes) {
     uint64_t status = at < 0 ? TileStatus::inclusive(0) : load_relaxed(statuses + at);
     for (; status == 0; status = load_relaxed(statuses + at)) pause();
-    uint32_t const inclusive = warp.ballot(TileStatus::is_inclusive(status));
+    auto const inclusive = warp.ballot(TileStatus::is_inclusive(status));
     if (warp.count_before(inclusive) == 0) sum += TileStatus::sum(status);
     if (inclusive != 0) return warp.sum(sum);
   }

@@ -56,7 +56,7 @@ struct RadixKernel {
   // Lanes with the same digit take consecutive places, in their order.
   KOKKOS_FUNCTION static int64_t next_place(Warp<Exec> const& warp, int64_t* counters,
                                             uint32_t digit, bool valid) {
-    uint32_t const same = warp.match(warp.ballot(valid), digit, Tuning<Exec>::radix_bits);
+    auto const same = warp.match(warp.ballot(valid), digit, Tuning<Exec>::radix_bits);
     int64_t const place = counters[digit] + warp.count_before(same);
     warp.sync();
     if (valid && warp.count_before(same) == 0) counters[digit] += warp.count(same);
