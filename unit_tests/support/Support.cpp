@@ -75,7 +75,7 @@ int team_size_near(int wanted) {
 }
 
 void keep_busy(Exec const& exec, int64_t threads) {
-  int64_t const steps = sized(200000, 2000);
+  int64_t const steps = emulated ? 1 : sized(200000, 2000);  // Its kernels never overlap.
   Kokkos::parallel_for(
       own_label, Range(exec, 0, threads), KOKKOS_LAMBDA(int64_t i) {
         std::uint64_t volatile state = i;

@@ -38,6 +38,14 @@ struct Tag {};
 
 inline constexpr bool on_host = std::is_same_v<Space, Kokkos::HostSpace>;
 
+#ifdef BELLOWS_EMULATED_LANES
+inline constexpr bool emulated = true;
+inline void reseed_backend(std::uint64_t seed) { Emulator::reseed(seed); }
+#else
+inline constexpr bool emulated = false;
+inline void reseed_backend(std::uint64_t /*seed*/) {}
+#endif
+
 // Kokkos 3 has a single instance, reports no fences to tools, and on Serial has no real atomics.
 inline constexpr bool has_instances = KOKKOS_VERSION >= 40000;
 
@@ -73,6 +81,7 @@ struct Options {
   bool large = false;
   bool one_thread = false;
   int rounds = 12;
+  int seed = 1;
 };
 Options& options();
 

@@ -1,3 +1,5 @@
+#include <Bellows_Temporary.hpp>
+
 #include <charconv>
 #include <iostream>
 #include <optional>
@@ -17,6 +19,7 @@ constexpr char const* usage =
     "  --large            also run the Scale tests, which need up to 60 GB\n"
     "  --one-thread       let instances take turns on one host thread, as initcheck needs\n"
     "  --rounds=N         rounds of each contention test, at least 1\n"
+    "  --seed=N           the order in which the threads of the emulated GPU take turns\n"
     "  --on-chip-bytes=N  limit on-chip scratch per team; 0 spills all of it\n";
 
 // The number in `argument`, if that is `flag` followed by one that is not negative.
@@ -39,6 +42,8 @@ bool apply_flag(std::string_view argument) {
     options.one_thread = true;
   } else if (auto const rounds = number_after("--rounds=", argument); rounds > 0) {
     options.rounds = *rounds;
+  } else if (auto const seed = number_after("--seed=", argument)) {
+    options.seed = *seed;
   } else if (auto const bytes = number_after("--on-chip-bytes=", argument)) {
     Bellows::Impl::overrides().on_chip_bytes = *bytes;
   } else {
@@ -46,6 +51,14 @@ bool apply_flag(std::string_view argument) {
   }
   return true;
 }
+
+// Lets a test on the emulated GPU take the same course alone as it did after others.
+class FreshStart : public testing::EmptyTestEventListener {
+  void OnTestStart(testing::TestInfo const& /*test*/) override {
+    Bellows::release_cache();
+    BellowsTest::reseed_backend(BellowsTest::options().seed);
+  }
+};
 
 }  // namespace
 
@@ -61,5 +74,6 @@ int main(int argc, char** argv) {
     (help ? std::cout : std::cerr) << usage;
     return help ? 0 : 2;
   }
+  if (BellowsTest::emulated) testing::UnitTest::GetInstance()->listeners().Append(new FreshStart);
   return RUN_ALL_TESTS();
 }
