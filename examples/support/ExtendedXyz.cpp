@@ -1,77 +1,70 @@
 #include <algorithm>
-#include <map>
 
 #include "Atoms.hpp"
+#include "CommentLine.hpp"
 #include "Frame.hpp"
 
 namespace Examples {
 namespace {
 
-using Keys = std::map<std::string, std::string_view>;
-
 // What may stand between the numbers of "1 2 3", {1 2 3} or [[1, 2], [3, 4]].
 constexpr std::string_view list_separators = " \t,[]{}";
 
-void skip_blanks(std::string_view& text) {
-  text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
-}
-
-// Removes a bare, quoted or bracketed word from the front of `text` and returns it unquoted.
-std::string_view take_word(std::string_view& text, std::string_view bare_word_ends) {
-  char const quote_mark = starts_with(text, "\"") || starts_with(text, "'") ? text[0] : '\0';
-  std::size_t const begin = quote_mark == '\0' ? 0 : 1;
-  std::size_t end = begin;
-  for (std::int64_t depth = 0; end < text.size(); ++end) {
-    char const c = text[end];
-    if (quote_mark != '\0') {
-      if (c == quote_mark) break;
-      if (c == '\\') ++end;
-    } else if (c == '[' || c == '{') {
-      ++depth;
-    } else if (c == ']' || c == '}') {
-      --depth;
-    } else if (depth <= 0 && bare_word_ends.find(c) != std::string_view::npos) {
-      break;
+// The value of one of the format's own keys, in either case. A user's key may have the same name,
+// as `lattice=fcc` has, so a value of the right form comes first, and then the format's own
+// spelling.
+std::optional<std::string_view> find_value(LineReader const& in, std::string_view key,
+                                           bool (*has_form)(std::string_view)) {
+  std::vector<KeyValue> found;
+  CommentLine line(in.line());
+  while (auto const pair = line.next()) {
+    if (lower_case(pair->key) == lower_case(key)) found.push_back(*pair);
+  }
+  if (found.empty()) return std::nullopt;
+  auto const rank = [&](KeyValue const& pair) {
+    return std::pair(has_form(pair.value), pair.key == key);
+  };
+  auto const best =
+      *std::max_element(found.begin(), found.end(),
+                        [&](KeyValue const& a, KeyValue const& b) { return rank(a) < rank(b); });
+  for (auto const& other : found) {
+    if (rank(other) == rank(best) && other.value != best.value) {
+      in.fail(key, " is given twice, as ", quote(best.value), " and as ", quote(other.value));
     }
   }
-  auto const word = text.substr(begin, end - begin);
-  text.remove_prefix(std::min(end + begin, text.size()));
-  skip_blanks(text);
-  return word;
+  return best.value;
 }
 
-Keys parse_keys(std::string_view line) {
-  Keys keys;
-  for (skip_blanks(line); !line.empty();) {
-    auto const key = take_word(line, " \t\f\v=");
-    if (!starts_with(line, "=")) continue;
-    line.remove_prefix(1);
-    skip_blanks(line);
-    keys[lower_case(key)] = take_word(line, blanks);
-  }
-  return keys;
+bool is_list_of_numbers(std::string_view value) {
+  auto const words = split(value, list_separators);
+  return words.size() > 1 && std::any_of(words.begin(), words.end(), to_real);
 }
 
-Atoms::Vector parse_lattice(LineReader const& in, Keys const& keys) {
-  auto const lattice = keys.find("lattice");
-  if (lattice == keys.end()) {
-    in.fail(R"(the box is missing: the comment line needs Lattice="Lx 0 0 0 Ly 0 0 0 Lz")");
+Atoms::Vector parse_lattice(LineReader const& in) {
+  auto const lattice = find_value(in, "Lattice", is_list_of_numbers);
+  if (!lattice) {
+    bool const is_hidden = lower_case(in.line()).find("lattice=") != std::string::npos;
+    in.fail(R"(the box is missing: the comment line needs Lattice="Lx 0 0 0 Ly 0 0 0 Lz")",
+            is_hidden ? " (its Lattice is part of another word, or in quotes or brackets)" : "");
   }
   std::vector<double> v;
-  for (auto const word : split(lattice->second, list_separators)) {
+  for (auto const word : split(*lattice, list_separators)) {
     v.push_back(in.real(word, "a box component"));
   }
-  if (v.size() != 9) in.fail_expecting("a Lattice of 9 numbers");
+  if (v.size() == 3) return orthorhombic_box(in, {v[0], v[1], v[2]}, {});
+  if (v.size() != 9) {
+    in.fail("expected a Lattice of 3 or 9 numbers in quotes, found ", quote(*lattice));
+  }
   return orthorhombic_box(in, {v[0], v[4], v[8]}, {v[1], v[2], v[3], v[5], v[6], v[7]});
 }
 
-void require_periodic(LineReader const& in, Keys const& keys) {
-  auto const pbc = keys.find("pbc");
-  if (pbc == keys.end()) return;
-  for (auto const word : split(pbc->second, list_separators)) {
+void require_periodic(LineReader const& in) {
+  auto const pbc = find_value(in, "pbc", [](std::string_view value) { return !value.empty(); });
+  if (!pbc) return;
+  for (auto const word : split(*pbc, list_separators)) {
     auto const flag = lower_case(word);
     if (flag != "t" && flag != "true" && flag != "1") {
-      in.fail("the box has to be periodic on all three axes, but pbc is ", quote(pbc->second));
+      in.fail("the box has to be periodic on all three axes, but pbc is ", quote(*pbc));
     }
   }
 }
@@ -83,10 +76,11 @@ struct Columns {
 };
 
 // Properties is a list of NAME:TYPE:WIDTH. Without it a line is "SPECIES X Y Z" and anything more.
-Columns parse_properties(LineReader const& in, Keys const& keys) {
-  auto const properties = keys.find("properties");
-  if (properties == keys.end()) return {1, 4, std::numeric_limits<std::size_t>::max()};
-  auto const words = split(properties->second, ":");
+Columns parse_properties(LineReader const& in) {
+  auto const properties = find_value(
+      in, "Properties", [](std::string_view value) { return split(value, ":").size() > 1; });
+  if (!properties) return {1, 4, std::numeric_limits<std::size_t>::max()};
+  auto const words = split(*properties, ":");
   std::optional<std::size_t> of_x;
   std::size_t total = 0;
   for (std::size_t k = 0; k + 2 < words.size(); k += 3) {
@@ -96,7 +90,7 @@ Columns parse_properties(LineReader const& in, Keys const& keys) {
   }
   if (words.size() % 3 != 0 || !of_x) {
     in.fail("Properties has to be a list of NAME:TYPE:WIDTH with pos:R:3 in it, not ",
-            quote(properties->second));
+            quote(*properties));
   }
   return {*of_x, total, total};
 }
@@ -109,10 +103,9 @@ Atoms parse_extended_xyz(std::string_view text, std::string const& file) {
   auto const count = parse_atom_count(in);
 
   in.advance_to("the comment line with the box");
-  auto const keys = parse_keys(in.line());
-  auto const box = parse_lattice(in, keys);
-  require_periodic(in, keys);
-  auto const columns = parse_properties(in, keys);
+  auto const box = parse_lattice(in);
+  require_periodic(in);
+  auto const columns = parse_properties(in);
 
   Atoms atoms{box, parse_atom_lines(in, count, [&columns](LineReader const& atom) {
                 auto const words = atom.words();

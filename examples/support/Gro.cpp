@@ -6,6 +6,12 @@
 namespace Examples {
 namespace {
 
+constexpr std::size_t columns_before_point = 4;
+
+std::ptrdiff_t count_points(std::string_view text) {
+  return std::count(text.begin(), text.end(), '.');
+}
+
 bool is_lone_integer(LineReader const& in) {
   auto const words = in.words();
   return words.size() == 1 && to_integer(words[0]);
@@ -23,13 +29,18 @@ void advance_to_atom_count(LineReader& in) {
 // its decimal point, and the distance between two points gives their width.
 std::optional<Atoms::Vector> position_in_fixed_columns(std::string_view line) {
   constexpr std::size_t begin = 20;
-  constexpr std::size_t first_point = begin + 4;
+  constexpr std::size_t first_point = begin + columns_before_point;
   auto const second_point = line.find('.', first_point + 1);
   if (line.find('.') != first_point || second_point == std::string_view::npos) return std::nullopt;
   auto const width = second_point - first_point;
   if (line.size() < begin + 3 * width || line.find('.', second_point + 1) != second_point + width) {
     return std::nullopt;
   }
+  // More digits or an exponent after z are its own, unless they start a velocity that touches it.
+  auto const after = line.substr(begin + 3 * width);
+  auto const run_on = after.substr(0, after.find_first_of(blanks));
+  if (run_on.find_first_of("0123456789eEdD") == 0 && count_points(run_on) == 0) return std::nullopt;
+
   Atoms::Vector position{};
   for (std::size_t axis = 0; axis < 3; ++axis) {
     auto const words = split(line.substr(begin + axis * width, width));
@@ -40,15 +51,57 @@ std::optional<Atoms::Vector> position_in_fixed_columns(std::string_view line) {
   return position;
 }
 
+// The numbers that touch in a word, or else the word. They have as many decimals as the last has,
+// and each after the first fills its column, or it would not touch.
+std::vector<std::string_view> split_touching(std::string_view word) {
+  if (count_points(word) < 2) return {word};
+  auto const point_and_decimals = word.size() - word.rfind('.');
+  std::vector<std::string_view> numbers;
+  for (auto rest = word; !rest.empty(); rest.remove_prefix(numbers.back().size())) {
+    auto const point = rest.find('.');
+    if (point == std::string_view::npos) return {word};
+    auto const number = rest.substr(0, point + point_and_decimals);
+    bool const fills_column =
+        numbers.empty() || point == columns_before_point || number.size() == numbers[0].size();
+    if (!fills_column || !to_real(number)) return {word};
+    numbers.push_back(number);
+  }
+  return numbers;
+}
+
+std::vector<std::string_view> separate_words(LineReader const& in) {
+  std::vector<std::string_view> words;
+  for (auto const word : in.words()) {
+    auto const parts = split_touching(word);
+    words.insert(words.end(), parts.begin(), parts.end());
+  }
+  return words;
+}
+
+// An atom's number stands alone, or has five digits and touches the name.
+bool ends_in_atom_number(std::string_view word) {
+  return to_integer(word.substr(word.size() - std::min<std::size_t>(word.size(), 5))).has_value();
+}
+
 // For a line whose columns an editor has moved. Names and the atom's number may be one word or
 // several, so the coordinates are known by their decimal points.
 Atoms::Vector position_in_words(LineReader const& in) {
-  auto const words = in.words();
+  auto const words = separate_words(in);
   auto const x = std::find_if(words.begin() + 1, words.end(), [](std::string_view word) {
-    return is_non_finite(word) || (word.find('.') != std::string_view::npos && to_real(word));
+    return is_non_finite(word) || (count_points(word) > 0 && to_real(word));
   });
   if (words.end() - x != 3 && words.end() - x != 6) {
     in.fail_expecting("an atom with 3 coordinates and perhaps 3 velocities");
+  }
+  // If what came before has room for three coordinates, these numbers are the velocities.
+  auto const labels = in.line().substr(0, x->data() - in.line().data());
+  if (x - words.begin() > 5 || count_points(labels) >= 3 ||
+      labels.find("********") != std::string_view::npos) {
+    in.fail("the coordinates have to be in their columns, or be apart and have decimal points: ",
+            quote(labels));
+  }
+  if (to_real(*x) && x->find('.') > columns_before_point && !ends_in_atom_number(x[-1])) {
+    in.fail("the columns have moved, and the atom's number touches x in ", quote(*x));
   }
   return parse_position(in, &*x);
 }
@@ -59,7 +112,14 @@ Atoms::Vector parse_atom(LineReader const& in) {
 }
 
 Atoms::Vector parse_box(LineReader const& in) {
-  auto const words = in.words();
+  auto const words = separate_words(in);
+  for (auto const word : words) {
+    if (count_points(word) > 1 &&
+        word.find_first_not_of("0123456789-.") == std::string_view::npos) {
+      in.fail("the box's numbers touch and are not in equal columns; put blanks between them: ",
+              quote(word));
+    }
+  }
   if (words.size() != 3 && words.size() != 9) in.fail_expecting("a box of 3 or 9 numbers");
   std::vector<double> v(words.size());
   std::transform(words.begin(), words.end(), v.begin(),

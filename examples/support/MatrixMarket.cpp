@@ -25,6 +25,8 @@ struct Entry {
   int row;
   int column;
   double value;
+  std::int64_t line = 0;
+  bool is_mirrored = false;
 };
 
 bool advance_past_comments(LineReader& in) {
@@ -46,16 +48,20 @@ std::string keyword(LineReader const& in, std::string_view word, std::string_vie
 
 void parse_banner(LineReader& in, Header& header) {
   in.advance_to("the banner");
-  auto const words = in.words();
-  if (words.size() != 5 || lower_case(words[0]) != "%%matrixmarket") {
+  // A banner that went through printf has one percent sign left.
+  auto const words = split(in.line(), " \t\f\v%");
+  if (words.size() != 5 || lower_case(words[0]) != "matrixmarket") {
     in.fail("expected the banner '%%MatrixMarket matrix FORMAT FIELD SYMMETRY', found ",
             quote(in.line()));
   }
   keyword(in, words[1], "object", "matrix");
   header.dense = keyword(in, words[2], "format", "coordinate, array") == "array";
-  header.pattern = keyword(in, words[3], "field", "real, double, integer, pattern") == "pattern";
-  auto const symmetry = keyword(in, words[4], "symmetry", "general, symmetric, skew-symmetric");
-  if (symmetry == "symmetric") header.symmetry = Symmetry::symmetric;
+  header.pattern = keyword(in, words[3], "field",
+                           "real, double, integer, unsigned-integer, pattern") == "pattern";
+  auto const symmetry =
+      keyword(in, words[4], "symmetry", "general, symmetric, skew-symmetric, hermitian");
+  // No value is complex, so each is its own conjugate.
+  if (symmetry == "symmetric" || symmetry == "hermitian") header.symmetry = Symmetry::symmetric;
   if (symmetry == "skew-symmetric") header.symmetry = Symmetry::skew;
   if (header.pattern && (header.dense || header.symmetry == Symmetry::skew)) {
     in.fail("a pattern has no values, so it can be neither an array nor skew-symmetric");
@@ -141,17 +147,29 @@ std::vector<Entry> parse_entries(LineReader& in, Header const& header) {
     }
     entry =
         header.dense ? parse_array_entry(in, header, entry) : parse_coordinate_entry(in, header);
+    entry.line = in.location().line;
     entries.push_back(entry);
     if (header.symmetry != Symmetry::general && entry.row != entry.column) {
       double const sign = header.symmetry == Symmetry::skew ? -1 : 1;
-      entries.push_back({entry.column, entry.row, sign * entry.value});
+      entries.push_back({entry.column, entry.row, sign * entry.value, entry.line, true});
     }
   }
   if (advance_past_comments(in)) {
+    bool const is_triangle = header.dense && header.symmetry != Symmetry::general;
     in.fail("more entries than the ", header.num_listed, " that line ", header.size_line.line,
-            " announces");
+            " announces", is_triangle ? "; an array with a symmetry lists one triangle only" : "");
   }
   return entries;
+}
+
+// Entries in one place add up, unless one is the mirror image of an entry that the file lists too.
+void require_same_triangle(Header const& header, Entry const& earlier, Entry const& later) {
+  if (earlier.is_mirrored == later.is_mirrored) return;
+  int const row = (later.is_mirrored ? later.column : later.row) + 1;
+  int const column = (later.is_mirrored ? later.row : later.column) + 1;
+  Location{header.size_line.file, later.line}.fail(
+      "entry (", row, ", ", column, ") mirrors entry (", column, ", ", row, ") of line ",
+      earlier.line, "; list one triangle only, or make the banner say general");
 }
 
 SparseMatrix compress(Header const& header, std::vector<Entry> entries) {
@@ -163,17 +181,18 @@ SparseMatrix compress(Header const& header, std::vector<Entry> entries) {
   SparseMatrix matrix{header.num_rows, header.num_columns, {}, {}, {}, header.size_line};
   matrix.row_map.resize(header.num_rows + std::size_t{1});
   for (std::size_t k = 0; k < entries.size(); ++k) {
-    auto const [row, column, value] = entries[k];
-    if (k == 0 || before(entries[k - 1], entries[k])) {
-      ++matrix.row_map[row + 1];
-      matrix.columns.push_back(column);
-      matrix.values.push_back(value);
+    auto const& entry = entries[k];
+    if (k == 0 || before(entries[k - 1], entry)) {
+      ++matrix.row_map[entry.row + 1];
+      matrix.columns.push_back(entry.column);
+      matrix.values.push_back(entry.value);
     } else {
-      matrix.values.back() += value;
+      require_same_triangle(header, entries[k - 1], entry);
+      matrix.values.back() += entry.value;
     }
     if (std::isinf(matrix.values.back())) {
-      throw InputError(join(header.size_line.file, ": the duplicate entries in row ", row + 1,
-                            ", column ", column + 1, " add up to more than a double holds"));
+      throw InputError(join(header.size_line.file, ": the duplicate entries in row ", entry.row + 1,
+                            ", column ", entry.column + 1, " add up to more than a double holds"));
     }
   }
   std::partial_sum(matrix.row_map.begin(), matrix.row_map.end(), matrix.row_map.begin());

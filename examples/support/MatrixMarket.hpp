@@ -20,7 +20,8 @@ struct SparseMatrix {
   Location size_line;
 };
 
-/// Reads a real, integer or pattern matrix, in coordinate or array format. Throws InputError.
+/// Reads a real, integer or pattern matrix, in coordinate or array format. A file with a symmetry
+/// may list an entry in either triangle, but not in both. Throws InputError.
 SparseMatrix read_matrix_market(std::string const& path);
 SparseMatrix parse_matrix_market(std::string_view text, std::string const& file);
 

@@ -87,6 +87,43 @@ TEST(MatrixMarket, MirrorsSymmetries) {
             "2x2 0,1=-3 1,0=3");
 }
 
+TEST(MatrixMarket, TakesEachEntryFromEitherTriangle) {
+  auto const head = banner + "coordinate real symmetric\n3 3 2\n";
+  EXPECT_EQ(entries_of(head + "1 2 4\n2 3 5"), "3x3 0,1=4 1,0=4 1,2=5 2,1=5");
+  EXPECT_EQ(entries_of(head + "1 2 4\n3 2 5"), "3x3 0,1=4 1,0=4 1,2=5 2,1=5");
+  EXPECT_EQ(entries_of(head + "2 1 4\n2 1 5"), "3x3 0,1=9 1,0=9");
+  EXPECT_EQ(entries_of(head + "1 2 4\n1 2 5"), "3x3 0,1=9 1,0=9");
+  EXPECT_EQ(entries_of(head + "2 2 4\n2 2 5"), "3x3 1,1=9");
+}
+
+TEST(MatrixMarket, NamesAnEntryListedInBothTriangles) {
+  auto const head = banner + "coordinate ";
+  std::string const lower_first = "line 5: entry (1, 3) mirrors entry (3, 1) of line 3";
+  expect_refusals(
+      parse_matrix_market,
+      {{head + "real symmetric\n3 3 3\n3 1 4\n2 1 1\n1 3 4", lower_first},
+       {head + "real hermitian\n3 3 3\n3 1 4\n2 1 1\n1 3 4", lower_first},
+       {head + "integer skew-symmetric\n3 3 3\n3 1 4\n2 1 1\n1 3 -4", lower_first},
+       {head + "pattern symmetric\n3 3 3\n3 1\n2 1\n1 3", lower_first},
+       {head + "real symmetric\n3 3 3\n1 3 4\n1 3 1\n3 1 5",
+        "line 5: entry (3, 1) mirrors entry (1, 3) of line 4"},
+       {banner + "array real symmetric\n2 2\n1\n2\n2\n3",
+        "line 6: more entries than the 3 that line 2 announces; an array with a symmetry"}});
+}
+
+TEST(MatrixMarket, ReadsEachSpellingOfTheBanner) {
+  for (std::string const line : {"%MatrixMarket matrix coordinate real symmetric",
+                                 "%% MatrixMarket matrix coordinate real symmetric",
+                                 "%%MatrixMarket matrix coordinate real hermitian",
+                                 "%%MatrixMarket matrix coordinate pattern Hermitian",
+                                 "%%MatrixMarket matrix coordinate unsigned-integer symmetric"}) {
+    auto const* const value = line.find("pattern") == std::string::npos ? " 1" : "";
+    EXPECT_EQ(entries_of(line + "\n2 2 1\n2 1" + value), "2x2 0,1=1 1,0=1") << line;
+  }
+  EXPECT_EQ(entries_of(banner + "array real hermitian\n2 2\n1\n2\n3"),
+            "2x2 0,0=1 0,1=2 1,0=2 1,1=3");
+}
+
 TEST(MatrixMarket, ReadsArraysByColumn) {
   EXPECT_EQ(entries_of(banner + "array real general\n1 2\n1\n2"), "1x2 0,0=1 0,1=2");
   EXPECT_EQ(entries_of(banner + "array real general\n2 2\n1\n2\n3\n0"),
@@ -104,6 +141,7 @@ TEST(MatrixMarket, RefusesBadHeaders) {
       {{"", "line 1: the file is empty"},
        {"2 2 0\n", "line 1: expected the banner"},
        {banner + "coordinate complex general\n", "line 1: unsupported field 'complex'"},
+       {banner + "coordinate complex hermitian\n", "line 1: unsupported field 'complex'"},
        {banner + "array pattern general\n", "line 1: a pattern has no values"},
        {banner + "coordinate real symmetric\n2 3 0", "line 2: the banner says symmetric"},
        {general + "% note\n", "line 2: the file is truncated: the size line"},
@@ -170,6 +208,59 @@ TEST(ExtendedXyz, ReadsEachSpellingOfTheCommentLine) {
   }
 }
 
+// The positions are not in their default columns, so that a key that goes unseen shows.
+std::string const properties = "Properties=id:I:1:type:I:1:pos:R:3";
+
+void expect_two_atoms_under(std::string const& comment) {
+  auto const text = "2\n" + comment + "\n1 1 0.25 -1.5 7\n2 1 -101 -102 0\n";
+  EXPECT_NO_THROW(expect_two_atoms(parse_extended_xyz(text, "f"), comment)) << comment;
+}
+
+TEST(ExtendedXyz, ReadsALatticeOfThreeLengths) {
+  for (std::string const lengths : {"\"4 5 6\"", "'4 5 6'", "[4, 5, 6]", "{4 5 6}"}) {
+    expect_two_atoms_under("Lattice=" + lengths + " " + properties);
+  }
+}
+
+TEST(ExtendedXyz, TellsItsKeysFromAUsersOfTheSameName) {
+  auto const keys = lattice + " " + properties + " pbc=\"T T T\"";
+  for (std::string const other :
+       {"lattice=fcc", "Lattice=fcc", "lattice=4.05", "lattice=\"1 1 1\"",
+        "LATTICE=\"1 0 0 0 1 0 0 0 1\"", "properties=elastic", "PBC=xyz", lattice.c_str()}) {
+    expect_two_atoms_under(keys + " " + other);
+    expect_two_atoms_under(other + " " + keys);
+  }
+  expect_two_atoms_under(lower_case(keys) + " lattice=\"face centred\"");
+}
+
+TEST(ExtendedXyz, FindsKeysAfterFreeText) {
+  for (std::string const text : {"note='tis", "the '90s", "note=\"open", R"(path="C:\runs\")",
+                                 "range=[0,1)", "set={a", "note=", "note='a Lattice=\"1 1 1\"'"}) {
+    for (std::string const end : {"", " by=O'Neil", " pbc='T T T'", " pbc=\"T T T\""}) {
+      expect_two_atoms_under(join(text, ' ', lattice, ' ', properties, end));
+      expect_two_atoms_under(join(lattice, ' ', text, ' ', properties, end));
+    }
+  }
+}
+
+TEST(ExtendedXyz, FindsAKeyThatTouchesAQuotedValue) {
+  for (std::string const between : {"", ",", ";", ", "}) {
+    expect_two_atoms_under(lattice + between + properties);
+  }
+}
+
+TEST(ExtendedXyz, RefusesAnAmbiguousCommentLine) {
+  expect_refusals(
+      parse_extended_xyz,
+      {{replaced(xyz, "pbc", "Lattice=\"1 1 1\" pbc"), "line 2: Lattice is given twice"},
+       {replaced(xyz, "pbc", "pbc=F pbc"), "line 2: pbc is given twice, as 'F' and as 'T T T'"},
+       {replaced(xyz, "pbc=\"T T T", "note='tis pbc=\"T T F"),
+        "line 2: the box has to be periodic"},
+       {"2\nfrom='5 " + lattice + " to=3'" + xyz_atoms,
+        "line 2: the box is missing: the comment line needs Lattice=\"Lx 0 0 0 Ly 0 0 0 Lz\" (its "
+        "Lattice is part of another word, or in quotes"}});
+}
+
 TEST(ExtendedXyz, FindsPositionsAmongOtherColumns) {
   auto const text = "2\n" + lattice +
                     " Properties=id:I:1:vel:R:3:pos:R:3:species:S:1\n"
@@ -184,7 +275,8 @@ TEST(ExtendedXyz, RefusesBadFiles) {
        {replaced(xyz, "0 5 0", "1 5 0"), "line 2: the box is triclinic"},
        {replaced(xyz, "0 5 0", "0 0 0"), "line 2: the box is missing or inside out"},
        {replaced(xyz, "0 5 0", "0 inf 0"), "line 2: a box component is NaN or infinite"},
-       {replaced(xyz, "0 5 0", "5"), "line 2: expected a Lattice of 9 numbers"},
+       {replaced(xyz, "0 5 0", "5"), "line 2: expected a Lattice of 3 or 9 numbers"},
+       {"0\nLattice=4 5 6", "line 2: expected a Lattice of 3 or 9 numbers in quotes, found '4'"},
        {"0\nLattice=\"\\", "line 2: a box component is not a finite number"},
        {replaced(xyz, "T T T", "T T F"), "line 2: the box has to be periodic"},
        {replaced(xyz, "pos:R:3", "pos:R:2"), "line 2: Properties has to be"},
@@ -205,10 +297,9 @@ std::string const gro_atoms =
 std::string const gro = "Water, t= 0.5\n    2\n" + gro_atoms + gro_box;
 
 TEST(Gro, ReadsTheSameHoweverSaved) {
-  // Only fixed columns can part numbers that touch, so here they do not.
-  auto const apart = replaced(gro, "-101.000-102.000", "  -101.0  -102.0");
-  for (auto const& [form, text] : as_people_save(apart))
+  for (auto const& [form, text] : as_people_save(replaced(gro, "10000-101", "10000 -101"))) {
     expect_two_atoms(parse_gro(text, "f"), form);
+  }
 }
 
 TEST(Gro, ReadsTouchingColumnsOfAnyPrecision) {
@@ -219,6 +310,55 @@ TEST(Gro, ReadsTouchingColumnsOfAnyPrecision) {
       "    1SOL    HW110000-101.00000-102.00000   0.00000\n"
       "4 5 6 0 0 0 0 0 0";
   expect_two_atoms(parse_gro(wide, "f"), "five decimals");
+}
+
+TEST(Gro, ReadsABoxWhoseColumnsTouch) {
+  std::map<std::string, Atoms::Vector> const boxes{
+      {"1000.125002000.250003000.50000", {1000.125, 2000.25, 3000.5}},
+      {"   4.000002000.25000   6.00000", {4, 2000.25, 6}},
+      {"   4.00000   5.000003000.50000   0.00000   0.00000  -0.00000   0.00000   0.00000   0.00000",
+       {4, 5, 3000.5}},
+      {"   4.00000002000.25000003000.5000000", {4, 2000.25, 3000.5}},
+      {"10000.1250020000.2500030000.50000", {10000.125, 20000.25, 30000.5}}};
+  for (auto const& [line, box] : boxes) {
+    for (auto const& [form, text] : as_people_save("Empty\n0\n" + line + "\n")) {
+      EXPECT_EQ(parse_gro(text, "f").box, box) << form << ": " << line;
+    }
+  }
+}
+
+std::string gro_of(std::string const& atom) { return "One\n1\n" + atom + "\n" + gro_box; }
+
+TEST(Gro, ReadsAllOfACoordinateThatOutrunsItsColumn) {
+  std::map<std::string, double> const ends{{"7.0625", 7.0625},
+                                           {"7.000e-01", 0.7},
+                                           {"7.000100.0000  0.2000  0.3000", 7},
+                                           {"7.000********  0.2000  0.3000", 7}};
+  for (auto const& [end, z] : ends) {
+    auto const atoms = parse_gro(gro_of("    1SOL     OW    1   0.250  -1.500   " + end), "f");
+    EXPECT_EQ(atoms.positions.at(0), (Atoms::Vector{0.25, -1.5, z})) << end;
+  }
+}
+
+TEST(Gro, ReadsLargeCoordinatesThatAreApart) {
+  for (std::string const labels : {"1SOL OW 1", "1 SOL C.3 1", "1SOL HW110000"}) {
+    auto const atoms = parse_gro(gro_of(labels + " 10000.5 2.0 3.0"), "f");
+    EXPECT_EQ(atoms.positions.at(0), (Atoms::Vector{10000.5, 2, 3})) << labels;
+  }
+}
+
+TEST(Gro, RefusesNumbersThatCannotBeToldApart) {
+  std::string const velocity = "  0.1000  0.2000  0.3000";
+  expect_refusals(
+      parse_gro,
+      {{gro_of("1SOL    HW1    21000.000   2.000   3.000"), "line 3: the columns have moved"},
+       {gro_of("    1SOL     OW    110000.000   2.000   3.000"), "line 3: the columns have moved"},
+       {gro_of("1SOL     OW    1-101.000-102.000-103.000" + velocity), "line 3: the coordinates"},
+       {gro_of("1SOL OW 1 4 5 6" + velocity), "line 3: the coordinates"},
+       {gro_of("    1SOL     OW    1" + std::string(24, '*') + velocity),
+        "line 3: the coordinates"},
+       {"Cut\n0\n1000.125002000.250003000.50", "line 3: the box's numbers touch"},
+       {"Uneven\n0\n4.0 1000.51234.25", "line 3: the box's numbers touch"}});
 }
 
 TEST(Gro, TakesAnyTitle) {
