@@ -64,12 +64,13 @@ View make_view(Exec const& exec, std::string const& label, Extents... extents) {
               static_cast<std::size_t>(extents)...);
 }
 
-// Before 5.0, a launch with a closure of 512 bytes or more waits unless it has this property.
+// A launch with a closure of 512 bytes or more waits unless it has this property. Only Kokkos 5
+// with nvcc does without.
 using LightWeight = Kokkos::Experimental::WorkItemProperty::HintLightWeight_t;
 
 template <class Policy>
 auto light_weight(Policy const& policy) {
-#if KOKKOS_VERSION >= 40200 && KOKKOS_VERSION < 50000
+#if KOKKOS_VERSION >= 40200
   return Kokkos::Experimental::require(policy, LightWeight{});
 #else
   return policy;
