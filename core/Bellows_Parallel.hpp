@@ -17,11 +17,6 @@ inline constexpr bool takes_scratch =
     is_callable_tagged<typename Policy::work_tag, Functor, typename Policy::member_type const&,
                        Scratch<typename Policy::execution_space>&, Value&...>;
 
-template <class Functor, class = void>
-inline constexpr bool has_join = false;
-template <class Functor>
-inline constexpr bool has_join<Functor, std::void_t<decltype(&Functor::join)>> = true;
-
 }  // namespace Impl
 
 /// Runs `functor(team, scratch)` for a TeamPolicy that asks for no scratch of its own, or
@@ -29,7 +24,8 @@ inline constexpr bool has_join<Functor, std::void_t<decltype(&Functor::join)>> =
 template <class Policy, class Functor>
 void parallel_for(std::string const& label, Policy const& policy, ScratchPlan const& plan,
                   Functor const& functor) {
-  static_assert(Impl::check_scratch_policy<Policy>());
+  static_assert(Impl::check_scratch_policy<Policy>() &&
+                Impl::check_no_own_scratch<Policy, Functor>());
   static_assert(Impl::takes_scratch<Policy, Functor>,
                 "Bellows::parallel_for: the functor must take (team or index, "
                 "Bellows::Scratch<Exec>&), with the policy's execution space as Exec");
@@ -38,22 +34,24 @@ void parallel_for(std::string const& label, Policy const& policy, ScratchPlan co
   });
 }
 
-/// The same with `functor(team or i, scratch, value)`. As in Kokkos, `result` is a scalar or a
-/// rank-0 View for a sum, or else a reducer, and the call waits if it refers to a scalar.
+/// The same with `functor(team or i, scratch, value)`. As in Kokkos, `result` is a reducer, or else
+/// a scalar or a rank-0 View, which gets the sum or what the functor's `join`, `init` and `final`
+/// make of the values. The call waits if `result` refers to a scalar.
 template <class Policy, class Functor, class Result>
 void parallel_reduce(std::string const& label, Policy const& policy, ScratchPlan const& plan,
                      Functor const& functor, Result&& result) {
+  using Tag = typename Policy::work_tag;
   using Value = typename Impl::ValueOf<std::decay_t<Result>>::type;
-  static_assert(Impl::check_scratch_policy<Policy>());
+  static_assert(Impl::check_scratch_policy<Policy>() &&
+                Impl::check_no_own_scratch<Policy, Functor>());
+  static_assert(Impl::check_reduction<Tag, Functor, std::decay_t<Result>>());
   static_assert(Impl::takes_scratch<Policy, Functor, Value>,
                 "Bellows::parallel_reduce: the functor must take (team or index, "
                 "Bellows::Scratch<Exec>&, value&), with the policy's execution space as Exec");
-  static_assert(!Impl::has_join<Functor>,
-                "Bellows::parallel_reduce: move the functor's join into a Kokkos reducer");
   Impl::with_scratch_kernel(
-      label, policy, plan, functor, sizeof(Value), [&](auto const& teams, auto kernel) {
-        using Kernel = Impl::ReduceKernel<decltype(kernel), Value>;
-        Kokkos::parallel_reduce(label, teams, Kernel{std::move(kernel)}, result);
+      label, policy, plan, functor, sizeof(Value), [&](auto const& teams, auto const& kernel) {
+        Kokkos::parallel_reduce(
+            label, teams, Impl::reduce_kernel<Tag, Functor, std::decay_t<Result>>(kernel), result);
       });
 }
 

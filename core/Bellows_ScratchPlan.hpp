@@ -124,6 +124,7 @@ class ScratchPlan {
   /// Where `parallel_for` with these arguments puts each slot.
   template <class Policy, class Functor>
   Placement placement(Policy const& policy, Functor const& /*functor*/) const {
+    static_assert(Impl::check_no_own_scratch<Policy, Functor>());
     return place(policy, 0);
   }
 
@@ -131,6 +132,8 @@ class ScratchPlan {
   template <class Policy, class Functor, class Result>
   Placement placement(Policy const& policy, Functor const& /*functor*/,
                       Result const& /*result*/) const {
+    static_assert(Impl::check_no_own_scratch<Policy, Functor>() &&
+                  Impl::check_reduction<typename Policy::work_tag, Functor, Result>());
     return place(policy, Impl::bytes_of<typename Impl::ValueOf<Result>::type>);
   }
 

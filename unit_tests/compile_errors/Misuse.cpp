@@ -30,8 +30,22 @@ struct ReturnsDouble {
   KOKKOS_FUNCTION double operator()(std::int64_t) const { return 0; }
 };
 
-struct Joins : TakesAnything {
-  KOKKOS_FUNCTION void join(int&, int const&) const {}
+struct JoinsWithoutConst : TakesAnything {
+  KOKKOS_FUNCTION void join(int&, int const&) {}
+};
+
+struct ReducesAnArray : TakesAnything {
+  using value_type = int[];
+  int value_count = 2;
+};
+
+struct JoinsDoubles : TakesAnything {
+  using value_type = double;
+  KOKKOS_FUNCTION void join(double&, double const&) const {}
+};
+
+struct AsksForScratch : TakesAnything {
+  std::size_t team_shmem_size(int) const { return 8; }
 };
 
 struct NoIdentity {
@@ -87,8 +101,16 @@ void scratch(Range const& range, Box const& box, Bellows::ScratchPlan& plan, int
   Bellows::parallel_for("", range, plan, TakesNothing());
   // error: parallel_reduce: the functor must take (team or index
   Bellows::parallel_reduce("", range, plan, TakesNothing(), sum);
-  // error: move the functor's join into a Kokkos reducer
-  Bellows::parallel_reduce("", range, plan, Joins(), sum);
+  // error: declare the functor's join as void join([tag,] value&, value const&) const
+  Bellows::parallel_reduce("", range, plan, JoinsWithoutConst(), sum);
+  // error: the value cannot be an array
+  Bellows::parallel_reduce("", range, plan, ReducesAnArray(), sum);
+  // error: the result must have the functor's value_type
+  Bellows::parallel_reduce("", range, plan, JoinsDoubles(), sum);
+  // error: the result must not be const
+  plan.placement(range, TakesAnything(), View<int const>());
+  // error: remove the functor's team_shmem_size or shmem_size
+  Bellows::parallel_for("", Teams(1, 1), plan, AsksForScratch());
 }
 
 struct NoPolicy {

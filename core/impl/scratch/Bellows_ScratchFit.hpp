@@ -3,13 +3,15 @@
 #define BELLOWS_IMPL_SCRATCH_FIT_HPP
 
 #include <impl/base/Bellows_Launch.hpp>
+#include <impl/scratch/Bellows_FunctorTraits.hpp>
 #include <impl/scratch/Bellows_ScratchLayout.hpp>
 #include <impl/scratch/Bellows_SpillWorkspace.hpp>
 
 namespace Bellows::Impl {
 
 // Stands in for the user's kernel, which Kokkos cannot be asked about a reduction that does not
-// fit.
+// fit. The real kernel's registers change nothing here: a thread has 255 at most, with which a
+// range's team still fits, and AUTO only picks a smaller team, whose slots take less room.
 struct EmptyKernel {
   template <class... Args>
   KOKKOS_FUNCTION void operator()(Args const&... /*args*/) const {}
@@ -93,20 +95,43 @@ int range_team_size(std::string const& label, SlotList const& slots, int most) {
   return size;
 }
 
+// The launch bounds of the teams that run a range: the user's, if they allow a whole warp.
+// Otherwise scratch, not registers, limits how many teams are resident. Told so, the compiler keeps
+// more loads in flight.
+template <class Policy, class Exec = typename Policy::execution_space>
+using RangeBounds =
+    std::conditional_t<is_gpu<Exec>&& int{Policy::launch_bounds::maxTperB} >= warp_lanes<Exec>,
+                       typename Policy::launch_bounds,
+                       Kokkos::LaunchBounds<Tuning<Exec>::team_size, 1>>;
+
+// The largest power of two that a team under such bounds may have.
+template <class TeamPolicy, class Exec>
+int most_threads(Exec const& exec) {
+  using Bounds = typename TeamPolicy::launch_bounds;
+  constexpr int threads = Bounds::maxTperB;
+  if constexpr (Bounds::minBperSM > 1) {
+    // The compiler does not limit the registers for more teams than the device can hold.
+    if (TeamPolicy(exec, 1, 1).team_size_max(EmptyKernel{}, Kokkos::ParallelForTag{}) < threads) {
+      return warp_lanes<Exec>;
+    }
+  }
+  return 1 << (bit_width(min(threads, Tuning<Exec>::team_size)) - 1);
+}
+
 // The teams that run a range: a thread for each item on a GPU, a few runs for each thread on a CPU.
 template <class... Traits>
 auto teams_for(std::string const& label, Kokkos::RangePolicy<Traits...> const& policy,
                SlotList const& slots) {
   using Exec = typename Kokkos::RangePolicy<Traits...>::execution_space;
-  int const team_size = range_team_size<Exec>(label, slots, Tuning<Exec>::team_size);
-  int64_t const items = max(static_cast<int64_t>(policy.end()) - policy.begin(), 0);
+  using TeamPolicy =
+      Kokkos::TeamPolicy<Exec, RangeBounds<Kokkos::RangePolicy<Traits...>>, LightWeight>;
+  int const team_size =
+      range_team_size<Exec>(label, slots, most_threads<TeamPolicy>(policy.space()));
+  int64_t const items =
+      max(static_cast<int64_t>(policy.end()) - static_cast<int64_t>(policy.begin()), 0);
   int64_t const most = resident_teams(policy.space(), team_size) * Tuning<Exec>::range_waves;
   int64_t const teams = min(ceil_div(items, team_size), overrides().teams.value_or(most));
-  // Scratch, not registers, limits how many of these teams are resident. Told so, the compiler
-  // keeps more loads in flight.
-  using Bounds = Kokkos::LaunchBounds<Tuning<Exec>::team_size, 1>;
-  return Kokkos::TeamPolicy<Exec, Bounds, LightWeight>(policy.space(), static_cast<int>(teams),
-                                                       team_size);
+  return TeamPolicy(policy.space(), static_cast<int>(teams), team_size);
 }
 
 template <class... Traits>
@@ -121,20 +146,6 @@ constexpr bool check_scratch_policy() {
                 "Bellows: a ScratchPlan needs a Kokkos::TeamPolicy or a Kokkos::RangePolicy");
   return true;
 }
-
-// The value type of a reduction into a scalar, a View or a reducer.
-template <class Result, class = void>
-struct ValueOf {
-  using type = Result;
-};
-template <class Result>
-struct ValueOf<Result, std::void_t<typename Result::reducer>> {
-  using type = typename Result::value_type;
-};
-template <class DataType, class... Properties>
-struct ValueOf<Kokkos::View<DataType, Properties...>> {
-  using type = DataType;
-};
 
 }  // namespace Bellows::Impl
 

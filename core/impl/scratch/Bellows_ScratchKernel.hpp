@@ -5,6 +5,8 @@
 #include <Bellows_Scratch.hpp>
 #include <impl/scratch/Bellows_SpillWorkspace.hpp>
 
+#include <new>
+
 namespace Bellows::Impl {
 
 struct NoTag {};
@@ -119,6 +121,57 @@ struct ReduceKernel {
     (*this)(team, value);
   }
 };
+
+// Gives Kokkos the join, init and final of the user's functor, with Kokkos's defaults for those
+// that it lacks. `UserTag` is the policy's work tag, if any. The teams of a range have none.
+template <class Kernel, class Value, class Members, class... UserTag>
+struct JoiningKernel : ReduceKernel<Kernel, Value> {
+  using TeamTag = typename Kernel::Tag;
+
+  // V is volatile in Kokkos 3.
+  template <class V>
+  KOKKOS_FUNCTION void join(V& into, V const& from) const {
+    if constexpr (Members::join) {
+      this->kernel.body.f.join(UserTag{}..., const_cast<Value&>(into),
+                               const_cast<Value const&>(from));
+    } else {
+      into += from;
+    }
+  }
+
+  KOKKOS_FUNCTION void init(Value& value) const {
+    if constexpr (Members::init) {
+      this->kernel.body.f.init(UserTag{}..., value);
+    } else {
+      new (&value) Value();
+    }
+  }
+
+  KOKKOS_FUNCTION void final([[maybe_unused]] Value& value) const {
+    if constexpr (Members::final) this->kernel.body.f.final(UserTag{}..., value);
+  }
+
+  template <class V>
+  KOKKOS_FUNCTION void join(TeamTag const& /*tag*/, V& into, V const& from) const {
+    join(into, from);
+  }
+  KOKKOS_FUNCTION void init(TeamTag const& /*tag*/, Value& value) const { init(value); }
+  KOKKOS_FUNCTION void final(TeamTag const& /*tag*/, Value& value) const { final(value); }
+};
+
+// The Kokkos functor that reduces into a Result.
+template <class Tag, class F, class Result, class Kernel>
+auto reduce_kernel(Kernel const& kernel) {
+  using Value = typename ValueOf<Result>::type;
+  using Members = ReductionMembers<Tag, F, Value>;
+  if constexpr (!Members::any || Kokkos::is_reducer<Result>::value) {
+    return ReduceKernel<Kernel, Value>{kernel};
+  } else if constexpr (std::is_void_v<Tag>) {
+    return JoiningKernel<Kernel, Value, Members>{{kernel}};
+  } else {
+    return JoiningKernel<Kernel, Value, Members, Tag>{{kernel}};
+  }
+}
 
 // Calls launch(team_policy, kernel) with the plan's slots placed.
 template <class Policy, class F, class Launch>
