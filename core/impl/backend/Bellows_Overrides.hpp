@@ -23,7 +23,7 @@ struct Overrides {
 };
 
 inline Overrides& overrides() {
-  static Overrides instance;
+  static Overrides& instance = *new Overrides;  // Destructors of static objects may need it.
   return instance;
 }
 

@@ -9,6 +9,7 @@
 #include <list>
 #include <memory>
 #include <mutex>
+#include <utility>
 
 namespace Bellows {
 
@@ -28,14 +29,17 @@ using Block = Kokkos::View<T*, Space>;
 // A block is a View, and it is idle when the cache holds the only copy. It goes back only to the
 // instance that had it, whose next kernel is ordered behind any that still uses it. The host
 // instances that share one id run their kernels before the launch returns, so they are safe too.
+// So is a GPU instance that gets the id of a destroyed one: Kokkos freed that one's own memory,
+// which waits for the device.
 //
 // Sizes fall into bands a factor of four wide. A request takes the smallest idle block of its band
 // that suffices, and failing that the new block replaces a smaller idle one. So a band has no more
 // blocks than were once in use together, they only grow, and a repeated pattern stops allocating.
 class Cache {
  public:
+  // Never destroyed, since Kokkos::finalize and the destructors of static objects may need it.
   static Cache& instance() {
-    static Cache cache;
+    static Cache& cache = *new Cache;
     return cache;
   }
 
@@ -68,6 +72,8 @@ class Cache {
     entry->data = block.data();
     entry->bytes = bytes;
     std::lock_guard<std::mutex> const lock(mutex_);
+    if (closed_) return;
+    if (!std::exchange(hooked_, true)) Kokkos::push_finalize_hook([this] { close(); });
     auto& entries = shelf(instance_id).entries;
     auto const larger = [&](auto const& other) { return other->bytes > entry->bytes; };
     auto const at = std::find_if(entries.begin(), entries.end(), larger);
@@ -116,8 +122,13 @@ class Cache {
     std::list<std::unique_ptr<Entry>> entries;  // by size
   };
 
-  Cache() {
-    Kokkos::push_finalize_hook([this] { shelves_.clear(); });
+  Cache() = default;
+
+  // Finalize hooks that run after this one get blocks that the cache does not keep.
+  void close() {
+    std::lock_guard<std::mutex> const lock(mutex_);
+    closed_ = true;
+    shelves_.clear();
   }
 
   static int band(int64_t bytes) { return bit_width(bytes) / 2; }
@@ -137,6 +148,8 @@ class Cache {
 
   std::mutex mutex_;
   std::list<Shelf> shelves_;
+  bool hooked_ = false;
+  bool closed_ = false;
   int64_t hits_ = 0;
   int64_t misses_ = 0;
 };
