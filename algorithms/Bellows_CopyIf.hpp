@@ -4,6 +4,7 @@
 #include <Bellows_Count.hpp>
 #include <Bellows_Select.hpp>
 #include <impl/primitives/Bellows_Compaction.hpp>
+#include <impl/primitives/Bellows_ScanInput.hpp>
 
 #include <cstdint>
 #include <type_traits>
@@ -54,8 +55,8 @@ Kokkos::View<typename In::non_const_value_type*, typename In::memory_space> copy
   return out;
 }
 
-/// The same in one pass into `out`, which may be `in` itself. Fills what fits, and returns the full
-/// count. Does not wait.
+/// The same in one pass into `out`, which may be `in` itself or overlap it in any way. Fills what
+/// fits, and returns the full count. Does not wait.
 template <class Exec, class In, class Out, class Predicate>
 Count<typename Out::memory_space> copy_if(Exec const& exec, In const& in, Out const& out,
                                           Predicate const& predicate) {
@@ -63,11 +64,11 @@ Count<typename Out::memory_space> copy_if(Exec const& exec, In const& in, Out co
   using Space = typename Out::memory_space;
   static_assert(Impl::check_copy_if<Exec, In, Predicate>() && Impl::check_output<Exec, Out, T>());
   auto const count = Impl::new_count<Space>(exec);
+  Impl::ScanInput<In> const input(exec, "Bellows::copy_if", in, out, Impl::length_of(in));
   using Body = Impl::Compaction<T, Impl::Strided<T const>, Predicate, Impl::StoreAt<T>>;
-  Impl::lookback_scan(
-      exec, "Bellows::copy_if", Impl::length_of(in),
-      Body{Impl::strided<T const>(in), predicate, {Impl::strided(out)}, Impl::length_of(out)},
-      count.data());
+  Impl::lookback_scan(exec, "Bellows::copy_if", Impl::length_of(in),
+                      Body{input.elements(), predicate, {Impl::strided(out)}, Impl::length_of(out)},
+                      count.data());
   return Count<Space>(count);
 }
 

@@ -3,6 +3,7 @@
 
 #include <Bellows_Count.hpp>
 #include <impl/primitives/Bellows_PrefixSum.hpp>
+#include <impl/primitives/Bellows_ScanInput.hpp>
 
 #include <cstdint>
 #include <type_traits>
@@ -27,12 +28,10 @@ Count<typename Out::memory_space> write_offsets(Exec const& exec, Counts const& 
   if (length_of(out) <= n) {
     fail(offsets_label, n, " counts need ", n + 1, " offsets, but the output has ", out.extent(0));
   }
-  if (n > 0 && static_cast<void const*>(counts.data()) == out.data()) {
-    fail(offsets_label, "cannot write the offsets over the counts");
-  }
+  ScanInput<Counts> const input(exec, offsets_label, counts, out, n + 1);
   auto const total = new_count<Space>(exec);
   lookback_scan(exec, offsets_label, n,
-                RunningSums<Size, Offset>{strided<Size>(counts), strided(out), n, 0, limit},
+                RunningSums<Size, Offset>{input.elements(), strided(out), n, 0, limit},
                 total.data());
   return Count<Space>(total);
 }
@@ -53,8 +52,8 @@ Kokkos::View<Offset*, typename Counts::memory_space> offsets_from_counts(Exec co
   return out;
 }
 
-/// The same into the first n + 1 elements of another View, returning the total. Does not wait, so a
-/// total that does not fit aborts.
+/// The same into the first n + 1 elements of `out`, which may overlap the counts, returning the
+/// total. Does not wait, so a total that does not fit aborts.
 template <class Exec, class Counts, class Out>
 Count<typename Out::memory_space> offsets_from_counts(Exec const& exec, Counts const& counts,
                                                       Out const& out) {

@@ -2,6 +2,7 @@
 #define BELLOWS_SELECT_HPP
 
 #include <Bellows_Count.hpp>
+#include <impl/base/Bellows_Overlap.hpp>
 #include <impl/base/Bellows_Shared.hpp>
 #include <impl/select/Bellows_Rows.hpp>
 #include <impl/select/Bellows_Scatter.hpp>
@@ -91,6 +92,7 @@ class Selection {
     return out;
   }
 
+  /// `out` may overlap `in`, but not start where it does.
   template <class Exec, class In, class Out>
   Count<Space> gather(Exec const& exec, In const& in, Out const& out) const {
     using T = typename In::non_const_value_type;
@@ -105,9 +107,20 @@ class Selection {
     if (out.size() > 0 && in.size() > 0 && in.data() == out.data()) {
       Impl::fail(label(), "cannot gather a View into itself; use compact");
     }
-    Impl::copy_rows(exec, "Bellows::Selection::gather", bitmask<Exec>(), Impl::box_of(in),
-                    Impl::rows_from<T const>(in, origin()), Impl::elements_of<T>(out),
-                    Impl::length_of(out));
+    auto const from = Impl::rows_from<T const>(in, origin());
+    auto const to = Impl::elements_of<T>(out);
+    Impl::IndexBox const box = Impl::box_of(in);
+    std::int64_t const room = Impl::min(Impl::length_of(out), size());
+    char const* const kernel = "Bellows::Selection::gather";
+    if (!Impl::overlap(rows_of(in), Impl::footprint(out, 0, room))) {
+      Impl::copy_rows(exec, kernel, bitmask<Exec>(), box, from, to, room);
+    } else {
+      Temporary<T**, Space> const buffer(exec, label() + "::gather", room, Impl::row_size(box));
+      Impl::copy_rows(exec, kernel, bitmask<Exec>(), box, from, packed<In>(buffer.data(), box),
+                      room);
+      Impl::copy_rows(exec, kernel, bitmask<Exec>(), box, packed<In, T const>(buffer.data(), box),
+                      to, room, true);
+    }
     return counted();
   }
 
@@ -118,8 +131,7 @@ class Selection {
                                       Impl::rank_of<Views>>() &&
                    ...));
     (check_rows<Exec>(views), ...);
-    check_distinct(
-        std::array<void const*, sizeof...(Views)>{(views.size() > 0 ? views.data() : nullptr)...});
+    check_disjoint(std::array<Impl::Footprint, sizeof...(Views)>{rows_of(views)...});
     std::int64_t const row_bytes =
         std::max({std::int64_t{0}, Impl::row_size(Impl::box_of(views)) *
                                        Impl::bytes_of<typename Views::value_type>...});
@@ -181,11 +193,29 @@ class Selection {
     }
   }
 
+  // The memory of the rows that were tested.
+  template <class View>
+  Impl::Footprint rows_of(View const& view) const {
+    return Impl::footprint(view, origin(), size());
+  }
+
+  // Rows shaped like those of `box`, one after the other.
+  template <class View, class T>
+  static Impl::Elements<T, Impl::rank_of<View>> packed(T* memory, Impl::IndexBox const& box) {
+    Impl::Elements<T, Impl::rank_of<View>> rows{memory, {}};
+    std::int64_t stride = 1;
+    for (int r = Impl::rank_of<View> - 1; r >= 0; stride *= box.extents[r--].size)
+      rows.strides[r] = stride;
+    return rows;
+  }
+
   template <std::size_t N>
-  void check_distinct(std::array<void const*, N> const& starts) const {
-    for (void const* start : starts) {
-      if (start != nullptr && std::count(starts.begin(), starts.end(), start) > 1) {
-        Impl::fail(label(), "was given the same View twice, and would compact it twice");
+  void check_disjoint(std::array<Impl::Footprint, N> const& views) const {
+    for (auto a = views.begin(); a != views.end(); ++a) {
+      for (auto b = views.begin(); b != a; ++b) {
+        if (!Impl::overlap(*a, *b)) continue;
+        Impl::fail(label(), "Views ", b - views.begin(), " and ", a - views.begin(),
+                   " share memory, which would be compacted twice");
       }
     }
   }

@@ -68,11 +68,11 @@ TEST(Offsets, RejectAnOutputThatIsTooShort) {
       [] { Bellows::offsets_from_counts(Exec(), filled(41, 1), filled(41, 0)); }, {"41", "42"}));
 }
 
-TEST(Offsets, RejectAnOutputOverTheCounts) {
-  auto const both = filled(4, 1);
+TEST(Offsets, ReplaceTheirCountsInPlace) {
+  auto const both = to_device<int>({2, 5, 1, -1});
   View<int*> const counts(both, std::pair(0, 3));
-  EXPECT_TRUE(throws_error([&] { Bellows::offsets_from_counts(Exec(), counts, both); },
-                           {"over the counts"}));
+  EXPECT_EQ(Bellows::offsets_from_counts(Exec(), counts, both).get(Exec()), 8);
+  EXPECT_TRUE(holds(both, {0, 2, 7, 8}));
 }
 
 TEST(Offsets, RefillingNeitherAllocatesNorWaitsNorStrays) {

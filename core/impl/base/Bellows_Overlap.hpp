@@ -22,6 +22,12 @@ struct Footprint {
   bool empty = false;
   intptr_t begin = 0;
   std::array<Axis, max_rank + 1> axes;  // The last is that of the bytes of an element.
+
+  intptr_t last() const {
+    intptr_t byte = begin;
+    for (auto const& axis : axes) byte += axis.reach();
+    return byte;
+  }
 };
 
 // Of those of the `rows` rows from `first` on that the View has.
@@ -71,12 +77,10 @@ inline bool can_reach(Footprint::Axis const* axis, Footprint::Axis const* end, i
 // Going forwards from the first byte of `a` and backwards from the last of `b`, the two meet if
 // their steps together cover the distance between those bytes.
 inline bool overlap(Footprint const& a, Footprint const& b) {
-  if (a.empty || b.empty) return false;
+  if (a.empty || b.empty || a.last() < b.begin || b.last() < a.begin) return false;
   std::array<Footprint::Axis, 2 * (max_rank + 1)> axes;
   Footprint::Axis* end = axes.data();
   int64_t reach = 0;
-  int64_t distance = b.begin - a.begin;
-  for (auto const& axis : b.axes) distance += axis.reach();
   for (Footprint const* one : {&a, &b}) {
     for (auto const& axis : one->axes) {
       if (axis.reach() == 0) continue;
@@ -91,7 +95,7 @@ inline bool overlap(Footprint const& a, Footprint const& b) {
       }
     }
   }
-  return can_reach(axes.data(), end, reach, distance);
+  return can_reach(axes.data(), end, reach, b.last() - a.begin);
 }
 
 }  // namespace Bellows::Impl
