@@ -12,7 +12,7 @@ namespace Bellows {
 
 /// Which memory a rank hands to MPI. Ranks need not choose alike.
 enum class Transport {
-  automatic,     ///< direct for host memory, or if MPI says that it is GPU-aware; else through_host
+  automatic,     ///< direct for host memory, or if MPI is sure to take the GPU's; else through_host
   direct,        ///< the Exchange's memory space; on a GPU, MPI has to be GPU-aware
   through_host,  ///< host memory
 };

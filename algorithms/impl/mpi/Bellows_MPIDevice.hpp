@@ -16,8 +16,16 @@ namespace Bellows::Impl {
 
 // Whether MPI, as it runs now, takes pointers to the memory of Kokkos's GPU. In doubt it does not,
 // since a wrong yes is a crash and a wrong no is a detour.
+//
+// No query tells whether MPI can share memory from cudaMallocAsync or hipMallocAsync between
+// processes, and many cannot. Before version 5, Open MPI's query says only how it was built.
 inline bool mpi_is_gpu_aware() {
-#if defined(CRAY_MPICH_VERSION)
+#if (defined(KOKKOS_ENABLE_CUDA) && defined(KOKKOS_ENABLE_IMPL_CUDA_MALLOC_ASYNC)) || \
+    (defined(KOKKOS_ENABLE_HIP) && defined(KOKKOS_ENABLE_IMPL_HIP_MALLOC_ASYNC))
+  return false;
+#elif defined(OPEN_MPI) && OMPI_MAJOR_VERSION < 5
+  return false;
+#elif defined(CRAY_MPICH_VERSION)
   char const* const enabled = std::getenv("MPICH_GPU_SUPPORT_ENABLED");
   return enabled != nullptr && std::string_view(enabled) == "1";
 #elif defined(KOKKOS_ENABLE_CUDA) && defined(OMPI_HAVE_MPI_EXT_CUDA)
