@@ -78,6 +78,59 @@ TYPED_TEST(CopyIfOf, RefillingFillsWhatFitsAndCountsAll) {
   });
 }
 
+// Compacts the first `size` values of an array with room for `most`, which are those of the mask
+// and then odd ones. The new size replaces the old.
+template <class T>
+void expect_compaction(Mask mask, int64_t size, int64_t most, Exec const& exec = {}) {
+  int64_t const tested = length(mask);
+  auto expected = kept_by<T>(mask);
+  int64_t const kept = length(expected);
+  mask.resize(most + 1, 1);
+  auto const values = input_for<T>(mask, exec);
+  auto const before = to_host(values, exec);
+  expected.insert(expected.end(), before.begin() + kept, before.end());
+
+  auto const counts = to_device<int64_t>({size, -1}, exec);
+  IsOdd const is_odd(exec);
+  Bellows::Impl::compact_in_place(exec, "subject", values.data(),
+                                  {counts.data(), most, counts.data(), counts.data() + 1}, is_odd);
+  EXPECT_TRUE(holds(counts, {kept, tested - kept}, exec));
+  EXPECT_TRUE(holds(values, expected, exec));
+  EXPECT_TRUE(holds(is_odd.calls, {static_cast<int>(tested)}, exec));
+}
+
+TYPED_TEST(CopyIfOf, CompactionTakesItsCountFromTheDevice) {
+  for_each_mask([](Mask const& mask) {
+    int64_t const size = length(mask);
+    expect_compaction<TypeParam>(mask, size, size + 9000);
+    expect_compaction<TypeParam>(mask, size + 5, size);
+  });
+}
+
+TEST(CopyIf, CompactionWithACountOnTheDeviceIsRightUnderContention) {
+  contend([](Exec const& exec, int64_t seed) {
+    int64_t const most = sized(60000, 20000);
+    Mask const mask = random_mask(scramble_below(seed, most),
+                                  static_cast<int>(scramble_below(~seed, 1000)), seed);
+    expect_compaction<int>(mask, length(mask), most, exec);
+  });
+}
+
+TEST(CopyIf, CompactionWithACountOnTheDeviceNeitherAllocatesNorWaits) {
+  auto const values = filled(100000, 1);
+  auto const counts = to_device<int64_t>({70000, -1, -1});
+  IsOdd const is_odd;
+  auto const compact = [&] {
+    Bellows::Impl::compact_in_place(Exec(), "subject", values.data(),
+                                    {counts.data(), 100000, counts.data() + 1, counts.data() + 2},
+                                    is_odd);
+  };
+  EXPECT_TRUE(allocates_nothing_once_warm(compact));
+  EXPECT_TRUE(holds(counts, {70000, 70000, 0}));
+  BELLOWS_SKIP_WITHOUT_INSTANCES();
+  EXPECT_TRUE(waits(0, compact));
+}
+
 TEST(CopyIf, ReadsSubviewsAtAnyOffset) {
   Mask const mask(20000, 1);
   auto const in = input_for<int>(mask);

@@ -55,6 +55,34 @@ struct Compaction {
   }
 };
 
+// The counts of a compaction in place, on the device. It tests the first min(*size, most) values.
+//
+// `kept` may be `size`: only a team beyond the last tile can see the new size, which is no larger,
+// so it has no items either way.
+struct CompactionCounts {
+  static constexpr bool exact = false;
+
+  int64_t const* size;
+  int64_t most;
+  int64_t* kept;
+  int64_t* erased;
+
+  KOKKOS_FUNCTION int64_t items() const { return min(load_relaxed(size), most); }
+  KOKKOS_FUNCTION void finish(int64_t sum) const {
+    *erased = items() - sum;
+    store_relaxed(kept, sum);
+  }
+};
+
+// Moves the values that `keep` accepts to the front, in order, and calls it once for each value.
+// Does not wait. If this fails to allocate, nothing has changed.
+template <class Exec, class T, class Keep>
+void compact_in_place(Exec const& exec, std::string const& label, T* values,
+                      CompactionCounts const& counts, Keep const& keep) {
+  using Body = Compaction<T, Strided<T const>, Keep, StoreAt<T>>;
+  lookback_scan(exec, label, counts, Body{{values}, keep, {{values}}, counts.most});
+}
+
 }  // namespace Bellows::Impl
 
 #endif

@@ -43,6 +43,20 @@ KOKKOS_INLINE_FUNCTION int64_t look_back(Warp<Exec> const& warp, uint64_t const*
   }
 }
 
+// How many items a scan has, and where their sum goes. If an extent is not `exact`, `items()` may
+// be less than `most`. Every tile that has items calls it before `finish` is called, once.
+struct HostExtent {
+  static constexpr bool exact = true;
+
+  int64_t most;
+  int64_t* total;  // may be null
+
+  KOKKOS_FUNCTION int64_t items() const { return most; }
+  KOKKOS_FUNCTION void finish(int64_t sum) const {
+    if (total) *total = sum;
+  }
+};
+
 // Each warp takes a contiguous run of items. The body has a type `Staged`, and
 //   source().prefetch(begin, end): may start to fetch items that a later tile will read;
 //   int64_t stage(warp, begin, end, Staged* buffer): reads the run, and returns its sum;
@@ -50,16 +64,15 @@ KOKKOS_INLINE_FUNCTION int64_t look_back(Warp<Exec> const& warp, uint64_t const*
 // If it `passes_through`, a CPU thread that already knows what comes before its run calls
 //   int64_t pass_through(warp, begin, end, before): does both at once, and returns before + sum.
 // Loops take copies of their pointers and strides, which a CPU would reload after every store.
-template <class Exec, class Body>
+template <class Exec, class Extent, class Body>
 struct LookbackScanKernel {
   using Staged = typename Body::Staged;
   static constexpr int warps = Tuning<Exec>::team_warps;
 
   Body body;
-  int64_t items;
+  Extent extent;
   int run;
   uint64_t* statuses;  // one for each tile, and the ticket counter; null for a single tile
-  int64_t* total;      // may be null
   TeamSlot<Staged*> buffers;
   TeamSlot<int64_t*> sums;  // one for each warp, and the tile's number
 
@@ -67,6 +80,7 @@ struct LookbackScanKernel {
     Warp<Exec> const warp(team);
     int64_t* const shared = scratch[sums].data();
     Staged* const buffer = scratch[buffers].data() + warp.in_team * run;
+    int64_t const items = extent.items();
     if (team.team_rank() == 0) {
       shared[warps] =
           statuses ? static_cast<int64_t>(fetch_add(statuses + team.league_size(), 1)) : 0;
@@ -74,13 +88,15 @@ struct LookbackScanKernel {
     team.team_barrier();
 
     int64_t const tile = shared[warps];
+    if (!Extent::exact && tile > 0 && tile * warps * run >= items) return;
     int64_t const begin = min((tile * warps + warp.in_team) * run, items);
     int64_t const end = min(begin + run, items);
     if (team.team_rank() == 0) {
       int64_t const ahead = min(begin + Tuning<Exec>::scan_prefetch_tiles * warps * run, items);
       body.source().prefetch(ahead, min(ahead + int64_t{warps} * run, items));
     }
-    bool const last = tile == team.league_size() - 1;
+    bool const last =
+        Extent::exact ? tile == team.league_size() - 1 : (tile + 1) * warps * run >= items;
     if constexpr (warps == 1 && Body::passes_through) {
       if (pass_through(warp, tile, last, begin, end)) return;
     }
@@ -100,7 +116,7 @@ struct LookbackScanKernel {
     if (!TileStatus::is_inclusive(status)) return false;
     int64_t const through = body.pass_through(warp, begin, end, TileStatus::sum(status));
     if (statuses) store_relaxed(statuses + tile, TileStatus::inclusive(through));
-    if (last && total) *total = through;
+    if (last) extent.finish(through);
     return true;
   }
 
@@ -117,13 +133,14 @@ struct LookbackScanKernel {
       if (warp.leads()) store_relaxed(statuses + tile, TileStatus::inclusive(before + of_tile));
     }
     if (warp.lane < warps) shared[warp.lane] = before + through - own;
-    if (last && total && warp.leads()) *total = before + of_tile;
+    if (last && warp.leads()) extent.finish(before + of_tile);
   }
 };
 
-template <class Exec, class Body>
-void lookback_scan(Exec const& exec, std::string const& label, int64_t items, Body const& body,
-                   int64_t* total) {
+template <class Exec, class Extent, class Body>
+void lookback_scan(Exec const& exec, std::string const& label, Extent const& extent,
+                   Body const& body) {
+  int64_t const items = extent.most;
   using Staged = typename Body::Staged;
   constexpr int warps = Tuning<Exec>::team_warps;
   constexpr int64_t batch = warp_lanes<Exec> * read_batch<Staged>;
@@ -140,8 +157,14 @@ void lookback_scan(Exec const& exec, std::string const& label, int64_t items, Bo
   auto const buffers = plan.per_team<Staged*>(run * warps);
   auto const sums = plan.per_team<int64_t*>(warps + 1);
   Bellows::parallel_for(label, teams, plan,
-                        LookbackScanKernel<Exec, Body>{body, items, static_cast<int>(run),
-                                                       statuses.data(), total, buffers, sums});
+                        LookbackScanKernel<Exec, Extent, Body>{body, extent, static_cast<int>(run),
+                                                               statuses.data(), buffers, sums});
+}
+
+template <class Exec, class Body>
+void lookback_scan(Exec const& exec, std::string const& label, int64_t items, Body const& body,
+                   int64_t* total) {
+  lookback_scan(exec, label, HostExtent{items, total}, body);
 }
 
 // Calls use(k, get(begin + k), valid) with k = lane, lane + lanes, ..., in all lanes alike, until k
