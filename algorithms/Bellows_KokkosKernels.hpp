@@ -2,7 +2,8 @@
 //
 // `assemble` and `sparsify` give a KokkosSparse::CrsMatrix whose columns ascend in each row: of the
 // type named, as in `assemble<Matrix>(...)`, or by default of the input's value and index types.
-// They wait for the number of entries, but not for the kernels that fill the matrix.
+// They wait for the number of entries, but not for the kernels that fill the matrix. An entry
+// that a matrix of integers cannot hold throws, except that sums of its own unsigned type wrap.
 //
 // The forms that take `out` give it arrays from the cache of temporaries, to which its earlier ones
 // return, so a loop stops allocating even if the number of entries varies. Other matrices that
@@ -13,6 +14,7 @@
 #include <Bellows_RaggedArray.hpp>
 #include <impl/crs/Bellows_CrsSources.hpp>
 #include <impl/crs/Bellows_CrsTriplets.hpp>
+#include <impl/crs/Bellows_CrsTypes.hpp>
 
 #include <cstdint>
 #include <type_traits>

@@ -2,43 +2,19 @@
 #include <Bellows_KokkosKernels.hpp>
 
 #include <limits>
-#include <map>
 #include <utility>
 
 #include "Observe.hpp"
+#include "Triplets.hpp"
 #include "spmv_and_coloring.hpp"
 
 namespace BellowsTest {
 namespace {
 
 using Reference::Matrix;
-using Position = Kokkos::Array<int, 2>;
-using Map = Bellows::AccumulateMap<Position, double, Bellows::Op::Sum, Space>;
-using Entries = std::map<std::pair<int64_t, int64_t>, double>;
 
 template <class Ordinal, class Offset>
 using MatrixOf = KokkosSparse::CrsMatrix<double, Ordinal, Exec::device_type, void, Offset>;
-
-// Values are small integers unless a test says otherwise, so sums are exact in any order.
-struct Triplets {
-  int64_t num_rows;
-  int64_t num_cols;
-  std::vector<int> rows;
-  std::vector<int> cols;
-  std::vector<double> values;
-
-  Entries summed() const {
-    Entries entries;
-    for (int64_t k = 0; k < length(rows); ++k) entries[{rows[k], cols[k]}] += values[k];
-    return entries;
-  }
-};
-
-Triplets random_triplets(int64_t num_rows, int64_t num_cols, int64_t n, int64_t seed) {
-  return {num_rows, num_cols, random_ints(n, num_rows, 2 * seed),
-          random_ints(n, num_cols, 2 * seed + 1),
-          tabulate(n, [&](int64_t k) { return scramble_below(k + seed, 9) - 4.0; })};
-}
 
 template <class M = Matrix>
 M assembled(Triplets const& t, Exec const& exec = {}) {
@@ -49,47 +25,6 @@ M assembled(Triplets const& t, Exec const& exec = {}) {
 void refill(Triplets const& t, Matrix& out) {
   Bellows::assemble(Exec(), t.num_rows, t.num_cols, to_device(t.rows), to_device(t.cols),
                     to_device(t.values), out);
-}
-
-Map map_of(Triplets const& t, Exec const& exec = {}) {
-  auto const rows = to_device(t.rows, exec);
-  auto const cols = to_device(t.cols, exec);
-  auto const values = to_device(t.values, exec);
-  Map map(exec, std::string(own_label) + "::entries");
-  Bellows::parallel_emit(
-      map.label(), Range(exec, 0, length(t.rows)), map, Bellows::at_most(1),
-      KOKKOS_LAMBDA(int64_t k, Map::emitter_type & emit) {
-        emit(Position{{rows(k), cols(k)}}, values(k));
-      });
-  return map;
-}
-
-// Every stored entry, in the order of storage.
-template <class M>
-std::vector<std::pair<Entries::key_type, double>> stored(M const& matrix) {
-  auto const row_map = to_host(matrix.graph.row_map);
-  auto const cols = to_host(matrix.graph.entries);
-  auto const values = to_host(matrix.values);
-  EXPECT_EQ(length(row_map), matrix.numRows() + 1);
-  EXPECT_EQ(static_cast<int64_t>(row_map.front()), 0);
-  EXPECT_EQ(static_cast<int64_t>(row_map.back()), length(cols));
-  EXPECT_EQ(length(values), length(cols));
-  std::vector<std::pair<Entries::key_type, double>> entries;
-  for (int64_t row = 0; row < matrix.numRows(); ++row) {
-    for (auto k = row_map.at(row); k < row_map.at(row + 1); ++k) {
-      entries.push_back({{row, cols.at(k)}, values.at(k)});
-    }
-  }
-  return entries;
-}
-
-template <class M>
-testing::AssertionResult is_matrix_of(M const& matrix, Triplets const& t) {
-  if (matrix.numRows() != t.num_rows || matrix.numCols() != t.num_cols) {
-    return testing::AssertionFailure() << "it is " << matrix.numRows() << " x " << matrix.numCols();
-  }
-  Entries const expected = t.summed();
-  return same(stored(matrix), {expected.begin(), expected.end()});
 }
 
 Triplets const example{4, 3, {2, 0, 2, 0, 2, 2}, {2, 1, 0, 1, 2, 1}, {1, 2, 3, -2, 5, 6}};
@@ -125,13 +60,6 @@ TEST(Assemble, MatricesWithoutRowsOrColumns) {
   }
 }
 
-TEST(Assemble, RoundsAlikeHoweverTheWorkIsDivided) {
-  auto t = random_triplets(2, 1, 1200, 1);
-  t.values = tabulate(length(t.rows), [](int64_t k) { return 1.0 / (k + 1.0); });
-  auto const first = to_host(assembled(t).values);
-  for_each_tuning([&] { EXPECT_TRUE(holds(assembled(t).values, first)); });
-}
-
 TEST(Assemble, StridedTripletsWithColumnsThatNeedAll64Bits) {
   constexpr int64_t wide = std::numeric_limits<int64_t>::max();
   auto const table = uninitialised<int64_t* [3], Kokkos::LayoutRight>(4);
@@ -142,6 +70,17 @@ TEST(Assemble, StridedTripletsWithColumnsThatNeedAll64Bits) {
   EXPECT_TRUE(holds(a.graph.row_map, {0, 1, 1, 3}));
   EXPECT_TRUE(holds(a.graph.entries, {wide - 1, 1, wide - 1}));
   EXPECT_TRUE(holds(a.values, {30, 20, 50}));
+}
+
+TEST(Assemble, IntegersGiveAMatrixOfIntegersOrThrow) {
+  constexpr int top = std::numeric_limits<int>::max();
+  auto const at = to_device<int>({1, 1, 1});
+  auto a = Bellows::assemble(Exec(), 2, 2, at, at, to_device<int>({top, top, -top}));
+  EXPECT_TRUE(holds(a.values, {top}));
+  auto const beyond = to_device<int>({top, top, 1 - top});
+  EXPECT_TRUE(throws_error([&] { Bellows::assemble(Exec(), 2, 2, at, at, beyond, a); },
+                           {"assemble", "(1, 1)"}));
+  EXPECT_TRUE(holds(a.values, {top}));
 }
 
 int64_t index_of(Map const& map, Position const& key) {

@@ -1,14 +1,12 @@
-// Turns entries that are distinct and in order into a KokkosSparse::CrsMatrix.
-//
-// Kokkos Kernels has moved its graph type and changed its default offsets between releases. Both
-// are named here through CrsMatrix, so no test for its version is needed.
+// Turns entries that are distinct and in order into a matrix of compressed rows. It uses only the
+// matrix's member types and its constructor, and so builds without Kokkos Kernels.
 #ifndef BELLOWS_IMPL_CRS_BUILD_HPP
 #define BELLOWS_IMPL_CRS_BUILD_HPP
 
 #include <Bellows_Temporary.hpp>
+#include <impl/crs/Bellows_IntegerSum.hpp>
 
-#include <KokkosSparse_CrsMatrix.hpp>
-
+#include <limits>
 #include <string>
 #include <type_traits>
 #include <utility>
@@ -17,20 +15,6 @@ namespace Bellows::Impl {
 
 template <class Matrix>
 inline constexpr bool is_crs_matrix = false;
-template <class Scalar, class Ordinal, class Device, class Traits, class Offset>
-inline constexpr bool
-    is_crs_matrix<KokkosSparse::CrsMatrix<Scalar, Ordinal, Device, Traits, Offset>> = true;
-
-// The caller's choice of Matrix, or if that is void, one that suits the input.
-template <class Matrix, class Scalar, class Index, class Exec, class Space>
-using MatrixOr = std::conditional_t<
-    std::is_void_v<Matrix>,
-    KokkosSparse::CrsMatrix<Scalar, std::make_signed_t<Index>, Kokkos::Device<Exec, Space>>,
-    Matrix>;
-
-template <class Ordinal, class Space, class Offset>
-using CrsGraph = typename KokkosSparse::CrsMatrix<double, Ordinal, typename Space::device_type,
-                                                  void, Offset>::staticcrsgraph_type;
 
 // An unmanaged View has no label.
 template <class View>
@@ -72,6 +56,21 @@ struct WriteCrsEntries {
   KOKKOS_FUNCTION void operator()(int64_t k) const {
     columns[k] = static_cast<Ordinal>(entries.coordinate(k).column);
     values[k] = static_cast<Scalar>(entries.value(k));
+  }
+};
+
+// The same, and finds the first value that Scalar does not hold.
+template <class Entries, class Ordinal, class Scalar>
+struct WriteCheckedCrsEntries {
+  Entries entries;
+  Ordinal* columns;
+  Scalar* values;
+
+  KOKKOS_FUNCTION void operator()(int64_t k, int64_t& first) const {
+    IntegerSum const value(entries.value(k));
+    columns[k] = static_cast<Ordinal>(entries.coordinate(k).column);
+    values[k] = static_cast<Scalar>(value);
+    if (!value.fits<Scalar>()) first = min(first, k);
   }
 };
 
@@ -119,26 +118,21 @@ class CrsBuilder {
     view_bytes<Offset*>(label, num_rows);  // throws long before num_rows + 1 could overflow
   }
 
-  // Throws unless the first n coordinates are inside the matrix. Waits.
-  template <class Exec, class Coordinates>
+  // Throws unless the first n coordinates, whose types were Row and Column, are inside the matrix.
+  // An unsigned index from 2^63 on is negative in a Coordinate, and so outside. Waits.
+  template <class Row, class Column, class Exec, class Coordinates>
   void check_inside(Exec const& exec, Coordinates const& coordinates, int64_t n,
                     char const* what) const {
-    if (n == 0) return;
-    Temporary<int64_t, Space> const first(exec, "Bellows::assemble::first_outside");
-    Kokkos::parallel_reduce("Bellows::assemble::check", Range<Exec>(exec, 0, n),
-                            FirstOutside<Coordinates>{coordinates, end},
-                            Kokkos::Min<int64_t, Space>(first.view()));
-    int64_t const k = read(exec, first.data(), Space{});
+    int64_t const k = find_first(exec, "Bellows::assemble::check", n,
+                                 FirstOutside<Coordinates>{coordinates, end});
     if (k >= n) return;
-    Temporary<Coordinate, Space> const fetched(exec, "Bellows::assemble::cell");
-    for_each_index(exec, "Bellows::assemble::fetch_cell", 1,
-                   FetchCoordinate<Coordinates>{coordinates, k, fetched.data()});
-    Coordinate const coordinate = read(exec, fetched.data(), Space{});
-    fail(label, what, ' ', k, " is at (", coordinate.row, ", ", coordinate.column,
-         "), outside the ", end.row, " x ", end.column, " matrix");
+    Coordinate const at = fetch_coordinate(exec, coordinates, k);
+    fail(label, what, ' ', k, " is at (", +static_cast<Row>(at.row), ", ",
+         +static_cast<Column>(at.column), "), outside the ", end.row, " x ", end.column, " matrix");
   }
 
-  // The entries are distinct, and ordered by row and then by column. Does not wait.
+  // The entries are distinct, and ordered by row and then by column. Waits only if their values
+  // have to be checked against an integer Scalar.
   template <class Exec, class Entries>
   Matrix build(Exec const& exec, Entries const& entries, int64_t nnz) const {
     check_fits<Offset>(label, "the number of entries", nnz);
@@ -147,9 +141,7 @@ class CrsBuilder {
     auto const values = new_array<Scalar>(exec, "::values", nnz);
     for_each_index(exec, "Bellows::CrsMatrix::row_map", end.row + 1,
                    WriteRowMap<Entries, Offset>{entries, nnz, row_map.data()});
-    for_each_index(
-        exec, "Bellows::CrsMatrix::entries", nnz,
-        WriteCrsEntries<Entries, Ordinal, Scalar>{entries, columns.data(), values.data()});
+    write_entries(exec, entries, nnz, columns.data(), values.data());
     return Matrix(label, static_cast<Ordinal>(end.row), static_cast<Ordinal>(end.column),
                   static_cast<Offset>(nnz), values, row_map, columns);
   }
@@ -164,6 +156,43 @@ class CrsBuilder {
 
   void check_dimension(char const* what, int64_t size) const {
     check_fits<Ordinal>(label, what, checked_size(label, what, size));
+  }
+
+  template <class Exec, class Entries>
+  void write_entries(Exec const& exec, Entries const& entries, int64_t nnz, Ordinal* columns,
+                     Scalar* values) const {
+    constexpr char const* kernel = "Bellows::CrsMatrix::entries";
+    if constexpr (may_not_fit<std::decay_t<decltype(entries.value(0))>, Scalar>()) {
+      int64_t const k =
+          find_first(exec, kernel, nnz,
+                     WriteCheckedCrsEntries<Entries, Ordinal, Scalar>{entries, columns, values});
+      if (k >= nnz) return;
+      Coordinate const at = fetch_coordinate(exec, entries, k);
+      using Limits = std::numeric_limits<Scalar>;
+      fail(label, "cannot assemble the entry at (", at.row, ", ", at.column,
+           "): the matrix's scalar type holds only ", +Limits::lowest(), " to ", +Limits::max());
+    } else {
+      for_each_index(exec, kernel, nnz,
+                     WriteCrsEntries<Entries, Ordinal, Scalar>{entries, columns, values});
+    }
+  }
+
+  // The least k that `search` reports, or n or more if there is none. Waits.
+  template <class Exec, class Search>
+  static int64_t find_first(Exec const& exec, char const* kernel, int64_t n, Search const& search) {
+    if (n == 0) return 0;
+    Temporary<int64_t, Space> const first(exec, "Bellows::assemble::first_fault");
+    Kokkos::parallel_reduce(kernel, Range<Exec>(exec, 0, n), search,
+                            Kokkos::Min<int64_t, Space>(first.view()));
+    return read(exec, first.data(), Space{});
+  }
+
+  template <class Exec, class Coordinates>
+  static Coordinate fetch_coordinate(Exec const& exec, Coordinates const& coordinates, int64_t k) {
+    Temporary<Coordinate, Space> const fetched(exec, "Bellows::assemble::coordinate");
+    for_each_index(exec, "Bellows::assemble::fetch_coordinate", 1,
+                   FetchCoordinate<Coordinates>{coordinates, k, fetched.data()});
+    return read(exec, fetched.data(), Space{});
   }
 
   template <class T, class Exec>

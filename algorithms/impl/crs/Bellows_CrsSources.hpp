@@ -49,7 +49,7 @@ Matrix from_map(Exec const& exec, int64_t num_rows, int64_t num_cols, Map const&
   Temporary<Value*, Space> const values(exec, "Bellows::assemble::values", nnz);
   extract<KeyTraits<Key>>(exec, *Access::state(map), {keys}, {values.data()}, nnz, nnz);
   ExtractedEntries<Index, Value> const entries{keys, values.data()};
-  builder.check_inside(exec, entries, nnz, "sorted key");
+  builder.template check_inside<Index, Index>(exec, entries, nnz, "sorted key");
   return builder.build(exec, entries, nnz);
 }
 

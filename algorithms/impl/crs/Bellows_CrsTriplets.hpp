@@ -20,38 +20,74 @@ struct Triplets {
   }
 };
 
-// A value under a key that has its row in the high bits and its column in the low ones.
-template <class Matrix>
-using Term =
-    Keyed<std::conditional_t<sizeof(typename Matrix::ordinal_type) <= 4, uint64_t, __uint128_t>,
-          typename Matrix::value_type>;
+// A key has its row in the high bits and its column in the low ones. This is the key of indices
+// wider than 32 bits, since not every device compiler has an integer of 128.
+struct alignas(16) WideKey {
+  uint64_t low;
+  uint64_t high;
+
+  // The 64 bits from bit `shift` on.
+  KOKKOS_FUNCTION uint64_t operator>>(int shift) const {
+    return shift >= 64 ? high >> (shift - 64) : low >> shift | high << 1 << (63 - shift);
+  }
+  KOKKOS_FUNCTION bool operator!=(WideKey const& other) const {
+    return low != other.low || high != other.high;
+  }
+};
+
+template <class Key>
+KOKKOS_INLINE_FUNCTION Key key_of(Coordinate const& at, int column_bits) {
+  auto const row = static_cast<uint64_t>(at.row);
+  uint64_t const low = row << column_bits | static_cast<uint64_t>(at.column);
+  if constexpr (std::is_same_v<Key, WideKey>) {
+    return {low, row >> 1 >> (63 - column_bits)};
+  } else {
+    return low;
+  }
+}
+
+template <class Key>
+KOKKOS_INLINE_FUNCTION Coordinate coordinate_of(Key const& key, int column_bits) {
+  return {static_cast<int64_t>(key >> column_bits),
+          static_cast<int64_t>((key >> 0) & ((uint64_t{1} << column_bits) - 1))};
+}
+
+// How triplets of Values are sorted and summed for a Matrix. Integers are summed exactly and
+// checked afterwards, except that unsigned ones which the matrix holds may wrap.
+template <class Matrix, class Value>
+struct TermTraits {
+  using Scalar = typename Matrix::value_type;
+  using Key = std::conditional_t<sizeof(typename Matrix::ordinal_type) <= 4, uint64_t, WideKey>;
+  static constexpr bool converts_late = may_not_fit<Value, Scalar>();
+  static constexpr bool exact = converts_late || (can_wrap<Scalar> && std::is_signed_v<Scalar>);
+  using Term = Keyed<Key, std::conditional_t<converts_late, Value, Scalar>>;
+  using Sum = std::conditional_t<exact, IntegerSum, Scalar>;
+};
 
 // Terms are summed in runs of this many first, or one thread would add all those of a hot entry.
 // It is the same on every backend, since it decides how sums round.
 inline constexpr int64_t run_terms = 256;
 
 // The entries that sorted terms add up to.
-template <class Key, class Scalar>
+template <class Term, class Sum>
 struct SummedTerms {
-  Keyed<Key, Scalar> const* terms;
+  Term const* terms;
   int64_t num_terms;
   int column_bits;
   int64_t const* starts;  // each entry's first term
   int64_t nnz;
-  Scalar* run_sums;  // set for the runs that lie within one entry
+  Sum* run_sums;  // set for the runs that lie within one entry
 
   KOKKOS_FUNCTION Coordinate coordinate(int64_t k) const {
-    Key const key = terms[starts[k]].key;
-    return {static_cast<int64_t>(key >> column_bits),
-            static_cast<int64_t>(key & ((Key{1} << column_bits) - 1))};
+    return coordinate_of(terms[starts[k]].key, column_bits);
   }
 
-  KOKKOS_FUNCTION Scalar value(int64_t k) const {
+  KOKKOS_FUNCTION Sum value(int64_t k) const {
     int64_t const end = k + 1 < nnz ? starts[k + 1] : num_terms;
-    Scalar sum = terms[starts[k]].payload;
+    Sum sum(terms[starts[k]].payload);
     for (int64_t t = starts[k] + 1; t < end;) {
       bool const whole_run = t % run_terms == 0 && t + run_terms <= end;
-      sum += whole_run ? run_sums[t / run_terms] : terms[t].payload;
+      sum += whole_run ? run_sums[t / run_terms] : Sum(terms[t].payload);
       t += whole_run ? run_terms : 1;
     }
     return sum;
@@ -61,8 +97,8 @@ struct SummedTerms {
   KOKKOS_FUNCTION void operator()(int64_t run) const {
     auto const* const first = terms + run * run_terms;
     if (first[0].key != first[run_terms - 1].key) return;
-    Scalar sum = first[0].payload;
-    for (int t = 1; t < run_terms; ++t) sum += first[t].payload;
+    Sum sum(first[0].payload);
+    for (int t = 1; t < run_terms; ++t) sum += Sum(first[t].payload);
     run_sums[run] = sum;
   }
 };
@@ -76,10 +112,8 @@ struct WriteTerms {
   Term* terms;
 
   KOKKOS_FUNCTION void operator()(int64_t k) const {
-    Coordinate const coordinate = triplets.coordinate(k);
-    terms[k] = {
-        static_cast<Key>(coordinate.row) << column_bits | static_cast<Key>(coordinate.column),
-        static_cast<decltype(Term::payload)>(triplets.values(k))};
+    terms[k] = {key_of<Key>(triplets.coordinate(k), column_bits),
+                static_cast<decltype(Term::payload)>(triplets.values(k))};
   }
 };
 
@@ -92,17 +126,17 @@ struct StartsEntry {
   }
 };
 
-template <class Exec, class Key, class Scalar, class Matrix>
-Matrix sum_sorted_terms(Exec const& exec, Keyed<Key, Scalar> const* terms, int64_t n,
-                        int column_bits, CrsBuilder<Matrix> const& builder) {
+template <class Sum, class Exec, class Term, class Matrix>
+Matrix sum_sorted_terms(Exec const& exec, Term const* terms, int64_t n, int column_bits,
+                        CrsBuilder<Matrix> const& builder) {
   using Space = typename Matrix::memory_space;
   auto const firsts = Bellows::select("Bellows::assemble::find_entries", Range<Exec>(exec, 0, n),
-                                      StartsEntry<Keyed<Key, Scalar>>{terms});
+                                      StartsEntry<Term>{terms});
   int64_t const nnz = firsts.count(exec);
   Temporary<int64_t*, Space> const starts(exec, "Bellows::assemble::starts", nnz);
   firsts.indices(exec, starts.view());
-  Temporary<Scalar*, Space> const sums(exec, "Bellows::assemble::run_sums", n / run_terms);
-  SummedTerms<Key, Scalar> const entries{terms, n, column_bits, starts.data(), nnz, sums.data()};
+  Temporary<Sum*, Space> const sums(exec, "Bellows::assemble::run_sums", n / run_terms);
+  SummedTerms<Term, Sum> const entries{terms, n, column_bits, starts.data(), nnz, sums.data()};
   for_each_index(exec, "Bellows::assemble::sum_blocks", n / run_terms, entries);
   return builder.build(exec, entries, nnz);
 }
@@ -124,16 +158,20 @@ Matrix from_triplets(Exec const& exec, int64_t num_rows, int64_t num_cols, Rows 
   }
   using Input = Triplets<Rows, Columns, Values>;
   Input const triplets{rows, columns, values};
-  builder.check_inside(exec, triplets, n, "triplet");
+  builder.template check_inside<typename Rows::non_const_value_type,
+                                typename Columns::non_const_value_type>(exec, triplets, n,
+                                                                        "triplet");
 
-  Temporary<Term<Matrix>*, typename Matrix::memory_space> const terms(
-      exec, "Bellows::assemble::terms", 2 * n);
+  using Traits = TermTraits<Matrix, typename Values::non_const_value_type>;
+  using Term = typename Traits::Term;
+  Temporary<Term*, typename Matrix::memory_space> const terms(exec, "Bellows::assemble::terms",
+                                                              2 * n);
   int const column_bits = bit_width(num_cols - 1);
   for_each_index(exec, "Bellows::assemble::terms", n,
-                 WriteTerms<Input, Term<Matrix>>{triplets, column_bits, terms.data()});
+                 WriteTerms<Input, Term>{triplets, column_bits, terms.data()});
   auto const* const ordered =
       radix_sort(exec, terms.data(), terms.data() + n, n, bit_width(num_rows - 1) + column_bits);
-  return sum_sorted_terms(exec, ordered, n, column_bits, builder);
+  return sum_sorted_terms<typename Traits::Sum>(exec, ordered, n, column_bits, builder);
 }
 
 }  // namespace Bellows::Impl
