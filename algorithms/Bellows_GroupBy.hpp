@@ -33,15 +33,15 @@ void group_by(std::string const& label, Policy const& policy, std::int64_t num_g
   Temporary<Impl::GroupingResult, Space> const status(exec, label + "::status", zeroed);
   Impl::for_each_index(exec, label, n,
                        Impl::KeyItems<Tag, Index, KeyOf>{key_of, box.lower[0], num_groups,
-                                                         pairs.data(), &status.data()->breach});
+                                                         pairs.data(), &status.data()->violation});
   Pair const* const ordered =
       Impl::radix_sort(exec, pairs.data(), pairs.data() + n, n, Impl::bit_width(num_groups));
   Impl::for_each_index(
       exec, "Bellows::group_by::count", 1,
       Impl::FindGroups<Index, std::int64_t>{ordered, n, num_groups, &status.data()->grouped});
   auto const result = Impl::read(exec, status.data(), Space{});
-  if (result.breach.happened != 0) {
-    Impl::fail(label, "item ", result.breach.item, " has the key ", result.breach.given,
+  if (result.violation.happened != 0) {
+    Impl::fail(label, "item ", result.violation.item, " has the key ", result.violation.given,
                ", but there are ", num_groups, " groups");
   }
 

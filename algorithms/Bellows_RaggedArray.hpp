@@ -3,7 +3,7 @@
 
 #include <Bellows_Emit.hpp>
 #include <impl/base/Bellows_Shared.hpp>
-#include <impl/ragged/Bellows_RaggedState.hpp>
+#include <impl/ragged/Bellows_RaggedOutput.hpp>
 
 #include <cstdint>
 #include <string>
@@ -50,7 +50,7 @@ class RaggedArray {
   using row_map_type = Kokkos::View<Offset*, Space>;
   using entries_type = Kokkos::View<T*, Space>;
   using ref_type = RaggedArrayRef<T, Space, Offset>;
-  using emitter_type = typename Impl::RaggedWriter<T>::Emit;
+  using emitter_type = typename Impl::RaggedWriter<T>::Argument;
 
   RaggedArray() = default;
 
@@ -95,6 +95,14 @@ class RaggedArray {
  private:
   friend Impl::Access;
   Impl::Shared<State> state_;
+};
+
+template <class T, class Space, class Offset>
+struct Impl::OutputFor<Impl::Verb::into, RaggedArray<T, Space, Offset>> {
+  static constexpr OutputKind kind = OutputKind::rows;
+  using argument_type = typename RaggedWriter<T>::Argument;
+  template <class Exec>
+  using type = RaggedOutput<Exec, T, Space, Offset>;
 };
 
 }  // namespace Bellows

@@ -5,8 +5,10 @@
 #include <Bellows_Emit.hpp>
 #include <Bellows_KeyTraits.hpp>
 #include <Bellows_Op.hpp>
+#include <impl/base/Bellows_Overlap.hpp>
 #include <impl/base/Bellows_Shared.hpp>
-#include <impl/map/Bellows_MapExtract.hpp>
+#include <impl/map/Bellows_MapErase.hpp>
+#include <impl/map/Bellows_MapOutput.hpp>
 #include <impl/map/Bellows_MapRef.hpp>
 
 #include <cstdint>
@@ -32,7 +34,8 @@ struct MapEntries<Key, void, Space> {
 
 /// One value for each key: the combination of all that `parallel_emit` added for it with
 /// `emit(key, value)`. With `void` values it is a set, and the call is `emit(key)`. No key is
-/// reserved, and the capacity counts keys. Copies share the contents, as Views do.
+/// reserved, and the capacity counts keys. Copies share the contents, as Views do. While a signed
+/// sum is outside its type, every call that waits throws.
 template <class Key, class Value, class Operation = Op::Sum, class Space = Impl::DefaultSpace,
           class Traits = KeyTraits<Key>>
 class AccumulateMap {
@@ -40,8 +43,8 @@ class AccumulateMap {
   using Stored = std::conditional_t<is_set, Impl::Nothing, Value>;
   static_assert(Impl::check_plain_data<Key>() && Impl::check_plain_data<Stored>() &&
                 Impl::check_operation<std::conditional_t<is_set, Op::Any, Operation>, Stored>());
-  using Slot = Impl::MapSlot<Key, Stored, Operation, Traits>;
-  using State = Impl::MapState<Slot, Space>;
+  using Bucket = Impl::MapBucket<Key, Stored, Operation, Traits>;
+  using State = Impl::MapState<Bucket, Space>;
 
   template <class... Order>
   using IfOrder =
@@ -54,8 +57,9 @@ class AccumulateMap {
   using value_type = Value;
   using memory_space = Space;
   using entries_type = MapEntries<Key, Value, Space>;
-  using ref_type = Impl::MapRef<Slot, Space>;
-  using emitter_type = typename Impl::MapWriter<Slot>::Emit;
+  using ref_type = Impl::MapRef<Bucket, Space>;
+  using emitter_type = typename Impl::MapWriter<Bucket>::Argument;
+  using inserter_type = Impl::MapInserter<Bucket>;
 
   AccumulateMap() = default;
 
@@ -71,13 +75,13 @@ class AccumulateMap {
   /// Waits.
   template <class Exec>
   std::int64_t size(Exec const& exec) const {
-    return state_->size(exec);
+    return state_->checked_counters(exec).size;
   }
 
-  /// How many calls `try_upsert` has refused since the last `clear`. Waits.
+  /// How many calls `try_upsert` and `try_insert` have refused since the last `clear`. Waits.
   template <class Exec>
   std::int64_t dropped(Exec const& exec) const {
-    return state_->read_counter(exec, &Impl::Ledger::dropped);
+    return state_->checked_counters(exec).dropped;
   }
 
   /// Keeps the capacity. Does not wait.
@@ -124,9 +128,12 @@ class AccumulateMap {
                        Order... /*order*/) const {
     static_assert(Impl::check_output<Exec, Keys, Key>() &&
                   Impl::check_output<Exec, Values, Value>());
-    return Impl::extract<SortTraits<Order...>>(
-        exec, *state_, Impl::strided(keys), Impl::strided(values),
-        Impl::min(Impl::length_of(keys), Impl::length_of(values)), capacity());
+    std::int64_t const room = Impl::min(Impl::length_of(keys), Impl::length_of(values));
+    if (Impl::overlap(Impl::footprint(keys, 0, room), Impl::footprint(values, 0, room))) {
+      Impl::fail(label(), "the Views for the keys and the values overlap");
+    }
+    return Impl::extract<SortTraits<Order...>>(exec, *state_, Impl::strided(keys),
+                                               Impl::strided(values), room, capacity());
   }
 
   /// The same for a set.
@@ -140,10 +147,40 @@ class AccumulateMap {
 
  private:
   friend Impl::Access;
+  template <Impl::Verb, class, class>
+  friend struct Impl::OutputFor;
   template <class... Order>
   using SortTraits = std::conditional_t<sizeof...(Order) == 0, void, Traits>;
 
   Impl::Shared<State> state_;
+};
+
+/// Erases the entries for which `predicate(key, value)`, or `predicate(key)` in a set, is true, and
+/// returns how many. The predicate runs once for each entry. Keeps the capacity. Does not wait.
+template <class Exec, class Key, class Value, class Operation, class Space, class Traits,
+          class Predicate>
+Count<Space> erase_if(Exec const& exec,
+                      AccumulateMap<Key, Value, Operation, Space, Traits> const& map,
+                      Predicate const& predicate) {
+  if constexpr (std::is_void_v<Value>) {
+    static_assert(std::is_invocable_v<Predicate const&, Key const&>,
+                  "Bellows::erase_if: a set's predicate must take (key)");
+  } else {
+    static_assert(std::is_invocable_v<Predicate const&, Key const&, Value const&>,
+                  "Bellows::erase_if: a map's predicate must take (key, value)");
+  }
+  return Impl::erase_entries(exec, *Impl::Access::state(map), predicate);
+}
+
+template <Impl::Verb V, class Key, class Value, class Operation, class Space, class Traits>
+struct Impl::OutputFor<V, AccumulateMap<Key, Value, Operation, Space, Traits>> {
+  using Bucket = typename AccumulateMap<Key, Value, Operation, Space, Traits>::Bucket;
+  static constexpr OutputKind kind = OutputKind::container;
+  using argument_type = std::conditional_t<V == Verb::into, typename MapWriter<Bucket>::Argument,
+                                           MapInserter<Bucket>>;
+  template <class Exec>
+  using type = std::conditional_t<V == Verb::into, MapOutput<Exec, Bucket, Space>,
+                                  MapInsertOutput<Exec, Bucket, Space>>;
 };
 
 }  // namespace Bellows

@@ -1,8 +1,9 @@
 #ifndef BELLOWS_ACCUMULATOR_HPP
 #define BELLOWS_ACCUMULATOR_HPP
 
+#include <Bellows_Emit.hpp>
 #include <Bellows_Op.hpp>
-#include <impl/accumulator/Bellows_AccumulatorState.hpp>
+#include <impl/accumulator/Bellows_AccumulatorOutput.hpp>
 #include <impl/base/Bellows_Shared.hpp>
 
 #include <cstdint>
@@ -49,6 +50,7 @@ class Accumulator {
   using value_type = T;
   using memory_space = Space;
   using ref_type = AccumulatorRef<T, Operation, Space>;
+  using emitter_type = Impl::AccumulatorEmitter<T, Operation>;
 
   Accumulator() = default;
 
@@ -102,6 +104,14 @@ class Accumulator {
   using State = Impl::AccumulatorState<T, Operation, Space>;
 
   Impl::Shared<State> state_;
+};
+
+template <class T, class Operation, class Space>
+struct Impl::OutputFor<Impl::Verb::into, Accumulator<T, Operation, Space>> {
+  static constexpr OutputKind kind = OutputKind::total;
+  using argument_type = AccumulatorEmitter<T, Operation>;
+  template <class Exec>
+  using type = AccumulatorOutput<Exec, T, Operation, Space>;
 };
 
 }  // namespace Bellows

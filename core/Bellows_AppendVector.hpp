@@ -1,12 +1,14 @@
 #ifndef BELLOWS_APPEND_VECTOR_HPP
 #define BELLOWS_APPEND_VECTOR_HPP
 
+#include <Bellows_Count.hpp>
 #include <Bellows_Emit.hpp>
 #include <impl/base/Bellows_Shared.hpp>
-#include <impl/vector/Bellows_VectorState.hpp>
+#include <impl/vector/Bellows_VectorOutput.hpp>
 
 #include <cstdint>
 #include <string>
+#include <type_traits>
 
 namespace Bellows {
 
@@ -16,33 +18,40 @@ class AppendVectorRef {
  public:
   AppendVectorRef() = default;
   explicit AppendVectorRef(Impl::VectorState<T, Space> const& state)
-      : values_(state.values), ledger_(state.lend()) {}
+      : values_(state.values), counters_(state.for_ref()) {}
 
-  /// False, and counted in `dropped`, if the vector is full. Aborts if it has grown or shrunk since
-  /// this ref was taken.
-  [[nodiscard]] KOKKOS_FUNCTION bool try_push(T const& value) const {
-    ledger_.check_current();
-    std::int64_t const at = Impl::take_number(&ledger_->size);
+  /// Appends, and returns the value's position. That is -1, and counted in `dropped`, if the vector
+  /// is full. Aborts if it has grown or shrunk since this ref was taken.
+  [[nodiscard]] KOKKOS_FUNCTION std::int64_t try_insert(T const& value) const {
+    counters_.check_current();
+    std::int64_t const at = Impl::take_number(&counters_->size);
     if (at >= capacity()) {
-      Impl::take_number(&ledger_->dropped);
-      return false;
+      // The size stays at the capacity or above, and ends at it.
+      Impl::take_number(&counters_->size, -1);
+      Impl::take_number(&counters_->dropped);
+      return -1;
     }
     values_(at) = value;
-    return true;
+    return at;
+  }
+
+  /// The same, but only says whether the value went in.
+  [[nodiscard]] KOKKOS_FUNCTION bool try_push(T const& value) const {
+    return try_insert(value) >= 0;
   }
 
   KOKKOS_FUNCTION std::int64_t capacity() const { return Impl::length_of(values_); }
 
   /// While a kernel appends, this counts values that it has not yet written.
   KOKKOS_FUNCTION std::int64_t size() const {
-    return capacity() == 0 ? 0 : Impl::min(Impl::load_relaxed(&ledger_->size), capacity());
+    return capacity() == 0 ? 0 : Impl::min(Impl::load_relaxed(&counters_->size), capacity());
   }
 
   KOKKOS_FUNCTION T const& operator()(std::int64_t i) const { return values_(i); }
 
  private:
   Kokkos::View<T*, Space> values_;
-  Impl::LedgerRef<Space> ledger_;
+  Impl::CountersRef<Space> counters_;
 };
 
 /// Values in no particular order, which `parallel_emit` adds with `emit(value)`.
@@ -57,7 +66,8 @@ class AppendVector {
   using memory_space = Space;
   using view_type = Kokkos::View<T*, Space>;
   using ref_type = AppendVectorRef<T, Space>;
-  using emitter_type = typename Impl::VectorWriter<T>::Emit;
+  using emitter_type = typename Impl::VectorWriter<T>::Argument;
+  using inserter_type = Impl::VectorInserter<T>;
 
   AppendVector() = default;
 
@@ -84,10 +94,10 @@ class AppendVector {
     return Impl::first_of(state_->values, size(exec));
   }
 
-  /// How many values `try_push` has refused since the last `clear`. Waits.
+  /// How many values `try_push` and `try_insert` have refused since the last `clear`. Waits.
   template <class Exec>
   std::int64_t dropped(Exec const& exec) const {
-    return state_->read_counter(exec, &Impl::Ledger::dropped);
+    return state_->read_counters(exec).dropped;
   }
 
   /// Keeps the capacity. Does not wait.
@@ -104,6 +114,13 @@ class AppendVector {
     }
   }
 
+  /// Drops the values from position `n` on, or adds copies of `value` up to it. Waits as `size`
+  /// does. A failure changes nothing.
+  template <class Exec>
+  void resize(Exec const& exec, std::int64_t n, T const& value = T{}) const {
+    state_->resize(exec, Impl::checked_size(label(), "the size", n), value);
+  }
+
   /// Waits as `size` does. A failure changes nothing.
   template <class Exec>
   void shrink_to_fit(Exec const& exec) const {
@@ -114,6 +131,25 @@ class AppendVector {
  private:
   friend Impl::Access;
   Impl::Shared<State> state_;
+};
+
+/// Erases the values for which `predicate(value)` is true, and returns how many. The others keep
+/// their order. The predicate runs once for each value. Keeps the capacity. Does not wait.
+template <class Exec, class T, class Space, class Predicate>
+Count<Space> erase_if(Exec const& exec, AppendVector<T, Space> const& vector,
+                      Predicate const& predicate) {
+  static_assert(std::is_invocable_v<Predicate const&, T const&>,
+                "Bellows::erase_if: a vector's predicate must take (value)");
+  return Impl::Access::state(vector)->erase_if(exec, predicate);
+}
+
+template <Impl::Verb V, class T, class Space>
+struct Impl::OutputFor<V, AppendVector<T, Space>> {
+  static constexpr OutputKind kind = OutputKind::container;
+  using argument_type =
+      std::conditional_t<V == Verb::into, typename VectorWriter<T>::Argument, VectorInserter<T>>;
+  template <class Exec>
+  using type = VectorOutput<Exec, T, Space, V>;
 };
 
 }  // namespace Bellows

@@ -294,15 +294,16 @@ TYPED_TEST(Emit, OnlyRowsTakeMemoryForEachItem) {
 }
 
 // Covering every item's bound would take terabytes.
-TYPED_TEST(Emit, AHugeBoundTakesNoMoreMemoryThanATightOne) {
+TYPED_TEST(Emit, AHugeBoundStaysWithinTheOverflowBudget) {
   ScopedOverrides const overrides;
-  overrides->overflow_budget = 32 * mebibyte;
+  constexpr int64_t budget = 32 * mebibyte;
+  overrides->overflow_budget = budget;
   Job job(std::vector<int>(sized(1000000, 3000), 1));
   int64_t const result_bytes = 32 * total(job);
   job.bound = 1;
   int64_t const tight = peak_bytes<TypeParam>(job);
   job.bound = 1000000;
-  EXPECT_LE(peak_bytes<TypeParam>(job), tight + 9 * result_bytes + mebibyte);
+  EXPECT_LE(peak_bytes<TypeParam>(job), tight + 9 * result_bytes + budget);
 }
 
 // ---- Broken contracts

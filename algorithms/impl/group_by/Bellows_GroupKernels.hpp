@@ -2,7 +2,7 @@
 #ifndef BELLOWS_IMPL_GROUP_KERNELS_HPP
 #define BELLOWS_IMPL_GROUP_KERNELS_HPP
 
-#include <impl/emit/Bellows_Ledger.hpp>
+#include <impl/base/Bellows_Violation.hpp>
 #include <impl/primitives/Bellows_RadixSort.hpp>
 
 #include <type_traits>
@@ -15,7 +15,7 @@ using Grouped = Keyed<Word<Index>, Index>;
 
 struct GroupingResult {
   int64_t grouped;
-  Breach breach;
+  Violation violation;
 };
 
 template <class Tag, class Index, class KeyOf>
@@ -24,7 +24,7 @@ struct KeyItems {
   int64_t begin;
   int64_t groups;
   Grouped<Index>* pairs;
-  Breach* breach;
+  Violation* violation;
 
   KOKKOS_FUNCTION void operator()(int64_t k) const {
     auto const given = call_tagged<Tag>(key_of, begin + k);
@@ -32,7 +32,7 @@ struct KeyItems {
                   "Bellows::group_by: key_of must return an integer");
     auto const key = static_cast<int64_t>(given);
     bool const too_large = key >= groups || (key < 0 && std::is_unsigned_v<decltype(given)>);
-    if (too_large) breach->report(begin + k, key, groups);
+    if (too_large) violation->report(begin + k, key, groups);
     pairs[k] = {static_cast<Word<Index>>(too_large || key < 0 ? groups : key),
                 static_cast<Index>(begin + k)};
   }

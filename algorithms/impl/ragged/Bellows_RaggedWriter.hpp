@@ -2,8 +2,8 @@
 #ifndef BELLOWS_IMPL_RAGGED_WRITER_HPP
 #define BELLOWS_IMPL_RAGGED_WRITER_HPP
 
-#include <Bellows_Scratch.hpp>
-#include <impl/emit/Bellows_Fill.hpp>
+#include <Bellows_Op.hpp>
+#include <impl/emit/Bellows_Emitter.hpp>
 
 namespace Bellows::Impl {
 
@@ -33,17 +33,18 @@ template <class T>
 class RaggedWriter;
 
 template <class T>
-struct RaggedSink {
+struct RaggedSink : SinkBase {
   using Writer = RaggedWriter<T>;
 
-  PagePool<T> pool;
-  int64_t* pages_taken;
-  int64_t soft_limit;  // A thread that gets a page beyond this stops its warp or team.
-  int64_t hard_limit;  // The pages that exist.
-  TeamSlot<uint64_t> slab;
+  PagePool<T> pool{};
+  int64_t first_page = 0;  // of this round
+  int64_t soft_limit = 0;  // A thread that gets a page beyond this stops its warp or team.
+  int64_t hard_limit = 0;  // The pages that exist.
+  StageLayout::Array<uint64_t> slab;
+  bool rerun = false;  // Then every value has been counted before.
 
   KOKKOS_FUNCTION int64_t room() const {
-    return (soft_limit - load_relaxed(pages_taken)) * pool.page_size();
+    return (soft_limit - first_page - load_relaxed(&counters->taken)) * pool.page_size();
   }
 };
 
@@ -66,7 +67,7 @@ struct Bundle {
 // that come meanwhile take single pages from the pool, so nobody waits. Under a TeamPolicy the
 // threads share a row, so a page is one value and they count in `lengths`.
 template <class T>
-class RaggedWriter {
+class RaggedWriter : public WriterBase {
   static constexpr int request_bits = 24;
   static constexpr uint64_t request_mask = (uint64_t{1} << request_bits) - 1;
 
@@ -74,7 +75,7 @@ class RaggedWriter {
   static constexpr int staged_page_bits = bit_width(max(page_bytes / bytes_of<T>, 2)) - 1;
   static constexpr bool gives_credit = true;
 
-  using Emit = Emitter<RaggedWriter, T>;
+  using Argument = Emitter<RaggedWriter, T>;
   struct Item {
     int64_t row;
     bool linked;  // All its pages so far are.
@@ -82,22 +83,27 @@ class RaggedWriter {
 
   KOKKOS_FUNCTION explicit RaggedWriter(RaggedSink<T> const& sink) : sink_(sink) {}
 
+  KOKKOS_FUNCTION Argument argument(Item& item, Tally& tally, bool may_refuse) {
+    return {*this, item, tally, may_refuse};
+  }
+
   template <class Exec>
   KOKKOS_FUNCTION void stage(Member<Exec> const& team, Warp<Exec> const& /*warp*/,
-                             Scratch<Exec>& scratch) {
-    slab_ = scratch[sink_.slab].data();
+                             StageLayout::Unit* memory) {
+    slab_ = sink_.slab.in(memory);
     staged_ = true;
     if (team.team_rank() == 0) *slab_ = slab_pages;
     team.team_barrier();
   }
 
-  KOKKOS_FUNCTION Item open(int64_t row, int64_t skipped) {
-    if (skipped > 0) {
-      finish();  // The row was refused at the edge of a page, and goes on with a new one.
+  KOKKOS_FUNCTION void open(Item& item, int64_t row, Tally& tally) {
+    if (tally.delivered > 0) {
+      pad_page();  // The row was refused at the edge of a page, and goes on with a new one.
     } else if (staged_) {
       sink_.pool.starts[row] = offset_ < 0 ? page_end_ - sink_.pool.values + offset_ : 0;
     }
-    return {row, staged_ && skipped == 0};
+    item = {row, staged_ && tally.delivered == 0};
+    Argument::advance(tally, credit());
   }
 
   KOKKOS_FUNCTION int credit() const { return -offset_; }
@@ -137,12 +143,11 @@ class RaggedWriter {
     return true;
   }
 
-  KOKKOS_FUNCTION void close(Item& item, int64_t emitted) const {
-    sink_.pool.lengths[item.row] = emitted;
+  KOKKOS_FUNCTION void close(Item& item, Tally& tally) {
+    Argument::advance(tally, -credit());
+    if (staged_) sink_.pool.lengths[item.row] = tally.emitted;
+    emitted_ += tally.emitted;
   }
-
-  template <class Exec, int N>
-  KOKKOS_FUNCTION void end_step(Warp<Exec> const& /*warp*/, Item const (&/*items*/)[N]) const {}
 
   template <class Exec>
   KOKKOS_FUNCTION void unstage(Member<Exec> const& team, Warp<Exec> const& /*warp*/) const {
@@ -159,27 +164,33 @@ class RaggedWriter {
     }
   }
 
-  // Pads the page, which stores the last bundle.
   KOKKOS_FUNCTION void finish() {
+    pad_page();
+    if (sink_.rerun || emitted_ == 0) return;
+    Peers const peers(sink_.counters);
+    int64_t const all = peers.reduce(emitted_, Op::Sum{});
+    if (peers.rank() == 0) fetch_add(&sink_.counters->emitted, all);
+  }
+
+ private:
+  // This stores the last bundle.
+  KOKKOS_FUNCTION void pad_page() {
     BELLOWS_IMPL_NO_UNROLL
     while (offset_ < 0) spend(T(bundle_.values[Bundle<T>::size - 1].value));
   }
 
-  bool full = false;
-
- private:
   KOKKOS_FUNCTION int64_t take_page() const {
     if (staged_) {
       uint64_t const word = fetch_add<Scope::team>(slab_, 1);
       auto const request = static_cast<int64_t>(word & request_mask);
       if (request < slab_pages) return static_cast<int64_t>(word >> request_bits) + request;
       if (request == slab_pages) {
-        int64_t const first = fetch_add(sink_.pages_taken, slab_pages);
+        int64_t const first = sink_.first_page + fetch_add(&sink_.counters->taken, slab_pages);
         exchange<Scope::team>(slab_, static_cast<uint64_t>(first) << request_bits | 1);
         return first;
       }
     }
-    return take_number(sink_.pages_taken);
+    return sink_.first_page + take_number(&sink_.counters->taken);
   }
 
   RaggedSink<T> const& sink_;
@@ -187,6 +198,7 @@ class RaggedWriter {
   T* page_end_ = nullptr;
   int offset_ = 0;  // of the next value from there
   Bundle<T> bundle_;
+  int64_t emitted_ = 0;
   bool staged_ = false;
 };
 

@@ -16,14 +16,16 @@ inline constexpr int64_t max_pool_growth = 3;
 inline constexpr double growth_margin = 1.1;
 // How many keys are to come is harder to predict than how many values.
 inline constexpr double map_growth_margin = 1.2;
+// The capacity before the last is this much larger than the last growth should need.
+inline constexpr double stepping_margin = 1.2;
 
 // One counter hands out a ticket every 0.7 ns, which cheap items outrun. A queue needs many warps,
 // or it may finish long after the others.
 inline constexpr int max_queues = 8;
 inline constexpr int64_t warps_per_queue = 64;
 
-// At half full, a successful search by linear probing visits 1.5 slots.
-inline constexpr int64_t slots_per_key = 2;
+// At half full, a successful search by linear probing visits 1.5 buckets.
+inline constexpr int64_t buckets_per_key = 2;
 // A key that misses the team's table this often goes to the map, since the table is likely full.
 inline constexpr int combining_probes = 4;
 // After this many updates in a row have missed it, a CPU thread passes over its table for a while.
@@ -69,16 +71,18 @@ struct OutputTuning {
   static constexpr int64_t append_stage_bytes = gpu ? 4 * KiB : 8 * KiB;
   // A team's combining table holds a few hundred hot keys with hardly a collision.
   static constexpr int64_t combining_bytes = gpu ? 32 * KiB : 16 * KiB;
-  static constexpr int map_team_size = gpu ? 512 : 1;
+  // Such a table serves best in a large team. No output asks for a larger one.
+  static constexpr int largest_team = gpu ? 512 : 1;
+  // A team's bins, with their copies, which keep the lanes of a warp from meeting in one.
+  static constexpr int64_t bins_stage_bytes = gpu ? 32 * KiB : 16 * KiB;
+  // The teams of a TeamPolicy seldom meet at the lock of one of so many partial results.
+  static constexpr int64_t shared_partials = gpu ? 1024 : 64;
   // Registers let half of a card's threads write rows at once. More would only hold pages.
   static constexpr int ragged_thread_percent = gpu ? 50 : 100;
 
   // Half is for what was staged. The other half lets every resident thread of a large card emit 30
   // small values at once.
   static constexpr int64_t overflow_budget = gpu ? 128 * MiB : 8 * MiB;
-  // An accumulator's shards: one for each thread of a CPU, and on a GPU few enough to fold at once.
-  static constexpr int64_t accumulator_shards = gpu ? 64 : 1024;
-  static constexpr int64_t accumulator_bytes = 1 * MiB;
 };
 
 }  // namespace Bellows::Impl

@@ -208,12 +208,13 @@ class Peers {
   int lane_;
 };
 
-// Takes the next number from `counter`, with one atomic for all the lanes that want one.
-KOKKOS_INLINE_FUNCTION int64_t take_number(int64_t* counter) {
+// Like fetch_add, with one atomic for all the lanes that want one. They all pass the same `step`.
+template <Scope S = Scope::device, class W>
+KOKKOS_INLINE_FUNCTION W take_number(W* counter, std::common_type_t<W> step = 1) {
   Peers const peers(counter);
-  int64_t first = 0;
-  if (peers.rank() == 0) first = fetch_add(counter, peers.size());
-  return peers.from_first(first) + peers.rank();
+  W first = 0;
+  if (peers.rank() == 0) first = fetch_add<S>(counter, peers.size() * step);
+  return peers.from_first(first) + peers.rank() * step;
 }
 
 }  // namespace Bellows::Impl

@@ -1,118 +1,154 @@
-// The growth loop that all containers share: launch, let the container grow, resume.
+// The growth loop that all outputs share: launch a round, read its report, grow, resume.
 #ifndef BELLOWS_IMPL_EMIT_LOOP_HPP
 #define BELLOWS_IMPL_EMIT_LOOP_HPP
 
 #include <impl/emit/Bellows_EmitRange.hpp>
 #include <impl/emit/Bellows_EmitTeams.hpp>
 
+#include <array>
 #include <utility>
 
 namespace Bellows::Impl {
 
-struct StartRound {
-  int64_t size_limit;
-
-  KOKKOS_FUNCTION void operator()(Ledger& ledger) const {
-    ledger.size = min(ledger.size, size_limit);
-    ledger.progress = {};
-    ledger.progress.initial_size = ledger.size;
+[[noreturn]] inline void fail_with_violation(std::string const& label, IndexBox const& box,
+                                             RoundCounters const& round, int outputs) {
+  Violation const& violation = round.violation;
+  std::string item = "item " + box.name(violation.item);
+  if (outputs > 1) item = "in output " + std::to_string(round.broken_output() + 1) + ", " + item;
+  if (round.broken_rule() == Rule::bound) {
+    fail(label, item, " emitted ", violation.given, " values under at_most(", violation.expected,
+         ")");
   }
-};
+  if (round.broken_rule() == Rule::same_count) {
+    fail(label, item, " is not repeatable: it emitted ", violation.expected, " values, and ",
+         violation.given, " when it ran again");
+  }
+  if (round.broken_rule() == Rule::row_exists) {
+    fail(label, item, " names row ", violation.given, ", but to_rows adds ", violation.expected);
+  }
+  fail(label, item, " names row ", violation.given, ", which another item names too");
+}
 
-template <class Policy, class State, class Job>
-class EmitLoop {
+template <std::size_t N>
+void check_distinct(std::string const& label, std::array<void const*, N> const& identities) {
+  for (std::size_t later = 1; later < N; ++later) {
+    for (std::size_t earlier = 0; earlier < later; ++earlier) {
+      if (identities[earlier] != identities[later]) continue;
+      fail(label, "outputs ", earlier + 1, " and ", later + 1, " are the same; pass it once");
+    }
+  }
+}
+
+template <class Policy, class Functor, bool TakesScratch, class Indices, class... Channels>
+class EmitLoop;
+
+template <class Policy, class Functor, bool TakesScratch, std::size_t... K, class... Channels>
+class EmitLoop<Policy, Functor, TakesScratch, std::index_sequence<K...>, Channels...> {
   using Exec = typename Policy::execution_space;
-  using Space = typename State::memory_space;
-  using Fill = typename State::template Fill<Exec>;
-  using Launcher = std::conditional_t<is_team_policy<Policy>, TeamLauncher<Policy, Space, Job>,
-                                      RangeLauncher<Exec, Fill, Job>>;
+  using Space = typename Exec::memory_space;
+  using Launcher = std::conditional_t<is_team_policy<Policy>, TeamLauncher<Policy, Channels...>,
+                                      RangeLauncher<Policy, Channels...>>;
+  using Round = Impl::Round<Policy, Functor, TakesScratch, std::index_sequence<K...>,
+                            typename Channels::Device...>;
+  static constexpr int outputs = sizeof...(Channels);
+  using Control = ControlBlock<outputs>;
+  static constexpr int64_t control_words = bytes_of<Control> / bytes_of<int64_t>;
 
  public:
-  EmitLoop(std::string const& label, Policy const& policy, ScratchPlan const& plan, State& state,
-           Job const& job)
+  template <class... Requests>
+  EmitLoop(std::string const& label, Policy const& policy, ScratchPlan const& plan,
+           Functor const& functor, Requests const&... requests)
       : label_(label),
         exec_(policy.space()),
-        job_(job),
-        state_(state),
-        plan_(plan),
-        budget_(overrides().overflow_budget.value_or(OutputTuning<Exec>::overflow_budget) / 2 /
-                bytes_of<typename Fill::Record>),
-        launcher_(label, policy, plan_, job, budget_),
-        fill_(exec_, state, launcher_.workforce(), plan_) {
-    if constexpr (Job::repeatable) {
-      refusals_ = {exec_, label + "::refusals", launcher_.most_refusals()};
-      fill_.cover(0);  // Only a retry has bounds.
-    } else if constexpr (Job::constant_bound) {
-      lend(job.bound);
-    } else {
-      lend(0);
-    }
+        box_(box_of(policy)),
+        functor_(functor),
+        channels_{{Channels(exec_, label, requests)}...},
+        budget_(make_budget()),
+        launcher_(label, policy, plan, box_.size, budget_.most_workers()) {
+    check_distinct<outputs>(label, {nth<K>(channels_).output.identity()...});
   }
 
   void run() {
-    run_items(job_.box.size, false);
-    fill_.finish();
+    try {
+      StageLayout stage;
+      (nth<K>(channels_).prepare(exec_, label_, launcher_.config(), stage), ...);
+      if (box_.size > 0) {
+        take_workspace(stage);
+        run_items(box_.size, false);
+      }
+      (nth<K>(channels_).output.finish(), ...);
+    } catch (...) {
+      (nth<K>(channels_).output.abandon(), ...);
+      throw;
+    }
   }
 
  private:
-  // Makes the pool cover one item with this bound, and the usual share of the budget.
-  void lend(int64_t bound) {
-    int64_t const quotas = launcher_.quota() == 0 ? 0 : budget_ / 2;
-    pool_ = clamp(bound, max(budget_ - quotas, 1), absurd_size);
-    fill_.cover(pool_ + quotas);
+  // Half of the overflow is for what was staged.
+  OverflowBudget make_budget() const {
+    OverflowBudget budget(
+        overrides().overflow_budget.value_or(OutputTuning<Exec>::overflow_budget) / 2);
+    (nth<K>(channels_).add_to(budget), ...);
+    return budget;
+  }
+
+  void take_workspace(StageLayout const& stage) {
+    launcher_.prepare(stage);
+    (nth<K>(channels_).admit(budget_, launcher_.workers(), Launcher::workers_are_threads), ...);
+    if (Round::repeatable) refusals_ = {exec_, label_ + "::refusals", launcher_.most_refusals()};
+    counters_ =
+        take_counters<Space>(exec_, "Bellows::control", control_words + Launcher::counter_words);
+    report_ = {exec_, "Bellows::report"};
   }
 
   // Each round uses up work or reports a bound that the next can cover, so this ends.
-  void run_items(int64_t items, bool retry) {
-    Ledger* const counters = state_.ledger.view.data();
+  void run_items(int64_t items, bool rerun) {
+    bool const waits = (nth<K>(channels_).output.waits() || ...);
     for (int64_t left = items, rounds = 0; left > 0; ++rounds) {
-      state_.seen_size = {};
-      if (!std::exchange(state_.just_cleared, false) || state_.lent) {
-        update_ledger(exec_, counters, StartRound{fill_.size_limit()});
-      }
-      Round const round{counters, state_.spare.data(), refusals_.data(),
-                        items,    launcher_.quota(),   pool_,
-                        retry,    rounds > 0};
-      auto const [ledger, untaken] = launcher_.run(round, fill_.sink(), plan_);
-      if constexpr (!is_team_policy<Policy>) state_.spare_is_empty = true;
-      Progress const& progress = ledger.progress;
-      left = progress.postponed + untaken;
+      launch(items, rerun, rounds > 0);
+      if (!waits) return;
+      Control const report = read_report();
+      left = report.round.postponed + launcher_.untaken();
 
-      if (!retry && rounds == 0) outlook_.initial_size = progress.initial_size;
-      if (!retry) outlook_.done = 1 - static_cast<double>(left) / static_cast<double>(items);
-      outlook_.missing = progress.missing;
-      outlook_.more = outlook_.done < 1 || left > 0 || progress.refused > 0;
-      if (progress.breach.happened != 0) abandon(ledger);
-      fill_.grow(ledger, outlook_);
-      if (progress.wanted > 0) lend(max(progress.wanted, pool_ + pool_ / 2));
-      if (progress.refused > 0 && pool_ == 0) lend(0);
-      if (progress.refused > 0) run_items(progress.refused, true);
+      if (!rerun) estimate_.done = 1 - static_cast<double>(left) / static_cast<double>(items);
+      estimate_.refused = report.round.refused;
+      estimate_.more = estimate_.done < 1 || left > 0 || report.round.refused > 0;
+      estimate_.stopped = report.round.stopped != 0;
+      (nth<K>(channels_).grow(report.outputs[K], estimate_), ...);
+      if (report.round.refused > 0) run_items(report.round.refused, true);
     }
   }
 
-  [[noreturn]] void abandon(Ledger const& ledger) {
-    fill_.abandon(ledger);
-    Breach const& breach = ledger.progress.breach;
-    std::string const item = job_.box.name(breach.item);
-    if (Job::repeatable) {
-      fail(label_, "item ", item, " is not repeatable: it emitted ", breach.expected,
-           " values, and ", breach.given, " when it ran again");
+  void launch(int64_t items, bool rerun, bool resuming) {
+    int64_t* const words = &counters_.data()->value;
+    auto* const control = reinterpret_cast<Control*>(words);
+    launcher_.launch(Round{{control, report_.data(), refusals_.data(), items, rerun, resuming},
+                           {{nth<K>(channels_).for_round(K, &control->outputs[K], rerun)}...},
+                           box_,
+                           functor_},
+                     words + control_words);
+  }
+
+  Control read_report() const {
+    wait_for_result(exec_);
+    Control const& report = *report_.data();
+    if (report.round.violation.happened != 0) {
+      fail_with_violation(label_, box_, report.round, outputs);
     }
-    fail(label_, "item ", item, " emitted ", breach.given, " values under at_most(",
-         breach.expected, ")");
+    return report;
   }
 
   std::string const& label_;
   Exec exec_;
-  Job const& job_;
-  State& state_;
-  ScratchPlan plan_;  // the user's slots, then the library's
-  int64_t budget_;    // in records, for quotas and loans
+  IndexBox box_;
+  Functor const& functor_;
+  Tuple<Channels...> channels_;
+  OverflowBudget budget_;
   Launcher launcher_;
-  Fill fill_;
-  Temporary<Tally*, Space> refusals_;
-  int64_t pool_ = 0;
-  Outlook outlook_{};
+  Temporary<Task<outputs>*, Space> refusals_;
+  Block<Space, RestingZero> counters_;  // the control block, then the launcher's
+  Temporary<Control, PinnedSpace<Exec>> report_;
+  GrowthEstimate estimate_;
 };
 
 }  // namespace Bellows::Impl

@@ -8,214 +8,289 @@
 
 namespace Bellows::Impl {
 
-// What the host learns of a launch. The last team to finish writes it to the host's memory, which
-// takes a quarter of the time of a further launch.
-struct Report {
-  Ledger ledger;
-  Draws draws;
+// Where a warp stopped. That may be inside a batch, of which each lane has run its own number.
+template <int Lanes>
+struct Bookmark {
+  Cursor cursor;
+  std::uint8_t steps_ahead[Lanes];
 };
 
-template <class Exec, class Job, class Sink, int Batch>
+template <class Round, int Batch>
 struct RangeEmitKernel {
-  using Writer = typename Sink::Writer;
+  using Exec = typename Round::Exec;
+  using Task = typename Round::Task;
+  using Writers = typename Round::Writers;
+  using Reservation = typename Round::Reservation;
   static constexpr int lanes = warp_lanes<Exec>;
 
-  Job job;
-  Sink sink;
-  Round round;
-  TileScheduler<Exec> tickets;
-  Cursor* cursors;
+  TileScheduler<Exec> tiles;
+  Bookmark<lanes>* bookmarks;
   int64_t* arrivals;
-  Report* report;
-  bool batched;  // No item needs a loan.
+  Draws* draws;  // in the host's memory
+  TeamSlot<StageLayout::Unit*> stage;
+  int width;  // the lanes that run items
+  bool batched;
+  Round round;
+
+  // What a thread works with.
+  struct Worker {
+    Member<Exec> const& team;
+    Scratch<Exec>& scratch;
+    Warp<Exec> warp;
+    Writers writers;
+    Cursor cursor;
+    int steps_ahead;
+  };
 
   KOKKOS_FUNCTION void operator()(Member<Exec> const& team, Scratch<Exec>& scratch) const {
-    Warp<Exec> const warp(team);
-    Writer writer(sink);
-    writer.stage(team, warp, scratch);
-    Cursor cursor = round.resuming ? cursors[warp.in_league] : tickets.deal(warp);
-    while (cursor.begin < cursor.end || tickets.draw(team, warp, cursor)) {
-      if (run_tile(warp, writer, scratch, cursor)) continue;
-      if (warp.leads()) round.stop();
-      tickets.close(warp);
+    Worker me{team, scratch, Warp<Exec>(team), Writers(round), {}, 0};
+    Warp<Exec> const& warp = me.warp;
+    if (warp.in_league == 0 && warp.leads()) round.begin();
+    me.writers.stage(team, warp, scratch[stage].data());
+    start(me);
+    while (me.cursor.begin < me.cursor.end || tiles.draw(team, warp, me.cursor)) {
+      if (run_tile(me)) continue;
+      if (warp.leads()) round.counters().stop();
+      tiles.close(warp);
       break;
     }
-    warp.sync();
-    if (warp.leads()) {
-      cursors[warp.in_league] = cursor;
-      if (cursor.begin < cursor.end)
-        fetch_add(&round.progress()->postponed, cursor.end - cursor.begin);
-    }
-    writer.unstage(team, warp);
-    writer.finish();
+    leave_bookmark(me);
+    me.writers.unstage(team, warp);
+    me.writers.finish();
     team.team_barrier();
-    if (warp.in_team == 0 && warp.arrives_last(arrivals, team.league_size())) conclude(warp);
+    // The last team reports to the host, which takes a quarter of the time of a further launch.
+    if (warp.in_team == 0 && warp.arrives_last(arrivals, team.league_size())) {
+      round.conclude(warp);
+      tiles.collect(warp, *draws);
+    }
   }
 
-  KOKKOS_FUNCTION void conclude(Warp<Exec> const& warp) const {
-    warp.copy_out(round.ledger, 1, &report->ledger, 0);
-    tickets.collect(warp, report->draws);
-    BELLOWS_IMPL_NO_UNROLL
-    for (int k = warp.lane; k < count_words; k += lanes) counts_of(round.spare_ledger)[k] = 0;
+  KOKKOS_FORCEINLINE_FUNCTION void start(Worker& me) const {
+    if (!round.setup.resuming) {
+      me.cursor = tiles.deal(me.warp);
+      return;
+    }
+    Bookmark<lanes> const& bookmark = bookmarks[me.warp.in_league];
+    me.cursor = bookmark.cursor;
+    if (Batch > 1 && me.cursor.begin < me.cursor.end) {
+      me.steps_ahead = bookmark.steps_ahead[me.warp.lane];
+    }
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void leave_bookmark(Worker& me) const {
+    Bookmark<lanes>& bookmark = bookmarks[me.warp.in_league];
+    me.warp.sync();
+    if (me.warp.leads()) bookmark.cursor = me.cursor;
+    int64_t left = me.cursor.end - me.cursor.begin;
+    if (left <= 0) return;
+    if constexpr (Batch > 1) {
+      bookmark.steps_ahead[me.warp.lane] = static_cast<std::uint8_t>(me.steps_ahead);
+      left -= me.warp.sum(me.steps_ahead);
+    }
+    if (me.warp.leads()) fetch_add(&round.counters().postponed, left);
   }
 
   // Advances the cursor. False if the warp has to stop.
-  KOKKOS_FORCEINLINE_FUNCTION bool run_tile(Warp<Exec> const& warp, Writer& writer,
-                                            Scratch<Exec>& scratch, Cursor& cursor) const {
-    if constexpr (Batch > 1) {
-      while (batched && cursor.end - cursor.begin >= Batch * lanes) {
-        Tally tasks[Batch];
-        BELLOWS_IMPL_UNROLL
-        for (int b = 0; b < Batch; ++b) tasks[b] = fresh_task(cursor.begin + warp.lane + b * lanes);
-        cursor.begin += Batch * lanes;
-        if (!run_step(warp, writer, scratch, tasks, true, false)) return false;
+  KOKKOS_FORCEINLINE_FUNCTION bool run_tile(Worker& me) const {
+    while (true) {
+      if constexpr (Batch > 1) {
+        if (batched && !me.warp.any(me.steps_ahead > 0) && !run_batches(me)) return false;
       }
+      if (me.cursor.begin >= me.cursor.end) return true;
+      if (!run_step(me)) return false;
     }
-    while (cursor.begin < cursor.end) {
-      bool const retry = Job::repeatable && round.retry;
-      int count = static_cast<int>(min(cursor.end - cursor.begin, lanes));
-      Tally task[1] = {};
-      if (warp.lane < count) {
-        int64_t const at = cursor.begin + warp.lane;
-        task[0] = retry ? round.refusals[at] : fresh_task(at);
+  }
+
+  // Runs as many whole batches as the tile has. Their bounds are within the quotas.
+  KOKKOS_FORCEINLINE_FUNCTION bool run_batches(Worker& me) const {
+    for (; me.cursor.end - me.cursor.begin >= Batch * lanes; me.cursor.begin += Batch * lanes) {
+      typename Writers::template Items<Batch> items{};
+      Task done[Batch] = {};
+      int ran = 0;
+      me.writers.assume_not_full();
+      BELLOWS_IMPL_UNROLL
+      for (int b = 0; b < Batch; ++b) {
+        if (me.writers.full()) break;
+        Task const task = round.fresh_task(me.cursor.begin + me.warp.lane + b * lanes);
+        done[b] = me.writers.run(me.team, me.scratch, task, items, b, false, true);
+        ++ran;
+        // Later, a CPU would have to predict once more whether the item emitted.
+        if constexpr (lanes == 1) judge(me, done[b], task, false);
       }
-      int64_t loan = 0;
-      if (warp.any(task[0].missing() > round.quota) && !admit(warp, task[0], count, loan)) {
+      if constexpr (lanes > 1) {
+        BELLOWS_IMPL_UNROLL
+        for (int b = 0; b < Batch; ++b) {
+          judge(me, done[b], round.fresh_task(me.cursor.begin + me.warp.lane + b * lanes), false);
+        }
+      }
+      me.writers.end_step(me.warp, items);
+      if (me.warp.any(me.writers.full())) {
+        me.steps_ahead = ran;
         return false;
       }
-      cursor.begin += count;
-      if (!run_step(warp, writer, scratch, task, warp.lane < count, retry)) return false;
-      if (loan > 0) {
-        order_memory();
-        warp.sync();
-        if (warp.leads()) round.repay(loan);
-      }
+    }
+    me.steps_ahead = 0;
+    return true;
+  }
+
+  // Runs one item in each lane, or in as many as can be admitted.
+  KOKKOS_FORCEINLINE_FUNCTION bool run_step(Worker& me) const {
+    bool const rerun = round.is_rerun();
+    int count = static_cast<int>(min(me.cursor.end - me.cursor.begin, width));
+    Task task{};
+    if (me.warp.lane < count) {
+      int64_t const at = me.cursor.begin + me.warp.lane;
+      task = rerun ? round.setup.refusals[at] : round.fresh_task(at);
+    }
+    Reservation held{};
+    bool const reserves = !Round::all_bounds_constant && me.warp.any(exceeds_a_quota(task));
+    if (reserves && !admit(me.warp, task, count, held)) return false;
+
+    typename Writers::template Items<1> items{};
+    if (Batch > 1 && me.steps_ahead > 0) {
+      --me.steps_ahead;
+    } else if (me.warp.lane < count) {
+      judge(me, me.writers.run(me.team, me.scratch, task, items, 0, rerun, true), task, rerun);
+    }
+    me.cursor.begin += count;
+    me.writers.end_step(me.warp, items);
+    if (me.warp.any(me.writers.full())) return false;
+    if (reserves) {
+      order_memory();
+      me.warp.sync();
+      if (me.warp.leads()) round.release(held);
     }
     return true;
   }
 
-  // A task is a tally in advance: what the item has delivered, and what it may emit in all.
-  KOKKOS_FUNCTION Tally fresh_task(int64_t item) const { return {item, 0, job.bound_of(item)}; }
-
-  // Cuts the step to the first lanes whose bounds the pool covers, and borrows their sum.
-  KOKKOS_FUNCTION bool admit(Warp<Exec> const& warp, Tally const& task, int& count,
-                             int64_t& loan) const {
-    int64_t const through = warp.inclusive_sum(clamp(task.missing(), 0, absurd_size));
-    count = static_cast<int>(clamp(warp.count(warp.ballot(through <= round.pool)), 1, count));
-    loan = warp.from_lane(count - 1, through);
-    return warp.once([&] { return round.borrow(loan, sink); });
+  // The launch has no more threads than the constant bounds allow, so those are never reserved.
+  KOKKOS_FORCEINLINE_FUNCTION bool exceeds_a_quota(Task const& task) const {
+    bool exceeds = false;
+    round.for_each_channel([&](auto const& channel, std::size_t k) {
+      if (!channel.constant_bound) exceeds |= task.tallies[k].missing() > channel.allowance.quota;
+    });
+    return exceeds;
   }
 
-  // Runs each lane's tasks. False if the warp has to stop.
-  template <int N>
-  KOKKOS_FORCEINLINE_FUNCTION bool run_step(Warp<Exec> const& warp, Writer& writer,
-                                            Scratch<Exec>& scratch, Tally const (&tasks)[N],
-                                            bool active, bool retry) const {
-    typename Writer::Item items[N] = {};
-    if (active) {
-      Tally tallies[N];
-      BELLOWS_IMPL_UNROLL
-      for (int b = 0; b < N; ++b) {
-        items[b] = writer.open(tasks[b].item, tasks[b].delivered);
-        typename Writer::Emit emit(writer, items[b], tasks[b].delivered, Job::repeatable && !retry);
-        job.run(job.point(tasks[b].item), scratch, emit);
-        tallies[b] = Tally::of(tasks[b].item, emit);
-        writer.close(items[b], tallies[b].emitted);
-        // Later, a CPU would have to predict once more whether the item emitted.
-        if constexpr (lanes == 1) judge(writer, tallies[b], tasks[b].emitted, retry);
-      }
-      if constexpr (lanes > 1) {
-        BELLOWS_IMPL_UNROLL
-        for (int b = 0; b < N; ++b) judge(writer, tallies[b], tasks[b].emitted, retry);
-      }
-    }
-    writer.end_step(warp, items);
-    return !warp.any(writer.full);
+  // Cuts the step to the first lanes whose bounds the pools cover, and reserves their sums.
+  KOKKOS_FORCEINLINE_FUNCTION bool admit(Warp<Exec> const& warp, Task const& task, int& count,
+                                         Reservation& held) const {
+    round.for_each_channel([&](auto const& channel, std::size_t k) {
+      if (channel.constant_bound) return;
+      held.values[k] = warp.inclusive_sum(clamp(task.tallies[k].missing(), 0, absurd_size));
+      int const covered = warp.count(warp.ballot(held.values[k] <= channel.allowance.pool));
+      count = static_cast<int>(clamp(covered, 1, count));
+    });
+    round.for_each_channel([&](auto const& channel, std::size_t k) {
+      if (!channel.constant_bound) held.values[k] = warp.from_lane(count - 1, held.values[k]);
+    });
+    return warp.once([&] { return round.reserve(held); });
   }
 
-  KOKKOS_FUNCTION void judge(Writer& writer, Tally const& tally, int64_t expected,
-                             bool retry) const {
-    if (Job::constant_bound && tally.emitted == 0) return;  // Spares most items the comparison.
-    if (Job::repeatable && !retry) {
-      if (tally.missing() > 0) round.report_refusal(tally, 1);
-    } else if (retry ? tally.emitted != expected : tally.emitted > expected) {
-      round.report_breach(tally.item, tally.emitted, expected);
-      writer.full = true;
-    }
+  KOKKOS_FORCEINLINE_FUNCTION void judge(Worker& me, Task const& done, Task const& task,
+                                         bool rerun) const {
+    me.writers.judge(done, task, rerun);
+    if (!rerun && round.was_refused(done)) round.report_refusal(done, 1);
   }
 };
 
 // Launches the rounds of one call.
-template <class Exec, class Fill, class Job>
+template <class Policy, class... Channels>
 class RangeLauncher {
+  using Exec = typename Policy::execution_space;
   using Space = typename Exec::memory_space;
   static constexpr int lanes = warp_lanes<Exec>;
+  static constexpr int stage_sharers = max((int{Channels::Output::stages} + ...), 1);
+  static constexpr int largest_team = std::min({Channels::Output::team_size...});
   // Items with bounds of their own are admitted one to a lane.
-  static constexpr int batch = Job::repeatable || Job::constant_bound ? Fill::batch : 1;
+  static constexpr int batch =
+      ((Channels::Device::repeatable || Channels::Device::constant_bound) && ...)
+          ? std::min({Channels::Output::batch(stage_sharers)...})
+          : 1;
+
+  // With the library's bounds, a team can be launched however many registers the functor wants.
+  static constexpr bool has_user_bounds =
+      is_gpu<Exec> && int{Policy::launch_bounds::maxTperB} >= lanes;
+  using Bounds = std::conditional_t<has_user_bounds, typename Policy::launch_bounds,
+                                    Kokkos::LaunchBounds<largest_team>>;
+  using TeamPolicy = Kokkos::TeamPolicy<Exec, Bounds, LightWeight>;
 
  public:
-  template <class Policy>
+  static constexpr int64_t counter_words = 8 + TileScheduler<Exec>::counter_words;
+  static constexpr bool workers_are_threads = true;
+
   RangeLauncher(std::string const& label, Policy const& policy, ScratchPlan const& plan,
-                Job const& job, int64_t budget)
-      : label_(label), exec_(policy.space()), job_(job) {
-    int const team_size = range_team_size<Exec>(label, Access::state(plan), Fill::team_size);
-    int64_t const most = overrides().teams.value_or(
-        ceil_div(resident_teams(exec_, team_size) * Fill::thread_percent, 100));
-    most_warps_ = most * (team_size / lanes);
-    quota_ = budget / 2 / (most_warps_ * lanes);
-    int64_t threads = job.box.size;
-    if constexpr (Job::constant_bound) {
-      batched_ = job.bound <= quota_ / batch;
-      if (job.bound > quota_) quota_ = 0;
-      // Threads that would only wait for a loan would slow down those that have one.
-      if (job.bound > budget / lanes) threads = min(threads, team_size);
-    }
-    if (batched_) threads = ceil_div(threads, batch);
-    workforce_ = {job.box.size, true, team_size, min(ceil_div(threads, team_size), most), most};
-    cursors_ = {exec_, label + "::cursors", 2 * most_warps_};
-    counters_ =
-        take_counters<Space>(exec_, "Bellows::tickets", 1 + TileScheduler<Exec>::counter_words);
-    report_ = {exec_, "Bellows::report"};
+                int64_t items, int64_t most_workers)
+      : label_(label), exec_(policy.space()), plan_(plan) {
+    int team_size = largest_team;
+    if constexpr (has_user_bounds) team_size = min(team_size, most_threads<TeamPolicy>(exec_));
+    team_size = range_team_size<Exec>(label, Access::state(plan), team_size);
+    int64_t const percent = std::min({Channels::Output::thread_percent...});
+    int64_t most_teams =
+        overrides().teams.value_or(ceil_div(resident_teams(exec_, team_size) * percent, 100));
+
+    // Large bounds leave room for fewer teams, then for a smaller one, and then for fewer lanes.
+    width_ = static_cast<int>(min(most_workers, lanes));
+    team_size = static_cast<int>(clamp(most_workers / lanes * lanes, lanes, team_size));
+    most_teams = clamp(most_workers / team_size, 1, most_teams);
+
+    config_.items = items;
+    config_.most_threads = most_teams * team_size;
+    config_.staged = true;
+    config_.team_size = team_size;
+    config_.teams = min(ceil_div(ceil_div(items, batch), team_size), most_teams);
+    config_.batch = batch;
+    config_.stage_sharers = stage_sharers;
   }
 
-  Workforce const& workforce() const { return workforce_; }
-  int64_t quota() const { return quota_; }
-  // A warp stops after the step in which an item was refused.
-  int64_t most_refusals() const { return most_warps_ * lanes * batch; }
+  LaunchConfig const& config() const { return config_; }
+  int64_t workers() const { return most_warps() * width_; }
+  // A thread starts no item after one that was refused.
+  int64_t most_refusals() const { return workers(); }
 
-  // Waits.
-  template <class Sink>
-  Outcome run(Round const& round, Sink const& sink, ScratchPlan const& plan) {
-    bool const batched = batched_ && !round.retry;
-    int64_t const warps = workforce_.teams * (workforce_.team_size / lanes);
-    Draws& draws = round.retry ? retry_draws_ : draws_;
-    if (!round.resuming) draws = {};
-    int64_t* const arrivals = &counters_.data()->value;
-    TileScheduler<Exec> const tickets({round.items, warps, batched ? batch : 1}, workforce_.teams,
-                                      warps, arrivals + 1, draws);
-    Cursor* const cursors = cursors_.data() + (round.retry ? most_warps_ : 0);
+  void prepare(StageLayout const& stage) {
+    stage_ = library_slot<StageLayout::Unit*>(plan_, stage.units());
+    bookmarks_ = {exec_, label_ + "::bookmarks", 2 * most_warps()};
+    collected_ = {exec_, "Bellows::report"};
+  }
+
+  // `counters` are `counter_words` that rest at zero.
+  template <class Round>
+  void launch(Round const& round, int64_t* counters) {
+    auto const& setup = round.setup;
+    bool const batched = width_ == lanes && !setup.rerun;
+    int64_t const warps = config_.teams * (config_.team_size / lanes);
+    draws_ = &all_draws_[setup.rerun];
+    if (!setup.resuming) *draws_ = {};
+    tiles_.emplace(TileOrder<Exec>(setup.items, warps, batched ? batch : 1), config_.teams, warps,
+                   counters + 8, *draws_);
     Bellows::parallel_for(
-        label_, Teams<Exec>(exec_, static_cast<int>(workforce_.teams), workforce_.team_size), plan,
-        RangeEmitKernel<Exec, Job, Sink, batch>{job_, sink, round, tickets, cursors, arrivals,
-                                                report_.data(), batched});
-    wait_for_result(exec_);
-    draws = tickets.total(report_.data()->draws);
-    return {report_.data()->ledger, tickets.untaken(draws)};
+        label_, TeamPolicy(exec_, static_cast<int>(config_.teams), config_.team_size), plan_,
+        RangeEmitKernel<Round, batch>{*tiles_, bookmarks_.data() + (setup.rerun ? most_warps() : 0),
+                                      counters, collected_.data(), stage_, width_, batched, round});
+  }
+
+  // Once the launch has ended: about how many items no warp has drawn.
+  int64_t untaken() {
+    *draws_ = tiles_->total(*collected_.data());
+    return tiles_->untaken(*draws_);
   }
 
  private:
+  int64_t most_warps() const { return config_.most_threads / lanes; }
+
   std::string const& label_;
   Exec exec_;
-  Job const& job_;
-  Workforce workforce_;
-  int64_t most_warps_;
-  int64_t quota_;
-  bool batched_ = true;
-  Draws draws_{};
-  Draws retry_draws_{};
-  Temporary<Cursor*, Space> cursors_;
-  Block<Space, RestingZero> counters_;  // of the teams that have finished, then of the queues
-  Temporary<Report, PinnedSpace<Exec>> report_;
+  ScratchPlan plan_;  // the user's slots, then the stage
+  LaunchConfig config_;
+  int width_;
+  TeamSlot<StageLayout::Unit*> stage_;
+  std::optional<TileScheduler<Exec>> tiles_;
+  // Of these two, the second half is for reruns, which come between the rounds of the first runs.
+  Temporary<Bookmark<lanes>*, Space> bookmarks_;
+  std::array<Draws, 2> all_draws_{};
+  Draws* draws_ = nullptr;
+  Temporary<Draws, PinnedSpace<Exec>> collected_;
 };
 
 }  // namespace Bellows::Impl

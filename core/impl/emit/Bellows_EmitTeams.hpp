@@ -9,25 +9,28 @@
 namespace Bellows::Impl {
 
 // What the threads of a team share about its item.
+template <int Outputs>
 struct TeamBoard {
-  int64_t admitted;
-  int64_t bound;
-  int64_t emitted;
-  int64_t delivered;
-  int64_t full;
-  int64_t records;  // where the item's refusal is: its tally, then that of each caller
+  Task<Outputs> task;
+  Task<Outputs> done;  // the sum over the threads
+  int64_t records;     // where the item's refusal is: its own record, then one for each caller
+  int admitted;
+  int full;
 };
 
-template <class Exec, class Job, class Sink>
+template <class Round>
 struct TeamEmitKernel {
-  // An item's state. From `refused` on, it also says where the refusal's records are.
-  enum : int { pending, done, refused };
+  using Exec = typename Round::Exec;
+  using Task = typename Round::Task;
+  using Writers = typename Round::Writers;
+  using Board = TeamBoard<Round::outputs>;
 
-  Job job;
-  Sink sink;
-  Round round;
+  // An item's state. From `refused` on, it also says where the refusal's records are.
+  enum : int { pending, finished, refused };
+
   int* states;
-  TeamSlot<TeamBoard> board_slot;
+  TeamSlot<Board> board_slot;
+  Round round;
 
   template <class Tag>
   KOKKOS_FUNCTION void operator()(Tag const& /*tag*/, Member<Exec> const& team,
@@ -36,106 +39,135 @@ struct TeamEmitKernel {
   }
 
   KOKKOS_FUNCTION void operator()(Member<Exec> const& team, Scratch<Exec>& scratch) const {
-    TeamBoard& board = *scratch[board_slot].data();
+    Board& board = *scratch[board_slot].data();
     Caller const caller(team);
-    int64_t const item = team.league_rank();
-    if (caller.rank == 0) board = admit(item);
+    if (caller.rank == 0) admit(team.league_rank(), board);
     team.team_barrier();
     if (board.admitted == 0) return;
 
-    Tally const tally = run(team, scratch, board, caller);
+    Writers writers(round);
+    Task const done = run(team, scratch, writers, board, caller);
     team.team_barrier();
-    bool const was_refused = Job::repeatable && board.delivered < board.emitted;
-    if (caller.rank == 0) conclude(item, board, was_refused, caller);
+    bool const was_refused = round.was_refused(board.done);
+    if (caller.rank == 0) conclude(writers, board, was_refused, caller);
     if (was_refused) {
       team.team_barrier();
-      round.refusals[board.records + 1 + caller.rank] = tally;
+      round.setup.refusals[board.records + 1 + caller.rank] = done;
     }
   }
 
-  KOKKOS_FUNCTION TeamBoard admit(int64_t item) const {
+  KOKKOS_FUNCTION void admit(int64_t item, Board& board) const {
+    if (item == 0) round.begin();
+    board = {};
     int const state = states[item];
-    if (round.retry ? state < refused : state != pending) return {};
-    int64_t const records = state - refused;
-    int64_t const bound = round.retry ? round.refusals[records].missing() : job.bound_of(item);
-    bool const admitted = !round.stopped() && (bound <= 0 || round.borrow(bound, sink));
-    if (!admitted) fetch_add(&round.progress()->postponed, 1);
-    return {admitted, bound, 0, 0, 0, records};
+    if (round.is_rerun() ? state < refused : state != pending) return;
+    board.records = state - refused;
+    board.task = round.is_rerun() ? round.setup.refusals[board.records] : round.fresh_task(item);
+    board.done.item = item;
+    board.admitted = !round.counters().has_stopped() && round.reserve(beyond_quotas(board.task));
+    if (board.admitted == 0) fetch_add(&round.counters().postponed, 1);
   }
 
-  KOKKOS_FUNCTION Tally run(Member<Exec> const& team, Scratch<Exec>& scratch, TeamBoard& board,
-                            Caller const& caller) const {
-    using Writer = typename Sink::Writer;
-    bool const retry = Job::repeatable && round.retry;
-    bool const may_refuse = Job::repeatable && !retry;
-    Tally const before =
-        retry ? round.refusals[board.records + 1 + caller.rank] : Tally{team.league_rank(), 0, 0};
+  KOKKOS_FUNCTION typename Round::Reservation beyond_quotas(Task const& task) const {
+    typename Round::Reservation wanted{};
+    round.for_each_channel([&](auto const& channel, std::size_t k) {
+      int64_t const bound = task.tallies[k].missing();
+      if (bound > channel.allowance.quota) wanted.values[k] = bound;
+    });
+    return wanted;
+  }
 
-    Writer writer(sink);
-    auto state = writer.open(before.item, before.delivered);
-    typename Writer::Emit emit(writer, state, before.delivered, may_refuse);
-    job.run(team, scratch, emit);
-    writer.finish();
-
-    Tally const tally = Tally::of(before.item, emit);
-    if (retry && tally.emitted != before.emitted) {
-      round.report_breach(tally.item, tally.emitted, before.emitted);
+  KOKKOS_FORCEINLINE_FUNCTION Task run(Member<Exec> const& team, Scratch<Exec>& scratch,
+                                       Writers& writers, Board& board, Caller const& caller) const {
+    bool const rerun = round.is_rerun();
+    Task const own = rerun ? round.setup.refusals[board.records + 1 + caller.rank]
+                           : Task{team.league_rank(), {}};
+    typename Writers::template Items<1> items{};
+    Task const done = writers.run(team, scratch, own, items, 0, rerun, caller.rank == 0);
+    writers.finish();
+    if (rerun) {
+      writers.judge(done, own, true);
+    } else {
+      BELLOWS_IMPL_UNROLL
+      for (int k = 0; k < Round::outputs; ++k) {
+        Tally& sum = board.done.tallies[k];
+        if (done.tallies[k].emitted > 0) fetch_add(&sum.emitted, done.tallies[k].emitted);
+        if (Round::repeatable && done.tallies[k].delivered > 0) {
+          fetch_add(&sum.delivered, done.tallies[k].delivered);
+        }
+      }
     }
-    if (!retry && tally.emitted > 0) fetch_add(&board.emitted, tally.emitted);
-    if (may_refuse && tally.delivered > 0) fetch_add(&board.delivered, tally.delivered);
-    if (writer.full) fetch_add(&board.full, 1);
-    return tally;
+    if (writers.full()) fetch_add(&board.full, 1);
+    return done;
   }
 
-  KOKKOS_FUNCTION void conclude(int64_t item, TeamBoard& board, bool was_refused,
+  KOKKOS_FUNCTION void conclude(Writers& writers, Board& board, bool was_refused,
                                 Caller const& caller) const {
-    states[item] = done;
+    int& state = states[board.task.item];
+    state = finished;
     if (was_refused) {
-      board.records =
-          round.report_refusal({item, board.delivered, board.emitted}, 1 + caller.count);
-      states[item] = refused + static_cast<int>(board.records);
-    } else if (!Job::repeatable && board.emitted > board.bound) {
-      round.report_breach(item, board.emitted, board.bound);
+      board.records = round.report_refusal(board.done, 1 + caller.count);
+      state = refused + static_cast<int>(board.records);
     }
-    if (board.full != 0) round.stop();
+    if (!round.is_rerun()) writers.judge(board.done, board.task, false);
+    if (board.full != 0) round.counters().stop();
     order_memory();  // The team that takes this one's place sees the stop.
-    if (board.full == 0 && board.bound > 0) round.repay(board.bound);
+    if (board.full == 0) round.release(beyond_quotas(board.task));
+  }
+};
+
+// The user's teams may have any shape, so a warp of the library's own concludes their round.
+template <class Round>
+struct ConcludeKernel {
+  Round round;
+
+  KOKKOS_FUNCTION void operator()(Member<typename Round::Exec> const& team) const {
+    round.conclude(Warp<typename Round::Exec>(team));
   }
 };
 
 // Launches the rounds of one call.
-template <class Policy, class Space, class Job>
+template <class Policy, class... Channels>
 class TeamLauncher {
   using Exec = typename Policy::execution_space;
 
  public:
-  TeamLauncher(std::string const& label, Policy const& policy, ScratchPlan& plan, Job const& job,
-               int64_t /*budget*/)
-      : label_(label),
-        policy_(policy),
-        job_(job),
-        board_(plan.per_team<TeamBoard>()),
-        states_(policy.space(), label + "::states", zeroed, policy.league_size()) {}
+  static constexpr int64_t counter_words = 0;
+  static constexpr bool workers_are_threads = false;
 
-  Workforce workforce() const { return {policy_.league_size()}; }
-  int64_t quota() const { return 0; }
-  // No team starts after a refused one has left, so all the refused were resident together.
-  int64_t most_refusals() const { return 2 * int64_t{policy_.space().concurrency()}; }
-
-  // Waits.
-  template <class Sink>
-  Outcome run(Round const& round, Sink const& sink, ScratchPlan const& plan) const {
-    Bellows::parallel_for(
-        label_, policy_, plan,
-        TeamEmitKernel<Exec, Job, Sink>{job_, sink, round, states_.data(), board_});
-    return {read(policy_.space(), round.ledger, Space{}), 0};
+  TeamLauncher(std::string const& label, Policy const& policy, ScratchPlan const& plan,
+               int64_t items, int64_t /*most_workers*/)
+      : label_(label), policy_(policy), plan_(plan) {
+    config_.items = items;
+    config_.most_threads = policy.space().concurrency();
   }
+
+  LaunchConfig const& config() const { return config_; }
+  int64_t workers() const { return resident_teams(policy_.space(), policy_.team_size()); }
+  // No team starts after a refused one has left, so all the refused were resident together.
+  int64_t most_refusals() const { return 2 * config_.most_threads; }
+
+  void prepare(StageLayout const& /*stage*/) {
+    board_ = library_slot<TeamBoard<sizeof...(Channels)>>(plan_);
+    states_ = {policy_.space(), label_ + "::states", zeroed, config_.items};
+  }
+
+  template <class Round>
+  void launch(Round const& round, int64_t* /*counters*/) const {
+    Bellows::parallel_for(label_, policy_, plan_,
+                          TeamEmitKernel<Round>{states_.data(), board_, round});
+    Kokkos::parallel_for("Bellows::report", Teams<Exec>(policy_.space(), 1, warp_lanes<Exec>),
+                         ConcludeKernel<Round>{round});
+  }
+
+  int64_t untaken() const { return 0; }
 
  private:
   std::string const& label_;
   Policy const& policy_;
-  Job const& job_;
-  TeamSlot<TeamBoard> board_;
+  ScratchPlan plan_;  // the user's slots, then the board
+  LaunchConfig config_;
+  TeamSlot<TeamBoard<sizeof...(Channels)>> board_;
   Temporary<int*, typename Exec::memory_space> states_;
 };
 

@@ -1,4 +1,5 @@
-// The two kinds of slot in a hash table. A slot's key, once there, stays until the table is reset.
+// The two kinds of bucket in a hash table. A bucket's key, once there, stays until the table is
+// reset. `combine` returns the carry of a signed sum, and otherwise 0.
 #ifndef BELLOWS_IMPL_MAP_BUCKET_HPP
 #define BELLOWS_IMPL_MAP_BUCKET_HPP
 
@@ -8,7 +9,7 @@
 
 namespace Bellows::Impl {
 
-// The value of a set's entries, which takes no room in a slot.
+// The value of a set's entries, which takes no room in a bucket.
 struct Nothing {};
 
 template <class Value>
@@ -31,14 +32,16 @@ enum class Found { vacancy, match, other };
 
 // Lock-free. The key is a word, which a compare-and-swap takes from `vacant` to its final value.
 // The value starts as the identity, so an update need not wait for whoever put the key there.
-// The one key with the bits of `vacant` has a slot of its own beside the table, where it is a zero.
+// The one key with the bits of `vacant` has a bucket of its own beside the table, where it is a
+// zero.
 template <class K, class V, class Operation, class Traits>
-struct WordSlot : Payload<V> {
+struct WordBucket : Payload<V> {
   using Key = K;
   using Value = V;
   using Tag = Word<Key>;
   static constexpr Tag vacant = largest<Tag>;
   static constexpr bool claim_stores_value = keeps_first<Value, Operation>;
+  static constexpr bool has_carries = checks_overflow<Operation, Value>;
 
   KOKKOS_FUNCTION static Tag tag_of(Key const& key) {
     return from_bytes<Tag>(Traits::canonical(key));
@@ -71,7 +74,7 @@ struct WordSlot : Payload<V> {
     return compare(load_cached<S>(&word), tag);
   }
 
-  // A vacancy means that the slot is now this key's.
+  // A vacancy means that the bucket is now this key's.
   template <Scope S>
   KOKKOS_FUNCTION Found claim(Tag tag, [[maybe_unused]] Value const& first) {
     Found const found = compare(compare_exchange<S>(&word, Tag{vacant}, tag), tag);
@@ -82,9 +85,13 @@ struct WordSlot : Payload<V> {
   }
 
   template <Scope S>
-  KOKKOS_FUNCTION void combine([[maybe_unused]] Value const& other) {
-    if constexpr (!claim_stores_value) combine_word<Operation, S>(&this->value, other);
+  KOKKOS_FUNCTION int combine([[maybe_unused]] Value const& other) {
+    int carry = 0;
+    if constexpr (!claim_stores_value) carry = combine_word<Operation, S>(&this->value, other);
+    return carry;
   }
+
+  KOKKOS_FUNCTION void unlock() {}
 
   KOKKOS_FUNCTION static Found compare(Tag held, Tag tag) {
     return held == tag ? Found::match : held == vacant ? Found::vacancy : Found::other;
@@ -98,20 +105,30 @@ struct WordSlot : Payload<V> {
 // `ready`. Others wait out `filling`. A value wider than a word is updated under `locked`, which
 // goes back to `ready` and does not hinder those who only read the key.
 template <class K, class V, class Operation, class Traits>
-struct GuardedSlot : Payload<V> {
+struct GuardedBucket : Payload<V> {
   using Key = K;
   using Value = V;
   using Tag = Key;
   enum : uint32_t { vacant = 0, filling, ready, locked };
   static constexpr bool claim_stores_value = true;
+  static constexpr bool has_carries = checks_overflow<Operation, Value>;
 
   KOKKOS_FUNCTION static Tag tag_of(Key const& key) { return key; }
   KOKKOS_FUNCTION static uint64_t hash_of(Tag const& tag) { return Traits::hash(tag); }
   KOKKOS_FUNCTION static bool set_aside(Tag& /*tag*/) { return false; }
 
   // Clears all bytes, since an extract reads vacant keys and `store_guarded` exchanges padding.
+  // A memset here crashes nvcc under _FORTIFY_SOURCE=3.
   KOKKOS_FUNCTION void reset() {
-    memset(__builtin_assume_aligned(this, alignof(GuardedSlot)), 0, sizeof(GuardedSlot));
+    using Piece = Bytes<min(alignof(GuardedBucket), 16)>;
+    for (std::size_t k = 0; k < sizeof(GuardedBucket) / sizeof(Piece); ++k) {
+      reinterpret_cast<Piece*>(this)[k] = Piece{};
+    }
+  }
+
+  // After an operation that threw.
+  KOKKOS_FUNCTION void unlock() {
+    if (state == locked) state = ready;
   }
 
   KOKKOS_FUNCTION bool occupied() const { return state != vacant; }
@@ -141,30 +158,48 @@ struct GuardedSlot : Payload<V> {
       if constexpr (!std::is_same_v<Value, Nothing>) store_guarded<S, Value>(&this->value, first);
       store_release<S>(&state, ready);
     }
+    reconverge();
     return won ? Found::vacancy : inspect<S>(tag);
   }
 
   template <Scope S>
-  KOKKOS_FUNCTION void combine([[maybe_unused]] Value const& other) {
+  KOKKOS_FUNCTION int combine([[maybe_unused]] Value const& other) {
+    int carry = 0;
     if constexpr (!keeps_first<Value, Operation> && is_word<Value>) {
-      combine_word<Operation, S>(&this->value, other);
+      carry = combine_word<Operation, S>(&this->value, other);
+    } else if constexpr (!keeps_first<Value, Operation> && S == Scope::team) {
+      // Nobody reads a team's table before a barrier, so one lane may take the lock for its peers.
+      Peers const peers(this);
+      Carried const all = peers.reduce(Carried{other, 0}, Join{});
+      if (peers.rank() == 0) carry = combine_locked<S>(all);
     } else if constexpr (!keeps_first<Value, Operation>) {
-      if constexpr (S == Scope::team) {
-        // Nobody reads a team's table before a barrier, so one lane may take the lock for its
-        // peers.
-        Peers const peers(this);
-        Value const all = peers.reduce(other, Operation{});
-        if (peers.rank() == 0) combine_locked<S>(all);
-      } else {
-        combine_locked<S>(other);
-      }
+      carry = combine_locked<S>({other, 0});
     }
+    return carry;
   }
 
+  struct Carried {
+    Value value;
+    int carry;
+  };
+
+  struct Join {
+    KOKKOS_FUNCTION Carried operator()(Carried const& a, Carried const& b) const {
+      int carry = 0;
+      if constexpr (has_carries) carry = a.carry + b.carry + carry_of(a.value, b.value);
+      return {Operation{}(a.value, b.value), carry};
+    }
+  };
+
   template <Scope S>
-  KOKKOS_FUNCTION void combine_locked(Value const& other) {
-    with_lock<S>(&state, ready, locked,
-                 [&] { store_guarded<S, Value>(&this->value, Operation{}(this->value, other)); });
+  KOKKOS_FUNCTION int combine_locked(Carried const& other) {
+    int carry = 0;
+    with_lock<S>(&state, ready, locked, [&] {
+      Carried const all = Join{}({this->value, 0}, other);
+      store_guarded<S, Value>(&this->value, all.value);
+      carry = all.carry;
+    });
+    return carry;
   }
 
   uint32_t state;  // It pads the value and the key to whole words.
@@ -172,10 +207,10 @@ struct GuardedSlot : Payload<V> {
 };
 
 template <class Key, class Value, class Operation, class Traits>
-using MapSlot = std::conditional_t<
+using MapBucket = std::conditional_t<
     compares_bytes<Traits> && sizeof(Key) <= 8 &&
         (keeps_first<Value, Operation> || (is_word<Value> && has_identity<Operation, Value>)),
-    WordSlot<Key, Value, Operation, Traits>, GuardedSlot<Key, Value, Operation, Traits>>;
+    WordBucket<Key, Value, Operation, Traits>, GuardedBucket<Key, Value, Operation, Traits>>;
 
 }  // namespace Bellows::Impl
 

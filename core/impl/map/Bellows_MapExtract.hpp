@@ -9,48 +9,50 @@
 
 namespace Bellows::Impl {
 
-template <class Slot>
+template <class Bucket>
 struct ExtractedKey {
-  typename Slot::Key key;
-  int64_t slot;  // -1 if vacant
+  typename Bucket::Key key;
+  int64_t bucket;  // -1 if vacant
 };
 
-template <class Slot>
+template <class Bucket>
 struct ReadKey {
-  Table<Slot> table;
+  Table<Bucket> table;
 
-  KOKKOS_FUNCTION ExtractedKey<Slot> operator()(int64_t at) const {
-    return {table.key_at(at), table.slots[at].occupied() ? at : -1};
+  KOKKOS_FUNCTION ExtractedKey<Bucket> operator()(int64_t at) const {
+    return {table.key_at(at), table.buckets[at].occupied() ? at : -1};
   }
   KOKKOS_FUNCTION void prefetch(int64_t begin, int64_t end) const {
-    prefetch_bytes(table.slots + begin, table.slots + end);
+    prefetch_bytes(table.buckets + begin, table.buckets + end);
   }
-  KOKKOS_FUNCTION bool operator()(ExtractedKey<Slot> const& entry) const { return entry.slot >= 0; }
+  KOKKOS_FUNCTION bool operator()(ExtractedKey<Bucket> const& entry) const {
+    return entry.bucket >= 0;
+  }
 };
 
-template <class Slot>
+template <class Bucket>
 struct WriteEntry {
-  Slot const* slots;
+  Bucket const* buckets;
   int64_t* positions;
-  Strided<typename Slot::Key> keys;
-  Strided<typename Slot::Value> values;
+  Strided<typename Bucket::Key> keys;
+  Strided<typename Bucket::Value> values;
   int64_t room;
 
-  KOKKOS_FUNCTION void operator()(int64_t position, ExtractedKey<Slot> const& entry) const {
-    positions[entry.slot] = position;
+  KOKKOS_FUNCTION void operator()(int64_t position, ExtractedKey<Bucket> const& entry) const {
+    positions[entry.bucket] = position;
     if (position >= room) return;
     keys(position) = entry.key;
-    if constexpr (!std::is_same_v<typename Slot::Value, Nothing>) {
-      values(position) = slots[entry.slot].get();
+    if constexpr (!std::is_same_v<typename Bucket::Value, Nothing>) {
+      values(position) = buckets[entry.bucket].get();
     }
   }
 };
 
-template <class Slot>
+template <class Bucket>
 struct WriteEntries {
-  ExtractedKey<Slot> const* entries;
+  ExtractedKey<Bucket> const* entries;
   int64_t const* count;
-  WriteEntry<Slot> write;
+  WriteEntry<Bucket> write;
 
   KOKKOS_FUNCTION void operator()(int64_t position) const {
     if (position < *count) write(position, entries[position]);
@@ -66,46 +68,58 @@ struct ByKey {
 };
 
 struct MarkIndexed {
-  KOKKOS_FUNCTION void operator()(Ledger& ledger) const { ledger.indexed = ledger.size + 1; }
+  KOKKOS_FUNCTION void operator()(Counters& counters) const {
+    if (counters.carries != 0) {
+      abort_kernel("Bellows::AccumulateMap::extract: a sum does not fit the type of the values");
+    }
+    counters.indexed = counters.size + 1;
+  }
 };
 
-template <class Exec, class Slot, class Store>
-void list_keys(Exec const& exec, Table<Slot> const& table, Store const& store, int64_t* count) {
-  using Body = Compaction<ExtractedKey<Slot>, ReadKey<Slot>, ReadKey<Slot>, Store>;
-  lookback_scan(exec, "Bellows::AccumulateMap::extract", table.size + 1,
-                Body{{table}, {table}, store, largest<int64_t>}, count);
+// Stores the keys that `keep` accepts, in the order of their buckets. It is asked about vacant
+// ones.
+template <class Exec, class Bucket, class Keep, class Store>
+void list_keys(Exec const& exec, char const* label, Table<Bucket> const& table, Keep const& keep,
+               Store const& store, int64_t* count) {
+  using Body = Compaction<ExtractedKey<Bucket>, ReadKey<Bucket>, Keep, Store>;
+  lookback_scan(exec, label, table.size + 1, Body{{table}, keep, store, largest<int64_t>}, count);
 }
 
-template <class Traits, class Space, class Exec, class Slot>
-void write_sorted(Exec const& exec, std::string const& label, Table<Slot> const& table,
-                  WriteEntry<Slot> const& write, int64_t most, int64_t* count) {
-  using Entry = ExtractedKey<Slot>;
+template <class Exec, class Bucket, class Store>
+void list_keys(Exec const& exec, Table<Bucket> const& table, Store const& store, int64_t* count) {
+  list_keys(exec, "Bellows::AccumulateMap::extract", table, ReadKey<Bucket>{table}, store, count);
+}
+
+template <class Traits, class Space, class Exec, class Bucket>
+void write_sorted(Exec const& exec, std::string const& label, Table<Bucket> const& table,
+                  WriteEntry<Bucket> const& write, int64_t most, int64_t* count) {
+  using Entry = ExtractedKey<Bucket>;
   Temporary<Entry*, Space> const buffer(exec, label + "::sort", 2 * most);
   list_keys(exec, table, StoreAt<Entry>{{buffer.data()}}, count);
   Entry const* const entries =
       merge_sort(exec, buffer.data(), buffer.data() + most, count, most, ByKey<Traits>{});
   for_each_index(exec, "Bellows::AccumulateMap::extract", most,
-                 WriteEntries<Slot>{entries, count, write});
+                 WriteEntries<Bucket>{entries, count, write});
 }
 
 // Fills the first `room` keys and values, in the order of `SortTraits` unless that is void.
 // The map has `most` keys or fewer.
-template <class SortTraits, class Exec, class Slot, class Space>
-Count<Space> extract(Exec const& exec, MapState<Slot, Space>& state,
-                     Strided<typename Slot::Key> keys, Strided<typename Slot::Value> values,
+template <class SortTraits, class Exec, class Bucket, class Space>
+Count<Space> extract(Exec const& exec, MapState<Bucket, Space>& state,
+                     Strided<typename Bucket::Key> keys, Strided<typename Bucket::Value> values,
                      int64_t room, [[maybe_unused]] int64_t most) {
   if (state.positions.data() == nullptr) {
     state.positions = allocate<Kokkos::View<int64_t*, Space>>(exec, state.label + "::positions",
-                                                              length_of(state.slots));
+                                                              length_of(state.buckets));
   }
   auto const count = new_count<Space>(exec);
-  WriteEntry<Slot> const write{state.slots.data(), state.positions.data(), keys, values, room};
+  WriteEntry<Bucket> const write{state.buckets.data(), state.positions.data(), keys, values, room};
   if constexpr (std::is_void_v<SortTraits>) {
     list_keys(exec, state.table(), write, count.data());
   } else {
     write_sorted<SortTraits, Space>(exec, state.label, state.table(), write, most, count.data());
   }
-  update_ledger(exec, state.ledger.view.data(), MarkIndexed{});
+  state.update(exec, MarkIndexed{});
   return Count<Space>(count);
 }
 

@@ -7,28 +7,39 @@ namespace Bellows::Impl {
 
 /// `AccumulateMap::ref_type`: a map as the user's own kernels see it, at a fixed capacity.
 /// Every call aborts if the map has grown or shrunk since the ref was taken.
-template <class Slot, class Space>
+template <class Bucket, class Space>
 class MapRef {
-  using Key = typename Slot::Key;
-  using Value = typename Slot::Value;
+  using Key = typename Bucket::Key;
+  using Value = typename Bucket::Value;
   static constexpr bool is_set = std::is_same_v<Value, Nothing>;
 
  public:
   MapRef() = default;
-  explicit MapRef(MapState<Slot, Space> const& state)
-      : slots_(state.slots),
+  explicit MapRef(MapState<Bucket, Space> const& state)
+      : buckets_(state.buckets),
         positions_(state.positions),
-        ledger_(state.lend()),
+        counters_(state.for_ref()),
         capacity_(state.capacity),
         seed_(state.seed) {}
 
-  /// False, and counted in `dropped`, if the key is new and the map is full.
+  /// Combines or inserts. Exactly one call reports a key as `inserted`. If the key is new and the
+  /// map is `full`, that is counted in `dropped`.
+  [[nodiscard]] KOKKOS_FUNCTION InsertResult try_insert(Key const& key, Value const& value) const {
+    counters_.check_current();
+    ExactGate gate{{}, &counters_->size, capacity_};
+    InsertResult const result = table().upsert(Probe<Bucket>(key, seed_), value, gate);
+    if (result == InsertResult::full) take_number(&counters_->dropped);
+    return result;
+  }
+
+  [[nodiscard]] KOKKOS_FUNCTION InsertResult try_insert(Key const& key) const {
+    static_assert(is_set, "Bellows::AccumulateMap: try_insert needs a value, except for a set");
+    return try_insert(key, Nothing{});
+  }
+
+  /// The same, but only says whether the value went in.
   [[nodiscard]] KOKKOS_FUNCTION bool try_upsert(Key const& key, Value const& value) const {
-    ledger_.check_current();
-    ExactGate gate{{}, &ledger_->size, capacity_};
-    if (table().upsert(Probe<Slot>(key, seed_), value, gate)) return true;
-    take_number(&ledger_->dropped);
-    return false;
+    return try_insert(key, value) != InsertResult::full;
   }
 
   [[nodiscard]] KOKKOS_FUNCTION bool try_upsert(Key const& key) const {
@@ -40,37 +51,39 @@ class MapRef {
   /// ended.
   KOKKOS_FUNCTION Value* find(Key const& key) const {
     static_assert(!is_set, "Bellows::AccumulateMap: a set has no values to find; use contains");
-    Slot* const slot = slot_of(key);
-    return slot ? &slot->value : nullptr;
+    Bucket* const bucket = bucket_of(key);
+    return bucket ? &bucket->value : nullptr;
   }
 
-  KOKKOS_FUNCTION bool contains(Key const& key) const { return slot_of(key) != nullptr; }
+  KOKKOS_FUNCTION bool contains(Key const& key) const { return bucket_of(key) != nullptr; }
 
   /// The key's position in the last `extract`, or -1. Aborts unless this ref was taken after an
   /// `extract`, and no key has been inserted since.
   KOKKOS_FUNCTION int64_t index_of(Key const& key) const {
-    Slot const* const slot = slot_of(key);
-    if (positions_.data() == nullptr || ledger_->indexed != ledger_->size + 1) {
-      Kokkos::abort(
+    Bucket const* const bucket = bucket_of(key);
+    if (positions_.data() == nullptr || counters_->indexed != counters_->size + 1) {
+      abort_kernel(
           "Bellows::AccumulateMap: index_of needs an extract after the last insertion, and a ref "
           "taken after that");
     }
-    return slot ? positions_(slot - slots_.data()) : -1;
+    return bucket ? positions_(bucket - buckets_.data()) : -1;
   }
 
   KOKKOS_FUNCTION int64_t capacity() const { return capacity_; }
 
  private:
-  KOKKOS_FUNCTION Table<Slot> table() const { return {slots_.data(), length_of(slots_) - 1}; }
-
-  KOKKOS_FUNCTION Slot* slot_of(Key const& key) const {
-    ledger_.check_current();
-    return table().find(Probe<Slot>(key, seed_));
+  KOKKOS_FUNCTION Table<Bucket> table() const {
+    return {buckets_.data(), length_of(buckets_) - 1, &counters_->carries};
   }
 
-  Kokkos::View<Slot*, Space> slots_;
+  KOKKOS_FUNCTION Bucket* bucket_of(Key const& key) const {
+    counters_.check_current();
+    return table().find(Probe<Bucket>(key, seed_));
+  }
+
+  Kokkos::View<Bucket*, Space> buckets_;
   Kokkos::View<int64_t*, Space> positions_;
-  LedgerRef<Space> ledger_;
+  CountersRef<Space> counters_;
   int64_t capacity_ = 0;
   uint64_t seed_ = 0;
 };

@@ -5,23 +5,32 @@
 #include <impl/backend/Bellows_Warp.hpp>
 #include <impl/map/Bellows_MapBucket.hpp>
 
+namespace Bellows {
+
+/// What became of a key in `try_insert`: it was new, it was there, or it was new and did not fit.
+enum class InsertResult { inserted, present, full };
+
+}  // namespace Bellows
+
 namespace Bellows::Impl {
 
 // A key, ready to be looked up in any table with this seed.
-template <class Slot>
+template <class Bucket>
 struct Probe {
   // Maps have seeds of their own, or one filled in another's order would cluster.
-  KOKKOS_FUNCTION Probe(typename Slot::Key const& key, uint64_t seed)
-      : tag(Slot::tag_of(key)), hash(mix(Slot::hash_of(tag) ^ seed)), aside(Slot::set_aside(tag)) {}
+  KOKKOS_FUNCTION Probe(typename Bucket::Key const& key, uint64_t seed)
+      : tag(Bucket::tag_of(key)),
+        hash(mix(Bucket::hash_of(tag) ^ seed)),
+        aside(Bucket::set_aside(tag)) {}
 
-  typename Slot::Tag tag;
+  typename Bucket::Tag tag;
   uint64_t hash;
   bool aside;
 };
 
 enum class Verdict { granted, denied, undecided };
 
-// Admits every key. A gate is asked before a vacant slot is claimed, and told the outcome.
+// Admits every key. A gate is asked before a vacant bucket is claimed, and told the outcome.
 struct OpenGate {
   KOKKOS_FUNCTION static Verdict enter() { return Verdict::granted; }
   KOKKOS_FUNCTION static void leave(bool /*inserted*/) {}
@@ -43,7 +52,7 @@ struct ExactGate : OpenGate {
   KOKKOS_FUNCTION Verdict enter() const {
     int64_t const word = load_relaxed(size);
     if (keys(word) < capacity) {
-      if (keys(fetch_add(size, attempt + 1)) < capacity) return Verdict::granted;
+      if (keys(take_number(size, attempt + 1)) < capacity) return Verdict::granted;
       leave(false);
     } else if (word < attempt) {
       order_memory();  // Every key that the size counts is visible.
@@ -55,20 +64,29 @@ struct ExactGate : OpenGate {
 
   KOKKOS_FUNCTION void leave(bool inserted) const {
     if (inserted) order_memory();
-    fetch_add(size, inserted ? -attempt : -attempt - 1);
+    Peers const peers(size);
+    int const failed = peers.reduce(inserted ? 0 : 1, Op::Sum{});
+    if (peers.rank() != 0) return;
+    if (peers.size() > 1) order_memory();  // Passes on what the peers wrote.
+    fetch_add(size, -attempt * peers.size() - failed);
   }
 };
 
-// `size` slots, and one beside them.
-template <class Slot, Scope S = Scope::device>
+// `size` buckets, and one beside them.
+//
+// Signed sums wrap in their buckets. Each carry adds a multiple of its key's fingerprint to one
+// word of the map's, which is therefore zero if every sum is in range. It is otherwise not zero,
+// unless the fingerprints of several such keys cancel, which has a chance of about 2^-63.
+template <class Bucket, Scope S = Scope::device>
 struct Table {
   using Index = std::conditional_t<S == Scope::team, int, int64_t>;
 
-  Slot* slots = nullptr;
+  Bucket* buckets = nullptr;
   Index size = 0;
+  uint64_t* carries = nullptr;
 
   // A map's keys keep their order as it grows, so a rehash streams. A team's table uses other bits.
-  KOKKOS_FUNCTION Index home(Probe<Slot> const& probe) const {
+  KOKKOS_FUNCTION Index home(Probe<Bucket> const& probe) const {
     if (probe.aside) return size;
     if constexpr (S == Scope::team) {
       return static_cast<Index>((probe.hash & 0xffffffffU) * static_cast<uint32_t>(size) >> 32);
@@ -78,47 +96,59 @@ struct Table {
   }
 
   KOKKOS_FUNCTION Index next(Index at) const { return at + 1 == size ? 0 : at + 1; }
-  KOKKOS_FUNCTION typename Slot::Key key_at(Index at) const { return slots[at].key(at == size); }
+  KOKKOS_FUNCTION typename Bucket::Key key_at(Index at) const {
+    return buckets[at].key(at == size);
+  }
 
-  KOKKOS_FUNCTION Slot* find(Probe<Slot> const& probe) const {
+  KOKKOS_FUNCTION Bucket* find(Probe<Bucket> const& probe) const {
     Index at = home(probe);
     for (Index probes = 0; probes < size; ++probes, at = next(at)) {
-      Found const found = slots[at].template glance<S>(probe.tag);
-      if (found != Found::other) return found == Found::match ? slots + at : nullptr;
+      Found const found = buckets[at].template glance<S>(probe.tag);
+      if (found != Found::other) return found == Found::match ? buckets + at : nullptr;
     }
     return nullptr;
   }
 
-  // False, with nothing changed, if the gate or a full table keeps the key out.
+  // `full`, with nothing changed, if the gate or a full table keeps the key out.
   template <class Gate>
-  KOKKOS_FORCEINLINE_FUNCTION bool upsert(Probe<Slot> const& probe,
-                                          typename Slot::Value const& value, Gate& gate) const {
+  KOKKOS_FORCEINLINE_FUNCTION InsertResult upsert(Probe<Bucket> const& probe,
+                                                  typename Bucket::Value const& value,
+                                                  Gate& gate) const {
     Index at = home(probe);
     Found found = Found::other;
     for (Index probes = 1;; ++probes, at = next(at)) {
-      found = slots[at].template glance<S>(probe.tag);
-      if (found == Found::vacancy && !try_claim(slots[at], probe, value, gate, found)) return false;
+      found = buckets[at].template glance<S>(probe.tag);
+      if (found == Found::vacancy && !try_claim(buckets[at], probe, value, gate, found)) {
+        return InsertResult::full;
+      }
       if (found != Found::other) break;
-      if (probes == size || !gate.keep_probing(probes)) return false;
+      if (probes == size || !gate.keep_probing(probes)) return InsertResult::full;
     }
     // Out of the loop, so that the lanes of a warp update together.
-    if (found == Found::match || !Slot::claim_stores_value) slots[at].template combine<S>(value);
-    return true;
+    if (found == Found::match || !Bucket::claim_stores_value) {
+      int const carry = buckets[at].template combine<S>(value);
+      if (Bucket::has_carries && carry != 0) {
+        uint64_t const fingerprint =
+            mix(mix(Bucket::hash_of(probe.tag)) + (at == size ? 1 : 2)) | 1;
+        fetch_add(carries, static_cast<uint64_t>(int64_t{carry}) * fingerprint);
+      }
+    }
+    return found == Found::match ? InsertResult::present : InsertResult::inserted;
   }
 
  private:
   template <class Gate>
-  KOKKOS_FORCEINLINE_FUNCTION static bool try_claim(Slot& slot, Probe<Slot> const& probe,
-                                                    typename Slot::Value const& value, Gate& gate,
+  KOKKOS_FORCEINLINE_FUNCTION static bool try_claim(Bucket& bucket, Probe<Bucket> const& probe,
+                                                    typename Bucket::Value const& value, Gate& gate,
                                                     Found& found) {
     while (true) {
       Verdict const verdict = gate.enter();
       if (verdict == Verdict::granted) {
-        found = slot.template claim<S>(probe.tag, value);
+        found = bucket.template claim<S>(probe.tag, value);
         gate.leave(found == Found::vacancy);
         return true;
       }
-      found = slot.template inspect<S>(probe.tag);  // Another thread may have brought the key.
+      found = bucket.template inspect<S>(probe.tag);  // Another thread may have brought the key.
       if (found != Found::vacancy) {
         order_memory<S>();  // This thread's later glances see that key too.
         return true;

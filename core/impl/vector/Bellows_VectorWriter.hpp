@@ -2,52 +2,70 @@
 #ifndef BELLOWS_IMPL_VECTOR_WRITER_HPP
 #define BELLOWS_IMPL_VECTOR_WRITER_HPP
 
-#include <Bellows_Scratch.hpp>
-#include <impl/emit/Bellows_Fill.hpp>
+#include <impl/emit/Bellows_ContainerState.hpp>
+#include <impl/emit/Bellows_Emitter.hpp>
 
 namespace Bellows::Impl {
 
-template <class T>
-class VectorWriter;
+// Positions come from the vector's size, which runs on beyond the capacity. The overflow holds
+// those further positions, and so a value keeps its own when the vector grows.
+template <class T, template <class> class WriterOf>
+struct VectorSink : ContainerSink {
+  using Writer = WriterOf<T>;
 
-template <class T>
-struct VectorSink {
-  using Writer = VectorWriter<T>;
+  T* data = nullptr;
+  int64_t capacity = 0;
+  T* overflow = nullptr;
+  int64_t overflow_size = 0;
+  T* original = nullptr;  // the storage at the start of the call, which keeps its positions
+  int64_t original_capacity = 0;
+  StageLayout::Array<T> buffers;
+  StageLayout::Array<int> counts;
+  int buffer_size = 0;
 
-  T* data;
-  int64_t capacity;
-  int64_t* size;
-  Overflow<T> overflow;
-  TeamSlot<T*> buffers;
-  TeamSlot<int*> counts;
-  int buffer_size;
+  KOKKOS_FUNCTION int64_t room() const { return capacity - load_relaxed(&container->size); }
 
-  KOKKOS_FUNCTION int64_t room() const { return capacity - load_relaxed(size); }
+  // Only an item beyond its bound gets past the overflow. Its call throws, and one spare element
+  // takes what it writes.
+  KOKKOS_FUNCTION T& beyond_capacity(int64_t position) const {
+    return overflow[min(position - capacity, overflow_size)];
+  }
+
+  // Returns the value's position.
+  KOKKOS_FORCEINLINE_FUNCTION int64_t append(T const& value, bool& full) const {
+    int64_t const position = take_number(&container->size);
+    if (position >= capacity) full = true;
+    (position < capacity ? data[position] : beyond_capacity(position)) = value;
+    return position;
+  }
 };
 
 // Values go to the warp's buffer, and when that is full, straight to the vector. A buffer costs one
 // atomic on the vector's size.
 template <class T>
-class VectorWriter {
+class VectorWriter : public WriterBase {
+  using Sink = VectorSink<T, Impl::VectorWriter>;
+
  public:
-  using Emit = Emitter<VectorWriter, T>;
+  using Argument = Emitter<VectorWriter, T>;
   using Item = Held<T>;
   static constexpr bool gives_credit = false;
 
-  KOKKOS_FUNCTION explicit VectorWriter(VectorSink<T> const& sink) : sink_(sink) {}
+  KOKKOS_FUNCTION explicit VectorWriter(Sink const& sink) : sink_(sink) {}
+
+  KOKKOS_FUNCTION Argument argument(Item& item, Tally& tally, bool may_refuse) {
+    return {*this, item, tally, may_refuse};
+  }
 
   template <class Exec>
   KOKKOS_FORCEINLINE_FUNCTION void stage(Member<Exec> const& /*team*/, Warp<Exec> const& warp,
-                                         Scratch<Exec>& scratch) {
-    buffer_ = scratch[sink_.buffers].data() + warp.in_team * sink_.buffer_size;
-    shared_count_ = scratch[sink_.counts].data() + warp.in_team;
+                                         StageLayout::Unit* memory) {
+    buffer_ = sink_.buffers.in(memory) + warp.in_team * sink_.buffer_size;
+    later_values_ = sink_.counts.in(memory) + warp.in_team;
     lanes_ = warp.lanes;
-    share_count(warp);
+    if (warp.leads()) *later_values_ = 0;
+    warp.sync();
   }
-
-  KOKKOS_FUNCTION Item open(int64_t /*item*/, int64_t /*skipped*/) const { return {}; }
-  KOKKOS_FUNCTION void close(Item& /*item*/, int64_t /*emitted*/) const {}
-  KOKKOS_FUNCTION void finish() const {}
 
   KOKKOS_FORCEINLINE_FUNCTION bool put(Item& item, int64_t position, bool may_refuse,
                                        T const& value) {
@@ -57,33 +75,39 @@ class VectorWriter {
     }
     // Without the hints, GCC moves the store out of line.
     if (BELLOWS_IMPL_LIKELY(lanes_ > 0 && !buffer_full_)) {
-      int const at = lanes_ > 1 ? fetch_add<Scope::team>(shared_count_, 1) : count_++;
+      int const at = lanes_ > 1 ? count_ + take_number<Scope::team>(later_values_) : count_++;
+      has_later_values_ = true;
       buffer_full_ = at >= sink_.buffer_size;
       if (BELLOWS_IMPL_LIKELY(!buffer_full_)) {
         buffer_[at] = value;
         return true;
       }
     }
-    return append(value, may_refuse);
+    if (may_refuse && full) return false;
+    sink_.append(value, full);
+    return true;
   }
 
   template <class Exec, int N>
-  KOKKOS_FORCEINLINE_FUNCTION void end_step(Warp<Exec> const& warp, Item const (&items)[N]) {
+  KOKKOS_FORCEINLINE_FUNCTION void end_step(Warp<Exec> const& warp, Item (&items)[N]) {
     if constexpr (Warp<Exec>::lanes == 1) {
       if (2 * count_ > sink_.buffer_size) flush(warp);
     } else {
-      warp.sync();
-      int const added = *shared_count_ - count_;
-      count_ += added;
-      // Leave room for the first values, and for twice the later ones of a step like this one.
-      if (count_ + N * warp.lanes + 2 * added > sink_.buffer_size) flush(warp);
+      int const later = collect_later_values(warp);
+      typename Warp<Exec>::Mask ballots[N];
+      int first = 0;
       BELLOWS_IMPL_UNROLL
       for (int b = 0; b < N; ++b) {
-        uint32_t const ballot = warp.ballot(items[b].present);
-        if (items[b].present) buffer_[count_ + warp.count_before(ballot)] = items[b].get();
-        count_ += warp.count(ballot);
+        ballots[b] = warp.ballot(items[b].present);
+        first += warp.count(ballots[b]);
       }
-      share_count(warp);
+      // Leave room for the first values, and for twice the later ones of a step like this one.
+      if (count_ + first + 2 * later > sink_.buffer_size) flush(warp);
+      BELLOWS_IMPL_UNROLL
+      for (int b = 0; b < N; ++b) {
+        if (items[b].present) buffer_[count_ + warp.count_before(ballots[b])] = items[b].get();
+        count_ += warp.count(ballots[b]);
+      }
     }
   }
 
@@ -92,25 +116,19 @@ class VectorWriter {
     flush(warp);
   }
 
-  bool full = false;
-
  private:
-  KOKKOS_FORCEINLINE_FUNCTION bool append(T const& value, bool may_refuse) {
-    int64_t const at = take_number(sink_.size);
-    if (at < sink_.capacity) {
-      sink_.data[at] = value;
-      return true;
-    }
-    full = true;
-    if (!may_refuse) sink_.overflow.push(value);
-    return !may_refuse;
-  }
-
+  // Adds to the count the values of this step that were not their item's first.
   template <class Exec>
-  KOKKOS_FORCEINLINE_FUNCTION void share_count(Warp<Exec> const& warp) const {
+  KOKKOS_FORCEINLINE_FUNCTION int collect_later_values(Warp<Exec> const& warp) {
+    if (!warp.any(has_later_values_)) return 0;
+    has_later_values_ = false;
     warp.sync();
-    if (warp.leads()) *shared_count_ = count_;
+    int const later = *later_values_;
     warp.sync();
+    if (warp.leads()) *later_values_ = 0;
+    warp.sync();
+    count_ += later;
+    return later;
   }
 
   template <class Exec>
@@ -119,26 +137,27 @@ class VectorWriter {
     if (count == 0) return;
     count_ = 0;
     buffer_full_ = false;
-    int64_t const first = warp.draw(sink_.size, count);
+    warp.sync();
+    int64_t const first = warp.draw(&sink_.container->size, count);
     int const fitting = static_cast<int>(clamp(sink_.capacity - first, 0, count));
     warp.copy_out(buffer_, fitting, sink_.data, min(first, sink_.capacity));
     if (fitting < count) {
       full = true;
-      int64_t const at = warp.draw(sink_.overflow.count, count - fitting);
       BELLOWS_IMPL_NO_UNROLL
       for (int k = fitting + warp.lane; k < count; k += warp.lanes) {
-        sink_.overflow.store(at + k - fitting, buffer_[k]);
+        sink_.beyond_capacity(first + k) = buffer_[k];
       }
     }
     warp.sync();
   }
 
-  VectorSink<T> const& sink_;
+  Sink const& sink_;
   T* buffer_ = nullptr;
-  int* shared_count_ = nullptr;  // of the values that asked for a place in the buffer
-  int count_ = 0;                // the same at the last step's end, or always if there is one lane
-  int lanes_ = 0;                // that share the buffer; none under a TeamPolicy
+  int* later_values_ = nullptr;  // that asked for a place in the buffer during this step
+  int count_ = 0;  // in the buffer at the last step's end, or now if there is one lane
+  int lanes_ = 0;  // that share the buffer; none under a TeamPolicy
   bool buffer_full_ = false;
+  bool has_later_values_ = false;
 };
 
 }  // namespace Bellows::Impl

@@ -1,0 +1,147 @@
+// A ragged array as an output of parallel_emit. The rounds fill a pool of pages, and the array
+// itself changes only in `finish`.
+#ifndef BELLOWS_IMPL_RAGGED_OUTPUT_HPP
+#define BELLOWS_IMPL_RAGGED_OUTPUT_HPP
+
+#include <impl/primitives/Bellows_PrefixSum.hpp>
+#include <impl/ragged/Bellows_RaggedCopy.hpp>
+#include <impl/ragged/Bellows_RaggedState.hpp>
+
+namespace Bellows::Impl {
+
+template <class Exec, class T, class Space, class Offset>
+class RaggedOutput : public OutputBase<Exec> {
+  static_assert(check_access<Exec, Space>());
+
+ public:
+  using Sink = RaggedSink<T>;
+  static constexpr int64_t record_bytes = bytes_of<T>;
+  static constexpr int team_size = Tuning<Exec>::team_size;
+  static constexpr int thread_percent = OutputTuning<Exec>::ragged_thread_percent;
+  static constexpr int batch(int /*stage_sharers*/) { return 1; }
+
+  template <class Ragged>
+  RaggedOutput(Exec const& exec, Ragged const& ragged)
+      : exec_(exec), state_(*Access::state(ragged)) {}
+
+  void const* identity() const { return &state_; }
+
+  void prepare(LaunchConfig const& config, StageLayout& stage) {
+    rows_ = config.rows;
+    staged_ = config.staged;
+    if (staged_) {
+      sink_.pool.page_bits = RaggedWriter<T>::staged_page_bits;
+      sink_.slab = stage.add<uint64_t>(1);
+      // A round leaves each thread's last page and each team's last slab partly unused.
+      unused_ = config.teams * (config.team_size + slab_pages);
+    }
+    int64_t const rows = min(rows_, absurd_size) + 1;
+    std::string const label = state_.label + "::rows";
+    if (staged_ && !config.rows_are_named) {
+      per_row_ = {exec_, label, 2 * rows};
+    } else {
+      per_row_ = {exec_, label, zeroed, (staged_ ? 2 : 1) * rows};
+    }
+    sink_.pool.lengths = per_row_.data();
+    sink_.pool.starts = per_row_.data() + rows;
+    sink_.soft_limit = pages_for(state_.capacity() - state_.num_entries) + unused_;
+  }
+
+  void cover(int64_t values) {
+    spare_ = pages_for(values) + 2 * unused_;
+    if (memory_.data() == nullptr) first_spare_ = spare_;
+    resize_pool(sink_.soft_limit);
+  }
+
+  Sink const& sink(OutputCounters* counters, bool rerun) {
+    sink_.counters = counters;
+    sink_.first_page = pages_;
+    sink_.rerun = rerun;
+    return sink_;
+  }
+
+  void grow(OutputCounters const& report, GrowthEstimate const& estimate) {
+    entries_ += report.emitted;
+    pages_ = min(pages_ + report.taken, sink_.hard_limit);
+    int64_t const needed = pages_ + pages_for(report.missing) + estimate.refused;
+    if (needed <= sink_.soft_limit || !estimate.more) return;
+    Cache::instance().forget(memory_.data());  // No later call wants a pool this small.
+    Demand demand(sink_.soft_limit, needed);
+    demand.expected = std::min(estimate.extrapolate(0, needed),
+                               static_cast<double>(needed + (max_pool_growth - 1) * pages_));
+    grow_to_meet(demand, [&](int64_t pages) { resize_pool(pages + unused_); });
+  }
+
+  void finish() {
+    if (rows_ == 0) return;
+    int64_t const capacity = state_.capacity();
+    state_.make_room_for_rows(exec_, state_.num_rows + rows_);
+    state_.make_room_for_entries(exec_, state_.num_entries + entries_);
+    Offset* const new_rows = state_.row_map.data() + state_.num_rows;
+    lookback_scan(
+        exec_, "Bellows::RaggedArray::scan", rows_,
+        RunningSums<int64_t, Offset>{{sink_.pool.lengths}, {new_rows}, rows_, state_.num_entries},
+        nullptr);
+    if (entries_ > 0) {
+      copy_pieces(exec_, sink_.pool, staged_ ? rows_ : 0, pages_, new_rows, state_.entries.data());
+    }
+    state_.num_rows += rows_;
+    state_.num_entries += entries_;
+    if (state_.capacity() > capacity) warm_cache();
+  }
+
+ private:
+  int64_t pages_for(int64_t values) const { return ceil_div(values, sink_.pool.page_size()); }
+
+  // One block holds the values, then the headers.
+  int64_t values_bytes(int64_t pages) const {
+    return round_up(saturating_product(pages, sink_.pool.page_size() * bytes_of<T>), 16);
+  }
+  int64_t pool_bytes(int64_t pages) const {
+    return values_bytes(pages) + saturating_product(pages, bytes_of<PageHeader>);
+  }
+
+  void resize_pool(int64_t soft_limit) {
+    constexpr char const* label = "Bellows::RaggedArray::move";
+    int64_t const pages = soft_limit + spare_;
+    Temporary<char*, Space> const memory(exec_, state_.label + "::pages", pool_bytes(pages));
+    auto* const values = reinterpret_cast<T*>(memory.data());
+    auto* const headers = reinterpret_cast<PageHeader*>(memory.data() + values_bytes(pages));
+    copy(exec_, label, values, sink_.pool.values, pages_ * sink_.pool.page_size());
+    copy(exec_, label, headers, sink_.pool.headers, pages_);
+    memory_ = memory;
+    sink_.pool.values = values;
+    sink_.pool.headers = headers;
+    sink_.soft_limit = soft_limit;
+    sink_.hard_limit = pages;
+  }
+
+  // Leaves the pool that refilling the grown array takes in the cache, so that a loop allocates in
+  // its first step only. If there is no memory for it, the next call says so.
+  void warm_cache() {
+    int64_t const bytes = pool_bytes(pages_for(state_.capacity()) + unused_ + first_spare_);
+    if (bytes != length_of(memory_.view())) Cache::instance().forget(memory_.data());
+    memory_ = {};
+    try {
+      memory_ = {exec_, state_.label + "::pages", bytes};
+    } catch (Error const&) {  // NOLINT(bugprone-empty-catch)
+    }
+  }
+
+  Exec const& exec_;
+  RaggedState<T, Space, Offset>& state_;
+  int64_t rows_ = 0;
+  int64_t entries_ = 0;  // emitted so far
+  bool staged_ = false;
+  int64_t unused_ = 0;  // pages
+  int64_t spare_ = 0;   // pages beyond the soft limit
+  int64_t first_spare_ = 0;
+  int64_t pages_ = 0;  // taken so far
+  Sink sink_;
+  Temporary<int64_t*, Space> per_row_;
+  Temporary<char*, Space> memory_;
+};
+
+}  // namespace Bellows::Impl
+
+#endif

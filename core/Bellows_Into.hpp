@@ -1,0 +1,140 @@
+// How a call of parallel_emit names its outputs, and what it promises about each.
+#ifndef BELLOWS_INTO_HPP
+#define BELLOWS_INTO_HPP
+
+#include <impl/emit/Bellows_Output.hpp>
+
+#include <cstdint>
+#include <type_traits>
+
+namespace Bellows {
+
+template <class Bound>
+struct AtMost {
+  Bound bound;
+};
+
+/// The contract under which every item runs exactly once, so the functor may have side effects.
+/// `bound` is a number, or a pure function of the item's indices (of a team's league rank).
+template <class Bound>
+auto at_most(Bound const& bound) {
+  if constexpr (std::is_integral_v<Bound>) {
+    return AtMost<std::int64_t>{static_cast<std::int64_t>(bound)};
+  } else {
+    return AtMost<Bound>{bound};
+  }
+}
+
+/// The contract for when no bound is known: an item emits the same sequence each time. Items that
+/// did not fit run a second time, and none a third.
+struct Repeatable {};
+inline constexpr Repeatable repeatable{};
+
+template <class RowOf>
+struct ToRows {
+  std::int64_t num_rows;
+  RowOf row_of;
+};
+
+/// Adds `num_rows` rows, of which an item fills the one that `row_of` names: a pure function of its
+/// indices (of a team's league rank). The other rows are empty.
+template <class RowOf>
+ToRows<RowOf> to_rows(std::int64_t num_rows, RowOf const& row_of) {
+  return {num_rows, row_of};
+}
+
+namespace Impl {
+
+struct NoContract {};
+struct RowPerItem {};
+
+template <Verb V, class Handle, class Contract, class Rows = RowPerItem>
+struct Request {
+  using Traits = OutputFor<V, Handle>;
+  static constexpr Verb verb = V;
+
+  Handle handle;
+  Contract contract;
+  Rows rows;
+};
+
+template <class T>
+inline constexpr bool is_request = false;
+template <Verb V, class... Types>
+inline constexpr bool is_request<Request<V, Types...>> = true;
+
+template <class Contract>
+inline constexpr bool is_at_most = false;
+template <class Bound>
+inline constexpr bool is_at_most<AtMost<Bound>> = true;
+
+template <class Rows>
+inline constexpr bool is_to_rows = false;
+template <class RowOf>
+inline constexpr bool is_to_rows<ToRows<RowOf>> = true;
+
+template <class Container, class Contract>
+constexpr bool check_container_and_contract() {
+  constexpr OutputKind kind = OutputFor<Verb::into, Container>::kind;
+  static_assert(kind != OutputKind::total,
+                "Bellows::into: an Accumulator or a reducer takes no contract; write into(output)");
+  static_assert(kind != OutputKind::none,
+                "Bellows::into: pass an AppendVector, an AccumulateMap or a RaggedArray first, and "
+                "then its contract");
+  static_assert(
+      kind == OutputKind::none || is_at_most<Contract> || std::is_same_v<Contract, Repeatable>,
+      "Bellows::parallel_emit: the contract must be Bellows::at_most(bound) or "
+      "Bellows::repeatable");
+  return true;
+}
+
+}  // namespace Impl
+
+/// An Accumulator, for which the functor takes its `emitter_type&`, or a Kokkos reducer, for which
+/// it takes its `value_type&`.
+template <class Output>
+auto into(Output const& output) {
+  constexpr Impl::OutputKind kind = Impl::OutputFor<Impl::Verb::into, Output>::kind;
+  static_assert(kind != Impl::OutputKind::none,
+                "Bellows::into: pass an Accumulator, or a Kokkos reducer such as "
+                "Kokkos::Sum<double>(result)");
+  static_assert(kind == Impl::OutputKind::none || kind == Impl::OutputKind::total,
+                "Bellows::into: a container needs a contract; add Bellows::at_most(bound) or "
+                "Bellows::repeatable");
+  return Impl::Request<Impl::Verb::into, Output, Impl::NoContract>{output, {}, {}};
+}
+
+/// A container, for which the functor takes its `emitter_type&`.
+template <class Container, class Contract>
+auto into(Container const& container, Contract const& contract) {
+  static_assert(Impl::check_container_and_contract<Container, Contract>());
+  return Impl::Request<Impl::Verb::into, Container, Contract>{container, contract, {}};
+}
+
+/// The same for a RaggedArray, with the rows of `to_rows`.
+template <class Container, class Contract, class Rows>
+auto into(Container const& container, Contract const& contract, Rows const& rows) {
+  static_assert(Impl::is_to_rows<Rows>,
+                "Bellows::into: only Bellows::to_rows(n, row_of) may follow the contract");
+  static_assert(Impl::check_container_and_contract<Container, Contract>());
+  static_assert(Impl::OutputFor<Impl::Verb::into, Container>::kind != Impl::OutputKind::container,
+                "Bellows::into: only a RaggedArray has rows; remove to_rows");
+  return Impl::Request<Impl::Verb::into, Container, Contract, Rows>{container, contract, rows};
+}
+
+/// An AppendVector or an AccumulateMap, for which the functor takes its `inserter_type&`. That says
+/// where a value went, or whether a key was new.
+template <class Container, class Contract>
+auto insert_into(Container const& container, Contract const& contract) {
+  static_assert(Impl::OutputFor<Impl::Verb::insert_into, Container>::kind != Impl::OutputKind::none,
+                "Bellows::insert_into: pass an AppendVector or an AccumulateMap first, and then "
+                "its contract");
+  static_assert(Impl::is_at_most<Contract>,
+                "Bellows::insert_into: an item that inserts cannot run again, so the contract must "
+                "be Bellows::at_most(bound)");
+  return Impl::Request<Impl::Verb::insert_into, Container, Contract>{container, contract, {}};
+}
+
+}  // namespace Bellows
+
+#endif

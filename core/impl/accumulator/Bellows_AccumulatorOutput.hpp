@@ -1,0 +1,53 @@
+// An accumulator as an output of parallel_emit.
+#ifndef BELLOWS_IMPL_ACCUMULATOR_OUTPUT_HPP
+#define BELLOWS_IMPL_ACCUMULATOR_OUTPUT_HPP
+
+#include <impl/accumulator/Bellows_AccumulatorState.hpp>
+#include <impl/accumulator/Bellows_AccumulatorWriter.hpp>
+#include <impl/base/Bellows_Shared.hpp>
+
+namespace Bellows::Impl {
+
+template <class Exec, class T, class Operation, class Space>
+class AccumulatorOutput : public OutputBase<Exec> {
+  static_assert(check_access<Exec, Space>());
+  using Bin = StagedBin<T, Operation>;
+
+ public:
+  using Sink = AccumulatorSink<T, Operation>;
+  static constexpr bool stages = Bin::exists;
+
+  template <class Accumulator>
+  AccumulatorOutput(Exec const& /*exec*/, Accumulator const& accumulator)
+      : identity_(&*Access::state(accumulator)) {
+    sink_.shards = Access::state(accumulator)->shards;
+  }
+
+  void const* identity() const { return identity_; }
+  bool waits() const { return false; }
+
+  void prepare(LaunchConfig const& config, StageLayout& stage) {
+    int64_t const bins = sink_.shards.bins();
+    if (!stages || !config.staged || bins == 0) return;
+    int64_t const room = overrides().stage_values.value_or(
+        OutputTuning<Exec>::bins_stage_bytes / config.stage_sharers / bytes_of<typename Bin::Cell>);
+    // Every staged bin costs each team an update of the accumulator.
+    if (bins > room || bins * config.teams > config.items) return;
+    sink_.copies = 1 << (bit_width(min(room / bins, warp_lanes<Exec>)) - 1);
+    sink_.staged_bins = stage.add<typename Bin::Cell>(bins * sink_.copies);
+  }
+
+  Sink const& sink(OutputCounters* counters, bool rerun) {
+    sink_.counters = counters;
+    sink_.rerun = rerun;
+    return sink_;
+  }
+
+ private:
+  void const* identity_;
+  Sink sink_;
+};
+
+}  // namespace Bellows::Impl
+
+#endif

@@ -1,0 +1,204 @@
+// How a kernel of parallel_emit adds to an accumulator: one bin in registers, a few on the team's
+// stage, and many where they are.
+#ifndef BELLOWS_IMPL_ACCUMULATOR_WRITER_HPP
+#define BELLOWS_IMPL_ACCUMULATOR_WRITER_HPP
+
+#include <Bellows_Error.hpp>
+#include <impl/accumulator/Bellows_Shards.hpp>
+#include <impl/emit/Bellows_Emitter.hpp>
+
+namespace Bellows::Impl {
+
+// A bin on the stage is a word. That of a 64-bit signed sum passes its carries on at once.
+template <class T, class Operation>
+struct StagedBin {
+  using Partial = Impl::Partial<T, Operation>;
+  using Value = typename Partial::type;
+  static constexpr bool carried = std::is_same_v<Cells<T, Operation>, CarriedCells<T>>;
+  static constexpr bool exists = !Cells<T, Operation>::locks;
+  using Cell = std::conditional_t<carried, T, Value>;
+
+  KOKKOS_FUNCTION static Cell none() {
+    if constexpr (carried) {
+      return 0;
+    } else {
+      return Partial::none();
+    }
+  }
+
+  KOKKOS_FUNCTION static Value value_of(Cell const& cell) {
+    if constexpr (carried) {
+      return Partial::of(cell);
+    } else {
+      return cell;
+    }
+  }
+};
+
+template <class T, class Operation>
+class AccumulatorWriter;
+
+template <class T, class Operation>
+struct AccumulatorSink : SinkBase {
+  using Writer = AccumulatorWriter<T, Operation>;
+
+  Shards<T, Operation> shards;
+  StageLayout::Array<typename StagedBin<T, Operation>::Cell> staged_bins;
+  int copies = 0;      // of each staged bin, side by side: a power of two, or 0
+  bool rerun = false;  // Then every value has been counted before.
+};
+
+/// `Accumulator::emitter_type`.
+template <class T, class Operation>
+class AccumulatorEmitter : NotCopyable {
+  using Writer = AccumulatorWriter<T, Operation>;
+
+ public:
+  KOKKOS_FUNCTION AccumulatorEmitter(Writer& writer, typename Writer::Item& item)
+      : writer_(writer), item_(item) {}
+
+  /// For an accumulator with one bin.
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(T const& value) const { writer_.put(value); }
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(int64_t bin, T const& value) const {
+    writer_.put(item_, bin, value);
+  }
+
+ private:
+  Writer& writer_;
+  typename Writer::Item& item_;
+};
+
+template <class T, class Operation>
+class AccumulatorWriter : public WriterBase {
+  using Bin = StagedBin<T, Operation>;
+  using Partial = typename Bin::Partial;
+  using Value = typename Partial::type;
+  using Join = typename Partial::Join;
+
+  struct Update {
+    int64_t bin;
+    T value;
+  };
+
+ public:
+  using Argument = AccumulatorEmitter<T, Operation>;
+  using Item = Held<Update>;
+
+  KOKKOS_FUNCTION explicit AccumulatorWriter(AccumulatorSink<T, Operation> const& sink)
+      : sink_(sink) {}
+
+  KOKKOS_FUNCTION Argument argument(Item& item, Tally& /*tally*/, bool /*may_refuse*/) {
+    return {*this, item};
+  }
+
+  template <class Exec>
+  KOKKOS_FUNCTION void stage(Member<Exec> const& team, Warp<Exec> const& warp,
+                             StageLayout::Unit* memory) {
+    staged_ = true;
+    holds_ = warp.lanes > 1;
+    bins_ = sink_.staged_bins.in(memory);
+    copy_ = warp.lane & (sink_.copies - 1);
+    if (!uses_stage()) return;
+    for (int k = team.team_rank(); k < num_staged() * sink_.copies; k += team.team_size()) {
+      bins_[k] = Bin::none();
+    }
+    team.team_barrier();
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void put(T const& value) {
+    own_ = Join{}(own_, Partial::of(value));
+    has_own_ = true;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void put(Item& item, int64_t bin, T const& value) {
+    if (holds_ && !item.present) {
+      item = Item::of({bin, value});
+    } else if (uses_stage()) {
+      add_on_stage({bin, value});
+    } else {
+      add_directly({bin, value});
+    }
+  }
+
+  template <class Exec, int N>
+  KOKKOS_FORCEINLINE_FUNCTION void end_step(Warp<Exec> const& warp, Item (&items)[N]) const {
+    if (!holds_) return;
+    if (uses_stage()) {
+      BELLOWS_IMPL_UNROLL
+      for (int b = 0; b < N; ++b) {
+        if (items[b].present) add_on_stage(items[b].get());
+      }
+    } else if (warp.any(any_present(items))) {
+      drain(warp, items, [&](Update const& update) { add_directly(update); });
+    }
+  }
+
+  template <class Exec>
+  KOKKOS_FUNCTION void unstage(Member<Exec> const& team, Warp<Exec> const& /*warp*/) const {
+    if (!uses_stage()) return;
+    team.team_barrier();
+    for (int bin = team.team_rank(); bin < num_staged(); bin += team.team_size()) {
+      Value all = Partial::none();
+      // Each thread starts at another copy, and so at another bank.
+      for (int k = 0; k < sink_.copies; ++k) {
+        all = Join{}(all, Bin::value_of(bins_[bin * sink_.copies + (k ^ copy_)]));
+      }
+      sink_.shards.combine_partial(bin, all);
+    }
+  }
+
+  KOKKOS_FUNCTION void finish() const {
+    if (!has_own_ || sink_.rerun) return;
+    if (sink_.shards.bins() != 1) {
+      abort_with("Bellows::Accumulator: emit(x) needs one bin", 1, sink_.shards.bins());
+    }
+    sink_.shards.combine_partial(0, own_);
+  }
+
+ private:
+  template <int N>
+  KOKKOS_FORCEINLINE_FUNCTION static bool any_present(Item const (&items)[N]) {
+    bool any = false;
+    BELLOWS_IMPL_UNROLL
+    for (int b = 0; b < N; ++b) any |= items[b].present;
+    return any;
+  }
+
+  KOKKOS_FUNCTION bool uses_stage() const {
+    return Bin::exists && staged_ && sink_.copies > 0 && !sink_.rerun;
+  }
+  KOKKOS_FUNCTION int num_staged() const { return static_cast<int>(sink_.shards.bins()); }
+
+  KOKKOS_FUNCTION void check_bin(int64_t bin) const {
+    check_index("Bellows::Accumulator: no such bin", bin, sink_.shards.bins());
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void add_on_stage(Update const& update) const {
+    check_bin(update.bin);
+    [[maybe_unused]] auto* const cell = bins_ + static_cast<int>(update.bin) * sink_.copies + copy_;
+    if constexpr (Bin::carried) {
+      int const carry = combine_word<Op::Sum, Scope::team>(cell, update.value);
+      if (carry != 0) sink_.shards.combine_partial(update.bin, {0, carry});
+    } else if constexpr (Bin::exists) {
+      combine_word_unchecked<Join, Scope::team>(cell, Partial::of(update.value));
+    }
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void add_directly(Update const& update) const {
+    check_bin(update.bin);
+    if (!sink_.rerun) sink_.shards.combine_partial(update.bin, Partial::of(update.value));
+  }
+
+  AccumulatorSink<T, Operation> const& sink_;
+  Value own_ = Partial::none();
+  typename Bin::Cell* bins_ = nullptr;
+  int copy_ = 0;  // that this lane updates
+  bool has_own_ = false;
+  bool staged_ = false;
+  bool holds_ = false;
+};
+
+}  // namespace Bellows::Impl
+
+#endif

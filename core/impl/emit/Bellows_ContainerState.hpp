@@ -1,0 +1,176 @@
+// What a vector and a map have in common: counters that live where their kernels run.
+#ifndef BELLOWS_IMPL_CONTAINER_STATE_HPP
+#define BELLOWS_IMPL_CONTAINER_STATE_HPP
+
+#include <impl/emit/Bellows_Output.hpp>
+#include <impl/memory/Bellows_Memory.hpp>
+
+#include <atomic>
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <utility>
+
+namespace Bellows::Impl {
+
+// All zeros but for the generation are the counters of an empty container.
+struct Counters {
+  // Refs read these two, so they keep out of the cache line of the size.
+  int64_t generation;  // of the storage; no kernel changes it while it is in use
+  int64_t indexed;     // one more than a map's size at its last extract, or 0
+  alignas(64) int64_t size;
+  int64_t dropped;
+  uint64_t carries;  // not zero if one of a map's sums is outside its type
+};
+
+template <class Change>
+struct CountersUpdate {
+  Counters* counters;
+  Change change;
+
+  KOKKOS_FUNCTION void operator()(int64_t /*only*/) const { change(*counters); }
+};
+
+struct SetSize {
+  int64_t size;
+
+  KOKKOS_FUNCTION void operator()(Counters& counters) const {
+    counters.size = size;
+    counters.indexed = 0;
+  }
+};
+
+// Takes the size from `count`, and leaves there how many elements that erases.
+struct KeepOnly {
+  int64_t* count;
+
+  KOKKOS_FUNCTION void operator()(Counters& counters) const {
+    int64_t const erased = counters.size - *count;
+    SetSize{*count}(counters);
+    *count = erased;
+  }
+};
+
+// Makes the counters those of a storage with this generation and size.
+struct Restart {
+  int64_t generation;
+  int64_t size;
+  Counters* spare;
+
+  KOKKOS_FUNCTION void operator()(Counters& counters) const {
+    counters.generation = spare->generation = generation;
+    SetSize{size}(counters);
+  }
+};
+
+// What a ref needs of the counters.
+template <class Space>
+struct CountersRef {
+  Kokkos::View<Counters, Space> view;
+  int64_t generation = 0;
+
+  KOKKOS_FUNCTION Counters* operator->() const { return view.data(); }
+
+  KOKKOS_FUNCTION void check_current() const {
+    if (view.data() == nullptr) abort_kernel("Bellows: this ref is default-constructed");
+    if (view().generation != generation) {
+      abort_with("Bellows: this ref is from before its container grew or shrank; call ref() again",
+                 generation, view().generation);
+    }
+  }
+};
+
+struct ContainerSink : SinkBase {
+  Counters* container = nullptr;
+  Counters* spare = nullptr;
+
+  // Others may have added a little by now, which only affects the estimate of the growth.
+  KOKKOS_FUNCTION void begin_round() const {
+    counters->size_before = load_relaxed(&container->size);
+  }
+
+  template <class Exec>
+  KOKKOS_FUNCTION void conclude(Warp<Exec> const& warp, OutputCounters& report,
+                                bool /*complete*/) const {
+    if (!warp.leads()) return;
+    report.size_after = load_relaxed(&container->size);
+    report.carries = load_relaxed(&container->carries);
+    spare->indexed = spare->size = spare->dropped = 0;
+    spare->carries = 0;
+  }
+};
+
+template <class Space>
+struct ContainerState {
+  template <class Exec>
+  ContainerState(Exec const& exec, std::string name) : label(std::move(name)) {
+    auto const both = allocate<Kokkos::View<Counters*, Space>>(exec, label + "::counters", 2);
+    clear_words<Space>(exec, &both.data()->generation, 2 * words);
+    counters.view = Kokkos::subview(both, 0);
+    spare = Kokkos::subview(both, 1);
+  }
+
+  // Waits.
+  template <class Exec>
+  Counters read_counters(Exec const& exec) const {
+    return read(exec, counters.view.data(), Space{});
+  }
+
+  // Runs change(counters) where they live.
+  template <class Exec, class Change>
+  void update(Exec const& exec, Change const& change) {
+    for_each_index(exec, "Bellows::update counters", 1,
+                   CountersUpdate<Change>{counters.view.data(), change});
+    seen_size = {};
+  }
+
+  template <class Exec>
+  void reset_counts(Exec const& exec) {
+    static_assert(check_access<Exec, Space>());
+    if (spare_is_empty && !has_refs) {
+      std::swap(counters.view, spare);
+      spare_is_empty = false;
+    } else {
+      static_assert(offsetof(Counters, generation) == 0);
+      clear_words<Space>(exec, &counters->generation + 1, words - 1);
+    }
+    seen_size = {};
+  }
+
+  // Records that new storage holds `size` elements, which outdates all refs.
+  template <class Exec>
+  void start_generation(Exec const& exec, int64_t size) {
+    update(exec, Restart{++counters.generation, size, spare.data()});
+    has_refs = false;
+  }
+
+  CountersRef<Space> const& for_ref() const {
+    has_refs = true;
+    return counters;
+  }
+
+  // Points a sink at the counters, for a round of parallel_emit.
+  void attach(ContainerSink& sink, OutputCounters* of_round) {
+    sink.counters = of_round;
+    sink.container = counters.view.data();
+    sink.spare = spare.data();
+    seen_size = {};
+  }
+
+  static constexpr int64_t words = bytes_of<Counters> / bytes_of<int64_t>;
+
+  std::string label;
+  CountersRef<Space> counters;
+  // A round of parallel_emit empties this in passing, so that the next `clear` only has to swap.
+  Kokkos::View<Counters, Space> spare;
+  bool spare_is_empty = true;
+
+  // Until a ref has the counters, only the library's calls change them. Meanwhile the host may
+  // swap them for the spare, and rely on what it last knew of them.
+  mutable std::atomic<bool> has_refs{false};
+  std::optional<int64_t> seen_size;
+};
+
+}  // namespace Bellows::Impl
+
+#endif

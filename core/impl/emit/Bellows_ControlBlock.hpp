@@ -1,0 +1,69 @@
+// The counters of one round of parallel_emit. They rest at zero between rounds: the warp that
+// concludes a round moves them to the host's memory, so no launch has to prepare the next.
+#ifndef BELLOWS_IMPL_CONTROL_BLOCK_HPP
+#define BELLOWS_IMPL_CONTROL_BLOCK_HPP
+
+#include <impl/backend/Bellows_Warp.hpp>
+#include <impl/base/Bellows_Violation.hpp>
+
+namespace Bellows::Impl {
+
+inline constexpr int max_outputs = 8;
+
+// What an item may break, for each output.
+enum class Rule { bound, same_count, row_exists, row_is_free };
+
+struct RoundCounters {
+  int64_t stopped;    // not zero once no more items may start
+  int64_t postponed;  // items that a warp or team had taken, and left for the next round
+  int64_t refused;    // items that must run again
+  int64_t refusals;   // their records
+  Violation violation;
+
+  KOKKOS_FUNCTION bool has_stopped() const { return load_relaxed(&stopped) != 0; }
+  KOKKOS_FUNCTION void stop() { store_relaxed(&stopped, int64_t{1}); }
+
+  KOKKOS_FUNCTION void report(Rule rule, int output, int64_t item, int64_t given,
+                              int64_t expected) {
+    violation.report(item, given, expected, static_cast<int>(rule) * max_outputs + output);
+    stop();
+  }
+  Rule broken_rule() const { return static_cast<Rule>(violation.rule / max_outputs); }
+  int broken_output() const { return static_cast<int>(violation.rule % max_outputs); }
+};
+
+// Counters that are hot at the same time are kept apart.
+struct OutputCounters {
+  int64_t size_before;        // of the container, as the round began
+  int64_t size_after;         // A vector's includes what overflowed.
+  uint64_t carries;           // a copy of the container's
+  int64_t missing;            // values that refused items still owe
+  int64_t largest_bound;      // of those that the overflow could not cover
+  int64_t emitted;            // values, for an output that has no size of its own
+  alignas(64) int64_t taken;  // from the overflow: records, or pages
+  alignas(64) int64_t reserved;
+  alignas(64) int64_t released;
+};
+
+template <int Outputs>
+struct ControlBlock {
+  RoundCounters round;
+  OutputCounters outputs[Outputs];
+
+  // Once no other warp uses the block.
+  template <class Exec>
+  KOKKOS_FUNCTION void move_to(Warp<Exec> const& warp, ControlBlock* report) {
+    constexpr int size = sizeof(ControlBlock) / sizeof(int64_t);
+    auto* const words = reinterpret_cast<int64_t*>(this);
+    BELLOWS_IMPL_NO_UNROLL
+    for (int k = warp.lane; k < size; k += warp.lanes) {
+      reinterpret_cast<int64_t*>(report)[k] = load_relaxed(words + k);
+      words[k] = 0;
+    }
+    warp.sync();
+  }
+};
+
+}  // namespace Bellows::Impl
+
+#endif

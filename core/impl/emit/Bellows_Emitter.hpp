@@ -1,0 +1,80 @@
+// The `emit` of a container, which delivers each value once however often its item runs.
+#ifndef BELLOWS_IMPL_EMITTER_HPP
+#define BELLOWS_IMPL_EMITTER_HPP
+
+#include <impl/emit/Bellows_Output.hpp>
+
+namespace Bellows::Impl {
+
+// What a functor gets lives only as long as its item. Capture it by reference.
+struct NotCopyable {
+  NotCopyable() = default;
+  NotCopyable(NotCopyable const&) = delete;
+  NotCopyable& operator=(NotCopyable const&) = delete;
+};
+
+// The writer has `bool put(Item&, position, may_refuse, values...)`, which is false if it refuses.
+// One that `gives_credit` also has credit(), the values that spend(values...) is sure to take.
+// Those are tallied in advance, and then cost no counting. The writer settles that in open and
+// close.
+template <class Writer, class... Values>
+class Emitter : NotCopyable {
+ public:
+  KOKKOS_FUNCTION Emitter(Writer& writer, typename Writer::Item& item, Tally& tally,
+                          bool may_refuse)
+      : writer_(writer), item_(item), tally_(tally), may_refuse_(may_refuse) {}
+
+  // This only counts the values that an earlier run delivered, and those after a refusal.
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Values const&... values) const {
+    if constexpr (Writer::gives_credit) {
+      if (writer_.credit() > 0) return writer_.spend(values...);
+    }
+    if (tally_.missing() == 0 && writer_.put(item_, tally_.emitted, may_refuse_, values...)) {
+      ++tally_.delivered;
+    }
+    ++tally_.emitted;
+    if constexpr (Writer::gives_credit) advance(tally_, writer_.credit());
+  }
+
+  KOKKOS_FUNCTION static void advance(Tally& tally, int values) {
+    tally.emitted += values;
+    tally.delivered += values;
+  }
+
+ private:
+  Writer& writer_;
+  typename Writer::Item& item_;
+  Tally& tally_;
+  bool may_refuse_;
+};
+
+// An item's first value, which stays in registers until the step ends. A functor that emits at
+// most once thus compiles to code without stores or atomics, and a batch's loads overlap.
+template <class Record>
+struct Held {
+  Kokkos::Array<Word<Record>, ceil_div(sizeof(Record), sizeof(Word<Record>))> words;
+  bool present;
+
+  KOKKOS_FUNCTION static Held of(Record const& record) {
+    return {from_bytes<decltype(words)>(record), true};
+  }
+  KOKKOS_FUNCTION Record get() const { return from_bytes<Record>(words); }
+};
+
+// Calls f(record) for each of a step's held values. They shift through one place, so that they stay
+// in registers with one copy of the code.
+template <class Exec, class Record, int N, class F>
+KOKKOS_FORCEINLINE_FUNCTION void drain(Warp<Exec> const& warp, Held<Record> (&items)[N],
+                                       F const& f) {
+  BELLOWS_IMPL_NO_UNROLL
+  for (int left = N; left > 0; --left) {
+    if (items[0].present) f(items[0].get());
+    warp.sync();
+    BELLOWS_IMPL_UNROLL
+    for (int b = 1; b < N; ++b) items[b - 1] = items[b];
+  }
+}
+
+}  // namespace Bellows::Impl
+
+#endif

@@ -1,0 +1,146 @@
+// How a kernel of parallel_emit reduces: each thread into a value of its own, those into partial
+// results, and those into the total when the round concludes.
+#ifndef BELLOWS_IMPL_REDUCER_WRITER_HPP
+#define BELLOWS_IMPL_REDUCER_WRITER_HPP
+
+#include <impl/emit/Bellows_Output.hpp>
+
+namespace Bellows::Impl {
+
+template <class Reducer, class = void>
+inline constexpr bool has_final = false;
+template <class Reducer>
+inline constexpr bool has_final<Reducer, std::void_t<decltype(std::declval<Reducer const&>().final(
+                                             std::declval<typename Reducer::value_type&>()))>> =
+    true;
+
+// A team of a range has one to itself. The teams of a TeamPolicy share them, zeroed, under the
+// lock.
+template <class Value>
+struct PartialResult {
+  Value value;
+  uint32_t lock;
+  bool present;
+};
+
+template <class Reducer>
+class ReducerWriter;
+
+template <class Reducer>
+struct ReducerSink : SinkBase {
+  using Writer = ReducerWriter<Reducer>;
+  using Value = typename Reducer::value_type;
+
+  explicit ReducerSink(Reducer const& user_reducer) : reducer(user_reducer) {}
+
+  Reducer reducer;
+  PartialResult<Value>* partials = nullptr;
+  int num_partials = 0;
+  Value* total = nullptr;  // of the rounds so far, if there `is_total`
+  Value* result = nullptr;
+  StageLayout::Array<Value> of_warps;
+  bool is_total = false;
+  bool rerun = false;  // Then every value has been counted before.
+
+  KOKKOS_FUNCTION Value identity() const {
+    Value value{};
+    reducer.init(value);
+    return value;
+  }
+
+  // The join of all lanes' values, in the first.
+  template <class Exec>
+  KOKKOS_FUNCTION Value join_lanes(Warp<Exec> const& warp, Value value) const {
+    BELLOWS_IMPL_NO_UNROLL
+    for (int step = 1; step < warp.lanes; step *= 2) {
+      reducer.join(value, warp.from_lane(warp.lane ^ step, value));
+    }
+    return value;
+  }
+
+  template <class Exec>
+  KOKKOS_FUNCTION void conclude(Warp<Exec> const& warp, OutputCounters& /*report*/,
+                                bool complete) const {
+    if (rerun) return;
+    Value value = is_total && warp.leads() ? *total : identity();
+    BELLOWS_IMPL_UNROLL
+    for (int k = warp.lane; k < num_partials; k += warp.lanes) {
+      PartialResult<Value> const partial = partials[k];
+      if (partial.present) reducer.join(value, partial.value);
+    }
+    value = join_lanes(warp, value);
+    if (!warp.leads()) return;
+    *total = value;
+    if (complete) deliver(value);
+  }
+
+  KOKKOS_FUNCTION void deliver(Value value) const {
+    if constexpr (has_final<Reducer>) reducer.final(value);
+    *result = value;
+  }
+
+  // As a kernel of one item, for a call that did not end with a complete round.
+  KOKKOS_FUNCTION void operator()(int64_t /*only*/) const {
+    deliver(is_total ? *total : identity());
+  }
+};
+
+template <class Reducer>
+class ReducerWriter : public WriterBase {
+  using Value = typename Reducer::value_type;
+
+ public:
+  KOKKOS_FUNCTION explicit ReducerWriter(ReducerSink<Reducer> const& sink)
+      : sink_(sink), value_(sink.identity()) {}
+
+  KOKKOS_FUNCTION Value& argument(Item& /*item*/, Tally& /*tally*/, bool /*may_refuse*/) {
+    return value_;
+  }
+
+  template <class Exec>
+  KOKKOS_FUNCTION void stage(Member<Exec> const& /*team*/, Warp<Exec> const& /*warp*/,
+                             StageLayout::Unit* memory) {
+    of_warps_ = sink_.of_warps.in(memory);
+    staged_ = true;
+  }
+
+  template <class Exec>
+  KOKKOS_FUNCTION void unstage(Member<Exec> const& team, Warp<Exec> const& warp) const {
+    Value value = sink_.join_lanes(warp, value_);
+    if (warp.leads()) of_warps_[warp.in_team] = value;
+    team.team_barrier();
+    if (team.team_rank() != 0) return;
+    for (int k = 1; k < team.team_size() / warp.lanes; ++k) sink_.reducer.join(value, of_warps_[k]);
+    sink_.partials[team.league_rank()] = {value, 0, true};
+  }
+
+  // As in Kokkos, the vector lanes of a thread hold one value between them.
+  KOKKOS_FUNCTION void finish() const {
+    if (staged_ || sink_.rerun || Target::vector_lane() != 0) return;
+    Peers const peers(sink_.partials);
+    Value const all = peers.reduce(value_, [&](Value into, Value const& from) {
+      sink_.reducer.join(into, from);
+      return into;
+    });
+    if (peers.rank() != 0) return;
+    PartialResult<Value>& partial = sink_.partials[worker_hint() % sink_.num_partials];
+    with_lock<Scope::device>(&partial.lock, 0, 1, [&] {
+      if (partial.present) {
+        sink_.reducer.join(partial.value, all);
+      } else {
+        partial.value = all;
+        partial.present = true;
+      }
+    });
+  }
+
+ private:
+  ReducerSink<Reducer> const& sink_;
+  Value value_;
+  Value* of_warps_ = nullptr;
+  bool staged_ = false;
+};
+
+}  // namespace Bellows::Impl
+
+#endif
