@@ -49,7 +49,8 @@ class Temporary {
   KOKKOS_FUNCTION view_type view() const {
     if (data() == nullptr) {
       BELLOWS_IMPL_ON_HOST((Impl::fail_empty("Temporary");))
-      BELLOWS_IMPL_ON_DEVICE((Kokkos::abort("Bellows: this Temporary is default-constructed");))
+      BELLOWS_IMPL_ON_DEVICE(
+          (Impl::abort_kernel("Bellows: this Temporary is default-constructed");))
     }
     return view_;
   }

@@ -62,7 +62,7 @@ struct WriteResults {
       }
     } else if constexpr (checks_overflow<Operation, T>) {
       if (partial.carries != 0) {
-        Kokkos::abort("Bellows::Accumulator: the sum does not fit its type");
+        abort_kernel("Bellows::Accumulator: the sum does not fit its type");
       }
     }
     if constexpr (rank_of<Out> == 0) {

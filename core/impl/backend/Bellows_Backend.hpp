@@ -11,6 +11,8 @@
 #include <impl/backend/Bellows_TargetCuda.hpp>
 #elif defined(__HIP_DEVICE_COMPILE__)
 #include <impl/backend/Bellows_TargetHip.hpp>
+#elif defined(__SYCL_DEVICE_ONLY__)
+#include <impl/backend/Bellows_TargetSycl.hpp>
 #else
 namespace Bellows::Impl {
 using Target = PortableTarget;
@@ -20,7 +22,7 @@ using Target = PortableTarget;
 #if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
 #define BELLOWS_IMPL_UNROLL _Pragma("unroll")
 #define BELLOWS_IMPL_NO_UNROLL _Pragma("unroll 1")
-#elif defined(__CUDACC__) || !defined(__GNUC__)
+#elif defined(__CUDACC__) || defined(__SYCL_DEVICE_ONLY__) || !defined(__GNUC__)
 #define BELLOWS_IMPL_UNROLL
 #define BELLOWS_IMPL_NO_UNROLL
 #else

@@ -7,17 +7,13 @@
 namespace Bellows::Impl {
 
 // Whether, of the lanes that reach this point together, one has the same `key` as the next.
-KOKKOS_INLINE_FUNCTION bool neighbors_agree([[maybe_unused]] uint32_t key) {
-#ifdef __CUDA_ARCH__
-  uint32_t const active = __activemask();
-  int lane = 0;
-  asm("mov.u32 %0, %%laneid;" : "=r"(lane));
-  uint32_t const later = active & ~((2U << lane) - 1);
-  uint32_t const next = __shfl_sync(active, key, later == 0 ? lane : lowest_bit(later));
-  return __any_sync(active, later != 0 && next == key) != 0;
-#else
-  return false;
-#endif
+KOKKOS_INLINE_FUNCTION bool neighbors_agree(uint32_t key) {
+  using Mask = LaneMask<Target::lanes>;
+  Mask const active = Target::active_lanes();
+  int const lane = Target::lane();
+  Mask const later = active & ~((Mask{2} << lane) - 1);
+  uint32_t const next = Target::shuffle(active, key, later == 0 ? lane : lowest_bit(later));
+  return Target::ballot(active, later != 0 && next == key) != 0;
 }
 
 }  // namespace Bellows::Impl

@@ -49,7 +49,9 @@ struct CudaTarget : PortableTarget {
   }
 
   KOKKOS_FUNCTION static void sync_warp() { __syncwarp(); }
-  KOKKOS_FUNCTION static uint32_t ballot(bool vote) { return __ballot_sync(~0U, vote); }
+  KOKKOS_FUNCTION static uint32_t ballot(uint32_t mask, bool vote) {
+    return __ballot_sync(mask, vote);
+  }
 
   KOKKOS_FUNCTION static uint32_t shuffle(uint32_t mask, uint32_t word, int from) {
     return __shfl_sync(mask, word, from);
@@ -70,8 +72,10 @@ struct CudaTarget : PortableTarget {
     return value;
   }
 
+  KOKKOS_FUNCTION static uint32_t active_lanes() { return __activemask(); }
+
   KOKKOS_FUNCTION static uint32_t lanes_with(void const* address) {
-    return __match_any_sync(__activemask(), reinterpret_cast<unsigned long long>(address));
+    return __match_any_sync(active_lanes(), reinterpret_cast<unsigned long long>(address));
   }
 
   // ---- Memory

@@ -39,26 +39,32 @@ struct HipTarget : PortableTarget {
     __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "wavefront");
   }
 
-  KOKKOS_FUNCTION static Mask ballot(bool vote) { return static_cast<Mask>(__ballot(vote)); }
+  KOKKOS_FUNCTION static Mask ballot(Mask mask, bool vote) {
+    return static_cast<Mask>(__ballot(vote)) & mask;
+  }
 
   KOKKOS_FUNCTION static uint32_t shuffle(Mask /*mask*/, uint32_t word, int from) {
     return __shfl(word, from & (lanes - 1), lanes);
   }
 
+  KOKKOS_FUNCTION static Mask active_lanes() { return ballot(all_lanes<lanes>, true); }
+
   // Each turn settles the lanes that have the address of the first one left.
   KOKKOS_FUNCTION static Mask lanes_with(void const* address) {
     auto const own = reinterpret_cast<unsigned long long>(address);
     Mask peers = 0;
-    for (Mask left = ballot(true); left != 0;) {
+    for (Mask left = active_lanes(); left != 0;) {
       bool const same = own == __shfl(own, lowest_bit(left), lanes);
-      Mask const settled = ballot(same);
+      Mask const settled = ballot(left, same);
       if (same) peers = settled;
       left &= ~settled;
     }
     return peers;
   }
 
-  KOKKOS_FUNCTION static bool any_in_lockstep(bool vote) { return ballot(vote) != 0; }
+  KOKKOS_FUNCTION static bool any_in_lockstep(bool vote) {
+    return ballot(all_lanes<lanes>, vote) != 0;
+  }
 
   // The compiler may not copy this into the branches before it, so they meet here.
   KOKKOS_FUNCTION static void reconverge() { __builtin_amdgcn_wave_barrier(); }

@@ -59,7 +59,7 @@ struct PortableTarget {
 
   KOKKOS_FUNCTION static int lane() { return 0; }
   KOKKOS_FUNCTION static void sync_warp() {}
-  KOKKOS_FUNCTION static uint32_t ballot(bool vote) { return vote; }
+  KOKKOS_FUNCTION static uint32_t ballot(uint64_t /*mask*/, bool vote) { return vote; }
 
   // The `word` of lane `from`, modulo the number of lanes.
   KOKKOS_FUNCTION static uint32_t shuffle(uint64_t /*mask*/, uint32_t word, int /*from*/) {
@@ -69,7 +69,8 @@ struct PortableTarget {
   // Whether the target has `inclusive_sum(uint32_t)`, and does it faster than by shuffles.
   static constexpr bool has_inclusive_sum = false;
 
-  // The next three are for divergent code, and involve the lanes that happen to be here together.
+  // The next four are for divergent code, and involve the lanes that happen to be here together.
+  KOKKOS_FUNCTION static uint32_t active_lanes() { return 1; }
   KOKKOS_FUNCTION static uint32_t lanes_with(void const* /*address*/) { return 1; }
   KOKKOS_FUNCTION static bool any_in_lockstep(bool vote) { return vote; }
   KOKKOS_FUNCTION static void reconverge() {}

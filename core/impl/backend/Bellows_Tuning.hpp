@@ -30,9 +30,13 @@ inline constexpr int64_t blind_store_bytes = 16;
 template <class Exec>
 struct Tuning {
   static constexpr bool gpu = is_gpu<Exec>;
+  // What a GPU's warp holds or does is stated for each lane, so that a team's scratch and the
+  // workspace of all resident threads do not depend on the width of a warp.
+  static constexpr int64_t lanes = warp_lanes<Exec>;
 
   // Enough warps to share a team's fixed costs, and few enough to fill a multiprocessor evenly.
-  static constexpr int team_size = gpu ? 256 : 1;
+  // SYCL promises a team only 32 KiB of scratch, so it has half as many threads.
+  static constexpr int team_size = !gpu ? 1 : lanes > 1 ? 256 : 128;
   static constexpr int team_warps = team_size / warp_lanes<Exec>;
 
   // A thread of a plain loop takes several items, or starting blocks is the bottleneck.
@@ -41,9 +45,9 @@ struct Tuning {
   static constexpr int loads_in_flight = 8;
 
   // Items of a warp that marks. Short runs read fastest; a count for each adds 6% to the bits.
-  static constexpr int64_t select_tile = gpu ? 1024 : 8192;
+  static constexpr int64_t select_tile = gpu ? max(32 * lanes, 256) : 8192;
   // The warp that marks last sums this many counts in less time than a launch takes.
-  static constexpr int64_t last_warp_tiles = gpu ? 256 : 16;
+  static constexpr int64_t last_warp_tiles = gpu ? 8 * lanes : 16;
   // Tiles of a warp that scatters the kept items, which is bound by instructions, its set-up
   // included.
   static constexpr int64_t scatter_tiles = gpu ? 2 : 1;
@@ -57,7 +61,7 @@ struct Tuning {
   static constexpr int words_abreast = gpu ? 4 : 1;
 
   // A warp's staging area in a look-back scan. Large tiles keep the look-back short.
-  static constexpr int64_t scan_stage_bytes = gpu ? 4 * KiB : 16 * KiB;
+  static constexpr int64_t scan_stage_bytes = gpu ? 128 * lanes : 16 * KiB;
   // Memory fetches this far ahead into the L2 cache, so that it stays busy while tiles wait.
   static constexpr int64_t scan_prefetch_tiles = 128;
 
@@ -71,9 +75,10 @@ struct Tuning {
   static constexpr int64_t reduction_bytes = gpu ? 1 * KiB : 64;
 
   // With wider digits, the sectors that all resident warps are filling outgrow the L2 cache.
-  static constexpr int radix_bits = gpu ? 6 : 8;
+  // Each warp has a counter on chip for each digit, which leaves a single lane fewer.
+  static constexpr int radix_bits = !gpu ? 8 : lanes > 1 ? 6 : 4;
   // A warp's items in a radix pass outweigh its counters; a merging thread's, its search.
-  static constexpr int64_t radix_tile = gpu ? 2048 : 65536;
+  static constexpr int64_t radix_tile = gpu ? max(64 * lanes, 256) : 65536;
   static constexpr int64_t merge_grain = gpu ? 8 : 4096;
 };
 

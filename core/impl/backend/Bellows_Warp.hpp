@@ -43,7 +43,8 @@ struct Warp {
 
   // A bit for each lane whose `vote` is true.
   KOKKOS_FUNCTION Mask ballot(bool vote) const {
-    return lanes == 1 ? Mask{vote} : static_cast<Mask>(Target::ballot(vote));
+    return lanes == 1 ? Mask{vote}
+                      : static_cast<Mask>(Target::ballot(all_lanes<Target::lanes>, vote));
   }
 
   KOKKOS_FUNCTION bool any(bool vote) const { return ballot(vote) != 0; }

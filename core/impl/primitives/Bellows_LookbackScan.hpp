@@ -123,16 +123,24 @@ struct LookbackScanKernel {
   // Replaces each warp's sum with the sum of all items before its run.
   KOKKOS_FUNCTION void scan_warps(Warp<Exec> const& warp, int64_t tile, bool last,
                                   int64_t* shared) const {
-    int64_t const own = warp.lane < warps ? shared[warp.lane] : 0;
+    constexpr int each = ceil_div(warps, Warp<Exec>::lanes);  // sums of a lane
+    int const first = warp.lane * each;
+    int64_t own = 0;
+    for (int w = first; w < first + each; ++w) own += w < warps ? shared[w] : 0;
     int64_t const through = warp.inclusive_sum(own);
-    int64_t const of_tile = warp.from_lane(warps - 1, through);
+    int64_t const of_tile = warp.from_lane(warp.lanes - 1, through);
     int64_t before = 0;
     if (statuses) {
       if (warp.leads()) store_relaxed(statuses + tile, TileStatus::aggregate(of_tile));
       before = look_back(warp, statuses, tile);
       if (warp.leads()) store_relaxed(statuses + tile, TileStatus::inclusive(before + of_tile));
     }
-    if (warp.lane < warps) shared[warp.lane] = before + through - own;
+    int64_t running = before + through - own;
+    for (int w = first; w < first + each && w < warps; ++w) {
+      int64_t const sum = shared[w];
+      shared[w] = running;
+      running += sum;
+    }
     if (last && warp.leads()) extent.finish(before + of_tile);
   }
 };

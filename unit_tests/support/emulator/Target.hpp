@@ -26,7 +26,7 @@ struct PinnedSpaceOf<Emulator::Gpu> {
   using type = Emulator::PinnedMemory;
 };
 
-// With 32 lanes it takes the branches of CUDA, and with 64 those of HIP.
+// With 32 lanes it takes the branches of CUDA, with 64 those of HIP, and with 1 those of SYCL.
 struct EmulatedTarget : PortableTarget {
   static uint64_t multiply_high(uint64_t a, uint64_t b) { return multiply_high_by_halves(a, b); }
 
@@ -49,18 +49,23 @@ struct EmulatedTarget : PortableTarget {
 
   static int lane() { return here().thread % lanes; }
   static void sync_warp() { Emulator::sync_lanes(all_lanes<lanes>); }
-  static Mask ballot(bool vote) { return Emulator::ballot(all_lanes<lanes>, vote); }
 
-  static uint32_t shuffle(Mask mask, uint32_t word, int from) {
-    return Emulator::in_kernel() ? Emulator::shuffle(mask, word, from) : word;
+  static Mask ballot(Mask mask, bool vote) {
+    return in_warp() ? Emulator::ballot(mask, vote) : vote;
   }
 
+  static uint32_t shuffle(Mask mask, uint32_t word, int from) {
+    return in_warp() ? Emulator::shuffle(mask, word, from) : word;
+  }
+
+  static Mask active_lanes() { return lanes_with(nullptr); }
+
   static Mask lanes_with(void const* address) {
-    return lanes > 1 && Emulator::in_kernel() ? Emulator::lanes_with(address) : 1;
+    return in_warp() ? Emulator::lanes_with(address) : 1;
   }
 
   static bool any_in_lockstep(bool vote) {
-    if (lanes != 64 || !Emulator::in_kernel()) return vote;
+    if (lanes == 32 || !Emulator::in_kernel()) return vote;
     return Emulator::ballot(Emulator::lanes_with(nullptr), vote) != 0;
   }
 
@@ -136,6 +141,8 @@ struct EmulatedTarget : PortableTarget {
 
  private:
   using Access = Emulator::AtomicAccess;
+
+  static bool in_warp() { return lanes > 1 && Emulator::in_kernel(); }
 
   static Emulator::Position const& here() {
     static constexpr Emulator::Position host{0, 0, 1, nullptr};

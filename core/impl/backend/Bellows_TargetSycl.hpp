@@ -1,0 +1,91 @@
+// The primitives of SYCL's devices. The driver chooses the width of a sub-group for each kernel, so
+// every thread is a warp of its own, though it may run in lockstep with others.
+#ifndef BELLOWS_IMPL_TARGET_SYCL_HPP
+#define BELLOWS_IMPL_TARGET_SYCL_HPP
+
+#include <impl/backend/Bellows_TargetPortable.hpp>
+
+namespace Bellows::Impl {
+
+struct SyclTarget : PortableTarget {
+  static uint64_t multiply_high(uint64_t a, uint64_t b) { return sycl::mul_hi(a, b); }
+
+  // ---- Threads
+
+  // Kokkos::abort makes this call only without NDEBUG.
+  static void abort_kernel(char const* message) { __assert_fail(message, " ", 0, " "); }
+
+  static uint32_t worker_hint() {
+    return static_cast<uint32_t>(item().get_group_linear_id() * 5 +
+                                 item().get_sub_group().get_group_linear_id());
+  }
+
+  static uint32_t vector_lane() { return static_cast<uint32_t>(item().get_local_id(1)); }
+  static uint32_t vector_length() { return static_cast<uint32_t>(item().get_local_range(1)); }
+
+  // ---- Sub-groups
+
+  static bool any_in_lockstep(bool vote) {
+    return sycl::ext::oneapi::group_ballot(item().get_sub_group(), vote).any();
+  }
+
+  // The compiler may not copy a ballot into the branches before it, so they meet here.
+  static void reconverge() { static_cast<void>(any_in_lockstep(true)); }
+
+  // ---- Memory
+
+  template <Scope S>
+  static void order_memory() {
+    sycl::atomic_fence(sycl::memory_order::acq_rel, scope<S>);
+  }
+
+  template <Scope S, class W>
+  static W load_relaxed(W const* word) {
+    return atomic<S>(word).load();
+  }
+
+  template <class W>
+  static void store_relaxed(W* word, W value) {
+    atomic<Scope::device>(word).store(value);
+  }
+
+  template <Scope S>
+  static uint32_t load_acquire(uint32_t const* word) {
+    return atomic<S>(word).load(sycl::memory_order::acquire);
+  }
+
+  template <Scope S>
+  static void store_release(uint32_t* word, uint32_t value) {
+    atomic<S>(word).store(value, sycl::memory_order::release);
+  }
+
+  template <Scope S, class W>
+  static void exchange(W* word, W value) {
+    atomic<S>(word).store(value);
+  }
+
+ private:
+  template <Scope S>
+  static constexpr auto scope =
+      S == Scope::team ? sycl::memory_scope::work_group : sycl::memory_scope::device;
+
+  template <Scope S, class W>
+  static auto atomic(W const* word) {
+    return sycl::atomic_ref<W, sycl::memory_order::relaxed, scope<S>>(*const_cast<W*>(word));
+  }
+
+  // Kokkos's teams have two dimensions, of which the second is for vector lanes.
+  static sycl::nd_item<2> item() {
+#if __LIBSYCL_MAJOR_VERSION >= 8
+    return sycl::ext::oneapi::this_work_item::get_nd_item<2>();
+#else
+    return sycl::ext::oneapi::experimental::this_nd_item<2>();
+#endif
+  }
+};
+
+using Target = SyclTarget;
+
+}  // namespace Bellows::Impl
+
+#endif
