@@ -68,7 +68,7 @@ Count<typename Out::memory_space> copy_if(Exec const& exec, In const& in, Out co
   using Body = Impl::Compaction<T, Impl::Strided<T const>, Predicate, Impl::StoreAt<T>>;
   Impl::lookback_scan(exec, "Bellows::copy_if", Impl::length_of(in),
                       Body{input.elements(), predicate, {Impl::strided(out)}, Impl::length_of(out)},
-                      count.data());
+                      count.data(), input.in_place());
   return Count<Space>(count);
 }
 

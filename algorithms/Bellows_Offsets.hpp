@@ -32,7 +32,7 @@ Count<typename Out::memory_space> write_offsets(Exec const& exec, Counts const& 
   auto const total = new_count<Space>(exec);
   lookback_scan(exec, offsets_label, n,
                 RunningSums<Size, Offset>{input.elements(), strided(out), n, 0, limit},
-                total.data());
+                total.data(), input.in_place());
   return Count<Space>(total);
 }
 

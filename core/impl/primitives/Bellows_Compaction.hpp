@@ -61,6 +61,7 @@ struct Compaction {
 // so it has no items either way.
 struct CompactionCounts {
   static constexpr bool exact = false;
+  static constexpr bool in_place = true;
 
   int64_t const* size;
   int64_t most;

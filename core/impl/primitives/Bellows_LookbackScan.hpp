@@ -45,11 +45,13 @@ KOKKOS_INLINE_FUNCTION int64_t look_back(Warp<Exec> const& warp, uint64_t const*
 
 // How many items a scan has, and where their sum goes. If an extent is not `exact`, `items()` may
 // be less than `most`. Every tile that has items calls it before `finish` is called, once.
+// A scan is `in_place` if a tile may write where an earlier one has read.
 struct HostExtent {
   static constexpr bool exact = true;
 
   int64_t most;
   int64_t* total;  // may be null
+  bool in_place = false;
 
   KOKKOS_FUNCTION int64_t items() const { return most; }
   KOKKOS_FUNCTION void finish(int64_t sum) const {
@@ -114,8 +116,9 @@ struct LookbackScanKernel {
     uint64_t const status =
         tile == 0 ? TileStatus::inclusive(0) : load_relaxed(statuses + tile - 1);
     if (!TileStatus::is_inclusive(status)) return false;
+    order_if_in_place();
     int64_t const through = body.pass_through(warp, begin, end, TileStatus::sum(status));
-    if (statuses) store_relaxed(statuses + tile, TileStatus::inclusive(through));
+    if (statuses) publish(warp, tile, TileStatus::inclusive(through));
     if (last) extent.finish(through);
     return true;
   }
@@ -131,9 +134,11 @@ struct LookbackScanKernel {
     int64_t const of_tile = warp.from_lane(warp.lanes - 1, through);
     int64_t before = 0;
     if (statuses) {
-      if (warp.leads()) store_relaxed(statuses + tile, TileStatus::aggregate(of_tile));
+      publish(warp, tile, TileStatus::aggregate(of_tile));
       before = look_back(warp, statuses, tile);
-      if (warp.leads()) store_relaxed(statuses + tile, TileStatus::inclusive(before + of_tile));
+      order_if_in_place();
+      if (extent.in_place) warp.sync();
+      publish(warp, tile, TileStatus::inclusive(before + of_tile));
     }
     int64_t running = before + through - own;
     for (int w = first; w < first + each && w < warps; ++w) {
@@ -142,6 +147,18 @@ struct LookbackScanKernel {
       running += sum;
     }
     if (last && warp.leads()) extent.finish(before + of_tile);
+  }
+
+  KOKKOS_FUNCTION void publish(Warp<Exec> const& warp, int64_t tile, uint64_t status) const {
+    if (!warp.leads()) return;
+    order_if_in_place();
+    store_relaxed(statuses + tile, status);
+  }
+
+  // A status holds its sum, and so needs no ordering for that. In place it also says that the tiles
+  // it covers have been read, so it is released and acquired.
+  KOKKOS_FUNCTION void order_if_in_place() const {
+    if (extent.in_place) order_memory();
   }
 };
 
@@ -171,8 +188,8 @@ void lookback_scan(Exec const& exec, std::string const& label, Extent const& ext
 
 template <class Exec, class Body>
 void lookback_scan(Exec const& exec, std::string const& label, int64_t items, Body const& body,
-                   int64_t* total) {
-  lookback_scan(exec, label, HostExtent{items, total}, body);
+                   int64_t* total, bool in_place = false) {
+  lookback_scan(exec, label, HostExtent{items, total, in_place}, body);
 }
 
 // Calls use(k, get(begin + k), valid) with k = lane, lane + lanes, ..., in all lanes alike, until k

@@ -71,7 +71,7 @@ struct RunningSums {
   }
 };
 
-// Replaces `size` counts with their `size` + 1 offsets.
+// Replaces `size` counts with their `size` + 1 offsets. A tile overwrites only what it read itself.
 template <class Exec>
 void scan_in_place(Exec const& exec, std::string const& label, int64_t* counts, int64_t size,
                    int64_t* total = nullptr) {

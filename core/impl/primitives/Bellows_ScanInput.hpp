@@ -26,7 +26,9 @@ class ScanInput {
     bool const stays_behind = sizeof(T) == sizeof(typename Out::value_type) &&
                               to.begin <= from.begin && to.axes[0].stride <= from.axes[0].stride &&
                               elements_.stride > 0;
-    if (stays_behind || !overlap(from, to)) return;
+    if (!overlap(from, to)) return;
+    in_place_ = stays_behind;
+    if (in_place_) return;
     std::string const name = std::string(label) + "::input";
     copy_ = {exec, name, length_of(in), sizeof(T)};
     T* const copied = reinterpret_cast<T*>(copy_.data());
@@ -35,6 +37,7 @@ class ScanInput {
   }
 
   Strided<T const> elements() const { return elements_; }
+  bool in_place() const { return in_place_; }
 
   struct Pack {
     T* to;
@@ -45,6 +48,7 @@ class ScanInput {
 
  private:
   Strided<T const> elements_;
+  bool in_place_ = false;
   Temporary<char**, typename In::memory_space> copy_;
 };
 
