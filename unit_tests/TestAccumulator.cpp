@@ -391,7 +391,7 @@ TEST(Accumulator, AThreadThatEndsLeavesItsShardToTheNext) {
 }
 
 #ifdef KOKKOS_HAS_SHARED_SPACE
-using SharedTotal = Bellows::Accumulator<int, Op::Sum, Kokkos::SharedSpace>;
+using SharedTotal = Bellows::Accumulator<int, Op::Sum, SharedSpace>;
 
 struct CountItems {
   SharedTotal::ref_type total;

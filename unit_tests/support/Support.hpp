@@ -41,9 +41,13 @@ inline constexpr bool on_host = std::is_same_v<Space, Kokkos::HostSpace>;
 #ifdef BELLOWS_EMULATED_LANES
 inline constexpr bool emulated = true;
 inline void reseed_backend(std::uint64_t seed) { Emulator::reseed(seed); }
+using SharedSpace = Emulator::PinnedMemory;
 #else
 inline constexpr bool emulated = false;
 inline void reseed_backend(std::uint64_t /*seed*/) {}
+#ifdef KOKKOS_HAS_SHARED_SPACE
+using SharedSpace = Kokkos::SharedSpace;
+#endif
 #endif
 
 // Kokkos 3 has a single instance, reports no fences to tools, and on Serial has no real atomics.

@@ -13,7 +13,6 @@ namespace Bellows::Impl {
 // Shards for each side that reaches the memory, whichever of them `exec` is.
 template <class Cell, class Space, class Exec>
 ShardLayout lay_out_shards(Exec const& exec, std::string const& label, int64_t bins) {
-  using Device = Kokkos::DefaultExecutionSpace;
   ShardLayout layout;
   layout.bins = checked_size(label, "the number of bins", bins);
   layout.pitch =
@@ -25,7 +24,7 @@ ShardLayout lay_out_shards(Exec const& exec, std::string const& label, int64_t b
         is_gpu<Exec> ? Kokkos::DefaultHostExecutionSpace().concurrency() : exec.concurrency();
     layout.host_shards = up_to(min(max_host_shards, shards_per_host_thread * threads));
   }
-  if constexpr (is_gpu<Device> && Kokkos::SpaceAccessibility<Device, Space>::accessible) {
+  if constexpr (!std::is_same_v<Space, Kokkos::HostSpace>) {  // A GPU can reach any other memory.
     layout.gpu_shards = up_to(bins > max_sharded_bins ? 1 : max_gpu_shards);
   }
   return layout;
