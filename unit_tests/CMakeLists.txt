@@ -3,6 +3,8 @@ find_package(Threads REQUIRED)
 
 set(Bellows_TEST_BACKENDS "" CACHE STRING
     "Backends to test, such as \"Cuda;Serial\". Empty means every one that Kokkos has.")
+set(Bellows_TEST_EMULATED_LANES "" CACHE STRING
+    "Also test on an emulated GPU with each of these warp sizes: 32, 64, or 1 for an unknown one.")
 
 # Sets `result` to the class names of the backends to test.
 function(bellows_backends_to_test result)
@@ -40,17 +42,48 @@ list(TRANSFORM sources REPLACE "^Test(.+)\\.cpp$" "\\1" OUTPUT_VARIABLE componen
 list(PREPEND sources support/LaunchMap.cpp support/LaunchVector.cpp support/LaunchRagged.cpp)
 list(APPEND sources support/Observe.cpp support/main.cpp)
 
+# The program bellows_test_<prefix>, and a test for each component. Further arguments go to it.
+function(bellows_add_unit_tests prefix backend)
+  set(program bellows_test_${prefix})
+  bellows_add_test_executable(${program} ${backend} ${sources})
+  # These take a third of the time of most files. A GPU's compiler makes two passes, and cannot.
+  if(NOT Kokkos_DEVICES MATCHES "CUDA|HIP|SYCL")
+    target_precompile_headers(${program} PRIVATE <gtest/gtest.h> <Kokkos_Core.hpp> <random>)
+  endif()
+  foreach(component IN LISTS components)
+    add_test(NAME ${prefix}.${component} COMMAND ${program} --gtest_filter=${component}* ${ARGN})
+  endforeach()
+  set_tests_properties(${prefix}.Scale PROPERTIES SKIP_REGULAR_EXPRESSION "needs --large")
+endfunction()
+
 bellows_backends_to_test(bellows_test_backends)
 foreach(backend IN LISTS bellows_test_backends)
   string(TOLOWER ${backend} prefix)
-  set(program bellows_test_${prefix})
-  bellows_add_test_executable(${program} ${backend} ${sources})
-  foreach(component IN LISTS components)
-    add_test(NAME ${prefix}.${component} COMMAND ${program} --gtest_filter=${component}*)
-  endforeach()
-  set_tests_properties(${prefix}.Scale PROPERTIES SKIP_REGULAR_EXPRESSION "needs --large")
-  add_test(NAME ${prefix}.AllScratchSpilled COMMAND ${program} --on-chip-bytes=0 --quick)
+  bellows_add_unit_tests(${prefix} ${backend})
+  add_test(NAME ${prefix}.AllScratchSpilled
+           COMMAND bellows_test_${prefix} --on-chip-bytes=0 --quick)
 endforeach()
+
+foreach(lanes IN LISTS Bellows_TEST_EMULATED_LANES)
+  if(NOT lanes MATCHES "^(1|32|64)$")
+    message(FATAL_ERROR "Bellows_TEST_EMULATED_LANES names ${lanes}, but may name 1, 32 and 64")
+  endif()
+  if(Kokkos_VERSION VERSION_LESS 5 OR Kokkos_DEVICES MATCHES "CUDA|HIP|SYCL")
+    message(FATAL_ERROR "The emulated GPU needs Kokkos 5 with host backends only, but this is "
+                        "${Kokkos_VERSION} with: ${Kokkos_DEVICES}")
+  endif()
+  find_package(Boost 1.74 CONFIG REQUIRED COMPONENTS context)
+  bellows_add_unit_tests(emulated${lanes} EmulatedGpu --quick)
+  set(program bellows_test_emulated${lanes})
+  target_sources(${program} PRIVATE support/emulator/Spaces.cpp support/emulator/TeamPolicy.cpp
+                                    support/emulator/Scheduler.cpp)
+  target_compile_definitions(${program} PRIVATE BELLOWS_EMULATED_LANES=${lanes}
+                                                BELLOWS_IMPL_TARGET_HEADER="emulator/Target.hpp")
+  target_link_libraries(${program} PRIVATE Boost::context)
+endforeach()
+# Most of an emulated run is spent here, so it is optimised even if the tests are not.
+set_source_files_properties(support/emulator/Scheduler.cpp
+                            PROPERTIES COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)
 
 add_subdirectory(compile_errors)
 add_subdirectory(adapters)

@@ -19,8 +19,11 @@ std::size_t TeamRequest::scratch_bytes(int level, int threads) const {
 
 int TeamRequest::team_size_max(std::type_info const& kernel, int launch_bound) const {
   int threads = max_team_threads;
-  if (std::strstr(kernel.name(), "ManyRegisters") != nullptr) threads /= 4;
-  if (launch_bound > 0) threads = std::min(threads, launch_bound);
+  if (launch_bound > 0) {
+    threads = std::min(threads, launch_bound);
+  } else if (std::strstr(kernel.name(), "Heavy") != nullptr) {
+    threads /= 4;
+  }
   while (threads > 0 && scratch_bytes(0, threads / vector_length) > on_chip_bytes) {
     threads -= warp_size;
   }

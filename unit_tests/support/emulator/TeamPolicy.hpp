@@ -16,8 +16,8 @@ struct TeamRequest {
 
   std::size_t scratch_bytes(int level, int threads) const;
 
-  // Zero if not even a warp has room for its scratch. A kernel whose type names ManyRegisters, or
-  // wraps a functor that does, has a quarter of the threads, as with 255 registers on CUDA.
+  // Zero if not even a warp has room for its scratch. Without launch bounds, a kernel with "Heavy"
+  // in the name of its type has a quarter of the threads, as with 255 registers on CUDA.
   int team_size_max(std::type_info const& kernel, int launch_bound) const;
   int team_size_recommended(std::type_info const& kernel, int launch_bound) const;
 
