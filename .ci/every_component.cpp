@@ -1,5 +1,5 @@
-// Uses each component once, so that a single run of nvcc compiles all their CUDA paths. It is never
-// linked or run: one file costs a fraction of what the tests would.
+// Uses each component once, so that a single run of nvcc or hipcc compiles all their kernels. It is
+// never linked or run: one file costs a fraction of what the tests would.
 #include <Bellows.hpp>
 
 #include <cstdint>
@@ -81,17 +81,32 @@ void use_ragged_array(Exec const& exec, Grid const& grid) {
       KOKKOS_LAMBDA(Index i, Index j, Rows::emitter_type & emit) { emit(i + j); });
 }
 
-// Keys of one word and wider keys are inserted by different protocols.
-template <class Key>
+template <class Key, class Value>
 void use_map(Exec const& exec, Range const& range) {
-  using Map = Bellows::AccumulateMap<Key, double>;
+  using Map = Bellows::AccumulateMap<Key, Value>;
   using Emitter = typename Map::emitter_type;
   Map map(exec, "map");
   Bellows::parallel_emit(
       "upsert", range, map, Bellows::at_most(1),
-      KOKKOS_LAMBDA(Index i, Emitter & emit) { emit(Key{i}, 1.0); });
+      KOKKOS_LAMBDA(Index i, Emitter & emit) { emit(Key{i}, Value(1)); });
   static_cast<void>(map.extract(exec, Bellows::sorted));
 }
 
-template void use_map<Index>(Exec const&, Range const&);
-template void use_map<Kokkos::Array<Index, 2>>(Exec const&, Range const&);
+template <class Key>
+void use_set(Exec const& exec, Range const& range) {
+  using Set = Bellows::AccumulateMap<Key, void>;
+  using Emitter = typename Set::emitter_type;
+  Set set(exec, "set");
+  Bellows::parallel_emit(
+      "insert", range, set, Bellows::at_most(1),
+      KOKKOS_LAMBDA(Index i, Emitter & emit) { emit(Key{i}); });
+}
+
+// Each kind of slot: a key of one word or a wider one, with a value of one word, a wider one or
+// none.
+using WideKey = Kokkos::Array<Index, 2>;
+template void use_map<Index, double>(Exec const&, Range const&);
+template void use_map<Index, Kokkos::complex<double>>(Exec const&, Range const&);
+template void use_map<WideKey, int>(Exec const&, Range const&);
+template void use_set<Index>(Exec const&, Range const&);
+template void use_set<WideKey>(Exec const&, Range const&);

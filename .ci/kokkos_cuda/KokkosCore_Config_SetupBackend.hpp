@@ -1,3 +1,0 @@
-#pragma once
-
-#include <setup/Kokkos_Setup_Cuda.hpp>

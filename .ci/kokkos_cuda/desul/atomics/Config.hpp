@@ -1,3 +1,0 @@
-#pragma once
-
-#define DESUL_ATOMICS_ENABLE_CUDA
