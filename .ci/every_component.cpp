@@ -81,6 +81,33 @@ void use_ragged_array(Exec const& exec, Grid const& grid) {
       KOKKOS_LAMBDA(Index i, Index j, Rows::emitter_type & emit) { emit(i + j); });
 }
 
+void use_several_outputs(Exec const& exec, Range const& range, double& total) {
+  using Vector = Bellows::AppendVector<int>;
+  using Map = Bellows::AccumulateMap<Index, double>;
+  using Rows = Bellows::RaggedArray<Index>;
+  using Bins = Bellows::Accumulator<float>;
+  using Bellows::at_most, Bellows::into, Bellows::insert_into;
+  Vector const vector(exec, "vector");
+  Map const map(exec, "map");
+  Rows const rows(exec, "rows");
+  Bins const bins(exec, "bins", 8);
+  auto const reversed = Bellows::to_rows(
+      8, KOKKOS_LAMBDA(Index i) { return 7 - i; });
+  Bellows::parallel_emit(
+      "all", range, insert_into(vector, at_most(1)), insert_into(map, at_most(1)),
+      into(rows, at_most(1), reversed), into(bins), into(Kokkos::Sum<double>(total)),
+      KOKKOS_LAMBDA(Index i, Vector::inserter_type & append, Map::inserter_type & insert,
+                    Rows::emitter_type & emit, Bins::emitter_type & tally, double& sum) {
+        if (insert(i, 1.0)) emit(append(1));
+        tally(i, 1.0F);
+        sum += 1;
+      });
+  Bellows::erase_if(
+      exec, vector, KOKKOS_LAMBDA(int value) { return value > 0; });
+  Bellows::erase_if(
+      exec, map, KOKKOS_LAMBDA(Index, double value) { return value > 0; });
+}
+
 template <class Key, class Value>
 void use_map(Exec const& exec, Range const& range) {
   using Map = Bellows::AccumulateMap<Key, Value>;

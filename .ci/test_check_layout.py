@@ -1,4 +1,4 @@
-"""Plants each kind of fault in a copy of the library, and expects scripts/check-layout to name it."""
+"""Plants each kind of fault in a copy of the library, and expects check-layout to name it."""
 
 import shutil
 import subprocess

@@ -51,12 +51,13 @@ inline constexpr int64_t bundle_bytes = 16;
 template <class Exec>
 struct OutputTuning {
   static constexpr bool gpu = is_gpu<Exec>;
+  static constexpr int64_t lanes = warp_lanes<Exec>;
 
   // Items of a warp between two tickets, at most, and tickets per warp, for an even finish.
-  static constexpr int64_t emit_tile = gpu ? 4096 : 16384;
+  static constexpr int64_t emit_tile = gpu ? 128 * lanes : 16384;
   static constexpr int64_t emit_tiles_per_warp = gpu ? 16 : 64;
   // Cheap items run this many to a ticket where they can, since a draw takes as long as a step.
-  static constexpr int64_t emit_short_tile = 256;
+  static constexpr int64_t emit_short_tile = gpu ? 8 * lanes : 256;
   // Words between the counters of two queues. A GPU's closer ones share a slice of the L2 cache.
   static constexpr int64_t queue_pitch = gpu ? 128 : 16;
   // Tickets go round this many parts of the range, so that progress predicts the total...
@@ -68,7 +69,7 @@ struct OutputTuning {
   // A CPU stalls when it shifts the waiting updates of a batch through memory.
   static constexpr int map_batch = gpu ? emit_batch : 1;
   // A warp's staging buffer. With a smaller one, dense output queues at the vector's counter.
-  static constexpr int64_t append_stage_bytes = gpu ? 4 * KiB : 8 * KiB;
+  static constexpr int64_t append_stage_bytes = gpu ? 128 * lanes : 8 * KiB;
   // A team's combining table holds a few hundred hot keys with hardly a collision.
   static constexpr int64_t combining_bytes = gpu ? 32 * KiB : 16 * KiB;
   // Such a table serves best in a large team. No output asks for a larger one.
