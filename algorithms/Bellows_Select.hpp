@@ -112,7 +112,7 @@ class Selection {
     Impl::IndexBox const box = Impl::box_of(in);
     std::int64_t const room = Impl::min(Impl::length_of(out), size());
     char const* const kernel = "Bellows::Selection::gather";
-    if (!Impl::overlap(rows_of(in), Impl::footprint(out, 0, room))) {
+    if (Impl::lie_apart(in, out) || !Impl::overlap(rows_of(in), Impl::footprint(out, 0, room))) {
       Impl::copy_rows(exec, kernel, bitmask<Exec>(), box, from, to, room);
     } else {
       Temporary<T**, Space> const buffer(exec, label() + "::gather", room, Impl::row_size(box));

@@ -53,6 +53,7 @@ TEST(Overlap, IsFoundExactlyWhenAByteIsShared) {
                                       [&](char const* byte) { return in_b.count(byte) > 0; });
     ASSERT_EQ(overlap(footprint(a, first, 4), footprint(b)), expected) << "trial " << trial;
     ASSERT_EQ(overlap(footprint(b), footprint(a, first, 4)), expected) << "trial " << trial;
+    ASSERT_FALSE(expected && Bellows::Impl::lie_apart(a, b)) << "trial " << trial;
     shared += expected ? 1 : 0;
   }
   EXPECT_GT(shared, 300);

@@ -10,6 +10,22 @@
 
 namespace Bellows::Impl {
 
+// Whether `a` ends before `b` begins. Kokkos's `span` falls short for some strides.
+template <class A, class B>
+bool precedes(A const& a, B const& b) {
+  int64_t elements = 1;
+  for (int r = 0; r < rank_of<A>; ++r)
+    elements += (static_cast<int64_t>(a.extent(r)) - 1) * static_cast<int64_t>(a.stride(r));
+  return reinterpret_cast<intptr_t>(a.data()) + elements * bytes_of<typename A::value_type> <=
+         reinterpret_cast<intptr_t>(b.data());
+}
+
+// The usual case, in which a call on a small input would notice the cost of the exact test.
+template <class A, class B>
+bool lie_apart(A const& a, B const& b) {
+  return precedes(a, b) || precedes(b, a);
+}
+
 // The bytes of some rows of a View: `begin`, plus 0 to `steps` strides along each axis.
 struct Footprint {
   struct Axis {
@@ -77,7 +93,7 @@ inline bool can_reach(Footprint::Axis const* axis, Footprint::Axis const* end, i
 // Going forwards from the first byte of `a` and backwards from the last of `b`, the two meet if
 // their steps together cover the distance between those bytes.
 inline bool overlap(Footprint const& a, Footprint const& b) {
-  if (a.empty || b.empty || a.last() < b.begin || b.last() < a.begin) return false;
+  if (a.empty || b.empty) return false;
   std::array<Footprint::Axis, 2 * (max_rank + 1)> axes;
   Footprint::Axis* end = axes.data();
   int64_t reach = 0;

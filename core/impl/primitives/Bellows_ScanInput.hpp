@@ -6,6 +6,7 @@
 #include <impl/base/Bellows_Overlap.hpp>
 #include <impl/base/Bellows_Strided.hpp>
 
+#include <optional>
 #include <string>
 
 namespace Bellows::Impl {
@@ -21,6 +22,7 @@ class ScanInput {
   template <class Exec, class Out>
   ScanInput(Exec const& exec, char const* label, In const& in, Out const& out, int64_t outputs)
       : elements_(strided<T const>(in)) {
+    if (lie_apart(in, out)) return;
     Footprint const from = footprint(in);
     Footprint const to = footprint(out, 0, outputs);
     bool const stays_behind = sizeof(T) == sizeof(typename Out::value_type) &&
@@ -30,8 +32,8 @@ class ScanInput {
     in_place_ = stays_behind;
     if (in_place_) return;
     std::string const name = std::string(label) + "::input";
-    copy_ = {exec, name, length_of(in), sizeof(T)};
-    T* const copied = reinterpret_cast<T*>(copy_.data());
+    copy_.emplace(exec, name, length_of(in), sizeof(T));
+    T* const copied = reinterpret_cast<T*>(copy_->data());
     for_each_index(exec, name, length_of(in), Pack{copied, elements_});
     elements_ = {copied};
   }
@@ -49,7 +51,7 @@ class ScanInput {
  private:
   Strided<T const> elements_;
   bool in_place_ = false;
-  Temporary<char**, typename In::memory_space> copy_;
+  std::optional<Temporary<char**, typename In::memory_space>> copy_;
 };
 
 }  // namespace Bellows::Impl
