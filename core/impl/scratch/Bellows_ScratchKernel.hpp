@@ -195,24 +195,6 @@ void with_scratch_kernel(std::string const& label, Policy const& policy, Scratch
                     body, layout, {policy.space(), label, spill_size(teams, layout)}});
 }
 
-// The largest team of `policy` with which Bellows::parallel_for can launch f(team, scratch),
-// wherever the slots go. It depends on the registers that the kernel takes, and is cheap to ask.
-template <class Policy, class F>
-int largest_team(Policy const& policy, F const& f) {
-  auto const teams = light_weight(policy);
-  using TeamPolicy = std::remove_const_t<decltype(teams)>;
-  using Body = TeamBody<Policy, F>;
-  auto const limit = [&](auto const& kernel) {
-    using Kernel = ForKernel<std::decay_t<decltype(kernel)>>;
-    return teams.team_size_max(Kernel{kernel}, Kokkos::ParallelForTag{});
-  };
-  int most = limit(ScratchKernel<TeamPolicy, Body, true>{{f}, {}, {policy.space(), "", {}}});
-  if constexpr (is_gpu<typename Policy::execution_space>) {
-    most = static_cast<int>(min(most, limit(ScratchKernel<TeamPolicy, Body, false>{{f}, {}, {}})));
-  }
-  return most;
-}
-
 }  // namespace Bellows::Impl
 
 #endif
