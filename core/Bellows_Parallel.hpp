@@ -29,7 +29,7 @@ void parallel_for(std::string const& label, Policy const& policy, ScratchPlan co
   static_assert(Impl::takes_scratch<Policy, Functor>,
                 "Bellows::parallel_for: the functor must take (team or index, "
                 "Bellows::Scratch<Exec>&), with the policy's execution space as Exec");
-  Impl::with_scratch_kernel(label, policy, plan, functor, 0, [&](auto const& teams, auto kernel) {
+  Impl::with_scratch_kernel<0>(label, policy, plan, functor, [&](auto const& teams, auto kernel) {
     Kokkos::parallel_for(label, teams, Impl::ForKernel<decltype(kernel)>{std::move(kernel)});
   });
 }
@@ -48,8 +48,8 @@ void parallel_reduce(std::string const& label, Policy const& policy, ScratchPlan
   static_assert(Impl::takes_scratch<Policy, Functor, Value>,
                 "Bellows::parallel_reduce: the functor must take (team or index, "
                 "Bellows::Scratch<Exec>&, value&), with the policy's execution space as Exec");
-  Impl::with_scratch_kernel(
-      label, policy, plan, functor, sizeof(Value), [&](auto const& teams, auto const& kernel) {
+  Impl::with_scratch_kernel<Impl::bytes_of<Value>>(
+      label, policy, plan, functor, [&](auto const& teams, auto const& kernel) {
         Kokkos::parallel_reduce(
             label, teams, Impl::reduce_kernel<Tag, Functor, std::decay_t<Result>>(kernel), result);
       });

@@ -125,7 +125,7 @@ class ScratchPlan {
   template <class Policy, class Functor>
   Placement placement(Policy const& policy, Functor const& /*functor*/) const {
     static_assert(Impl::check_no_own_scratch<Policy, Functor>());
-    return place(policy, 0);
+    return place<Functor, 0>(policy);
   }
 
   /// The same for `parallel_reduce`.
@@ -134,7 +134,7 @@ class ScratchPlan {
                       Result const& /*result*/) const {
     static_assert(Impl::check_no_own_scratch<Policy, Functor>() &&
                   Impl::check_reduction<typename Policy::work_tag, Functor, Result>());
-    return place(policy, Impl::bytes_of<typename Impl::ValueOf<Result>::type>);
+    return place<Functor, Impl::bytes_of<typename Impl::ValueOf<Result>::type>>(policy);
   }
 
  private:
@@ -163,11 +163,12 @@ class ScratchPlan {
     state_.slots[stack].bytes += Impl::round_up(bytes, Impl::scratch_alignment);
   }
 
-  template <class Policy>
-  Placement place(Policy const& policy, std::int64_t result_bytes) const {
+  template <class Functor, std::int64_t ResultBytes, class Policy>
+  Placement place(Policy const& policy) const {
     static_assert(Impl::check_scratch_policy<Policy>());
-    auto const teams = Impl::teams_for(label, policy, state_);
-    auto const layout = Impl::fit_slots(label, teams, state_, result_bytes);
+    auto const teams =
+        Impl::teams_for<Impl::is_small_closure<Functor, ResultBytes != 0>>(label, policy, state_);
+    auto const layout = Impl::fit_slots(label, teams, state_, ResultBytes);
     return {state_, layout.spilled, Impl::spill_size(teams, layout).bytes};
   }
 

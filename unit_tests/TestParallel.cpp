@@ -10,7 +10,8 @@
 #include "Observe.hpp"
 
 namespace BellowsTest {
-namespace {
+// In an unnamed one, nvcc would warn of the members that must not be called.
+namespace ParallelTests {
 
 using Bellows::ScratchPlan;
 using Scratch = Bellows::Scratch<Exec>;
@@ -183,14 +184,14 @@ TEST(ParallelFor, ARangeKeepsItsLaunchBounds) {
   EXPECT_TRUE(visits_each_item_once(BoundedRange<96, 4>(0, 5000)));
   EXPECT_TRUE(visits_each_item_once(BoundedRange<1024, 1>(0, 5000)));
   EXPECT_TRUE(visits_each_item_once(BoundedRange<8, 1>(0, 5000)));
-  auto const teams = Bellows::Impl::teams_for("subject", BoundedRange<96, 4>(0, 5000), {});
+  auto const teams = Bellows::Impl::teams_for<true>("subject", BoundedRange<96, 4>(0, 5000), {});
   EXPECT_EQ(teams.team_size(), on_host ? 1 : 64);
   EXPECT_EQ(int{decltype(teams)::launch_bounds::minBperSM}, on_host ? 1 : 4);
 }
 
 TEST(ParallelFor, AUsersTeamsAreLaunchedAsLightWeight) {
   BELLOWS_SKIP_WITHOUT_INSTANCES();
-  using Launched = decltype(Bellows::Impl::teams_for("subject", Teams(1, 1), {}));
+  using Launched = decltype(Bellows::Impl::teams_for<false>("subject", Teams(1, 1), {}));
   EXPECT_TRUE((std::is_same_v<Launched::work_item_property, Bellows::Impl::LightWeight>));
 }
 
@@ -268,6 +269,15 @@ TYPED_TEST(ParallelLimits, ForAndReduce) {
   this->expect_for_and_reduce(Teams(this->items, Kokkos::AUTO));
 }
 
+// Kokkos 4 launches these teams through constant memory, and cannot if they are light-weight.
+using ParallelLargeClosure = ParallelLimits<Ballast<6000>>;
+TEST_F(ParallelLargeClosure, MayHaveTeamsWithLaunchBounds) {
+  using Bounded = Kokkos::TeamPolicy<Exec, Kokkos::LaunchBounds<128, 1>>;
+  expect_for_and_reduce(Bounded(items, team_size_near(32)));
+  EXPECT_TRUE(
+      (std::is_same_v<decltype(Bellows::Impl::teams_for<false>("", Bounded(), {})), Bounded>));
+}
+
 TYPED_TEST(ParallelLimits, SelectAndCopyIf) {
   Hashes<TypeParam> const f{{}, filled(this->items, -1), {}};
   std::vector<int> kept;
@@ -331,5 +341,5 @@ TEST(ParallelExceptions, ArriveAndLeaveEverythingUsable) {
   EXPECT_EQ(Bellows::cache_statistics().bytes_in_use, in_use);
 }
 
-}  // namespace
+}  // namespace ParallelTests
 }  // namespace BellowsTest

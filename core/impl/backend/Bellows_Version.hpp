@@ -68,6 +68,10 @@ View make_view(Exec const& exec, std::string const& label, Extents... extents) {
 // with nvcc does without.
 using LightWeight = Kokkos::Experimental::WorkItemProperty::HintLightWeight_t;
 
+// A light-weight closure of this size may go through global memory. On CUDA, Kokkos cannot compile
+// such a launch if it has launch bounds.
+inline constexpr std::size_t kernel_argument_bytes = 4096;
+
 template <class Policy>
 auto light_weight(Policy const& policy) {
 #if KOKKOS_VERSION >= 40200

@@ -95,9 +95,16 @@ int range_team_size(std::string const& label, SlotList const& slots, int most) {
   return size;
 }
 
-// The launch bounds of the teams that run a range: the user's, if they allow a whole warp.
-// Otherwise scratch, not registers, limits how many teams are resident. Told so, the compiler keeps
-// more loads in flight.
+// Whether the kernel around a functor is small enough to be both light-weight and bounded. Kokkos
+// keeps two copies of a reduction's. The numbers allow for the rest of the kernel and of the
+// launch.
+template <class F, bool Reduces = false>
+inline constexpr bool is_small_closure =
+    (Reduces ? 2 : 1) * (sizeof(F) + sizeof(ScratchLayout) + 256) + 384 < kernel_argument_bytes;
+
+// The launch bounds of the teams that run a range with a small closure: the user's, if they allow a
+// whole warp. Otherwise scratch, not registers, limits how many teams are resident. Told so, the
+// compiler keeps more loads in flight.
 template <class Policy, class Exec = typename Policy::execution_space>
 using RangeBounds =
     std::conditional_t<is_gpu<Exec>&& int{Policy::launch_bounds::maxTperB} >= warp_lanes<Exec>,
@@ -108,7 +115,7 @@ using RangeBounds =
 template <class TeamPolicy, class Exec>
 int most_threads(Exec const& exec) {
   using Bounds = typename TeamPolicy::launch_bounds;
-  constexpr int threads = Bounds::maxTperB;
+  constexpr int threads = Bounds::maxTperB == 0 ? Tuning<Exec>::team_size : int{Bounds::maxTperB};
   if constexpr (Bounds::minBperSM > 1) {
     // The compiler does not limit the registers for more teams than the device can hold.
     if (TeamPolicy(exec, 1, 1).team_size_max(EmptyKernel{}, Kokkos::ParallelForTag{}) < threads) {
@@ -119,12 +126,13 @@ int most_threads(Exec const& exec) {
 }
 
 // The teams that run a range: a thread for each item on a GPU, a few runs for each thread on a CPU.
-template <class... Traits>
+template <bool SmallClosure, class... Traits>
 auto teams_for(std::string const& label, Kokkos::RangePolicy<Traits...> const& policy,
                SlotList const& slots) {
   using Exec = typename Kokkos::RangePolicy<Traits...>::execution_space;
-  using TeamPolicy =
-      Kokkos::TeamPolicy<Exec, RangeBounds<Kokkos::RangePolicy<Traits...>>, LightWeight>;
+  using Bounds = std::conditional_t<SmallClosure, RangeBounds<Kokkos::RangePolicy<Traits...>>,
+                                    Kokkos::LaunchBounds<>>;
+  using TeamPolicy = Kokkos::TeamPolicy<Exec, Bounds, LightWeight>;
   int const team_size =
       range_team_size<Exec>(label, slots, most_threads<TeamPolicy>(policy.space()));
   int64_t const items =
@@ -134,10 +142,15 @@ auto teams_for(std::string const& label, Kokkos::RangePolicy<Traits...> const& p
   return TeamPolicy(policy.space(), static_cast<int>(teams), team_size);
 }
 
-template <class... Traits>
+// The user's own teams may need their bounds in order to be launched at all.
+template <bool SmallClosure, class... Traits>
 auto teams_for(std::string const& /*label*/, Kokkos::TeamPolicy<Traits...> const& policy,
                SlotList const& /*slots*/) {
-  return light_weight(policy);
+  if constexpr (SmallClosure || Kokkos::TeamPolicy<Traits...>::launch_bounds::maxTperB == 0) {
+    return light_weight(policy);
+  } else {
+    return policy;
+  }
 }
 
 template <class Policy>

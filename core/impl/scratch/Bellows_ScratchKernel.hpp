@@ -173,14 +173,15 @@ auto reduce_kernel(Kernel const& kernel) {
   }
 }
 
-// Calls launch(team_policy, kernel) with the plan's slots placed.
-template <class Policy, class F, class Launch>
+// Calls launch(team_policy, kernel) with the plan's slots placed. `ResultBytes` is the size of a
+// reduction's value, or 0.
+template <int64_t ResultBytes, class Policy, class F, class Launch>
 void with_scratch_kernel(std::string const& label, Policy const& policy, ScratchPlan const& plan,
-                         F const& f, int64_t result_bytes, Launch const& launch) {
+                         F const& f, Launch const& launch) {
   SlotList const& slots = Access::state(plan);
-  auto const teams = teams_for(label, policy, slots);
+  auto const teams = teams_for<is_small_closure<F, ResultBytes != 0>>(label, policy, slots);
   auto const body = body_for(policy, teams, f);
-  ScratchLayout const layout = fit_slots(label, teams, slots, result_bytes);
+  ScratchLayout const layout = fit_slots(label, teams, slots, ResultBytes);
   auto const sized = with_scratch(teams, layout.on_chip);
 
   using TeamPolicy = std::remove_const_t<decltype(sized)>;
