@@ -50,8 +50,7 @@ void parallel_reduce(std::string const& label, Policy const& policy, ScratchPlan
                 "Bellows::Scratch<Exec>&, value&), with the policy's execution space as Exec");
   Impl::with_scratch_kernel<Impl::bytes_of<Value>>(
       label, policy, plan, functor, [&](auto const& teams, auto const& kernel) {
-        Kokkos::parallel_reduce(
-            label, teams, Impl::reduce_kernel<Tag, Functor, std::decay_t<Result>>(kernel), result);
+        Impl::launch_reduction<Tag, Functor>(label, teams, kernel, result);
       });
 }
 

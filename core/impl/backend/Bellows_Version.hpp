@@ -81,6 +81,14 @@ auto light_weight(Policy const& policy) {
 #endif
 }
 
+// The same teams without a work tag, under which Kokkos 5.2 passes over a functor's `init`.
+template <class Policy>
+auto untagged(Policy const& teams) {
+  return Kokkos::TeamPolicy<typename Policy::execution_space, typename Policy::schedule_type,
+                            typename Policy::launch_bounds, typename Policy::work_item_property>(
+      teams);
+}
+
 }  // namespace Bellows::Impl
 
 #endif

@@ -123,11 +123,9 @@ struct ReduceKernel {
 };
 
 // Gives Kokkos the join, init and final of the user's functor, with Kokkos's defaults for those
-// that it lacks. `UserTag` is the policy's work tag, if any. The teams of a range have none.
+// that it lacks. `UserTag` is the work tag of the user's policy, if it has one.
 template <class Kernel, class Value, class Members, class... UserTag>
 struct JoiningKernel : ReduceKernel<Kernel, Value> {
-  using TeamTag = typename Kernel::Tag;
-
   // V is volatile in Kokkos 3.
   template <class V>
   KOKKOS_FUNCTION void join(V& into, V const& from) const {
@@ -150,26 +148,22 @@ struct JoiningKernel : ReduceKernel<Kernel, Value> {
   KOKKOS_FUNCTION void final([[maybe_unused]] Value& value) const {
     if constexpr (Members::final) this->kernel.body.f.final(UserTag{}..., value);
   }
-
-  template <class V>
-  KOKKOS_FUNCTION void join(TeamTag const& /*tag*/, V& into, V const& from) const {
-    join(into, from);
-  }
-  KOKKOS_FUNCTION void init(TeamTag const& /*tag*/, Value& value) const { init(value); }
-  KOKKOS_FUNCTION void final(TeamTag const& /*tag*/, Value& value) const { final(value); }
 };
 
-// The Kokkos functor that reduces into a Result.
-template <class Tag, class F, class Result, class Kernel>
-auto reduce_kernel(Kernel const& kernel) {
-  using Value = typename ValueOf<Result>::type;
+// Launches the kernel of a user's functor F, whose policy had the work tag `Tag`, as a reduction.
+template <class Tag, class F, class TeamPolicy, class Kernel, class Result>
+void launch_reduction(std::string const& label, TeamPolicy const& teams, Kernel const& kernel,
+                      Result& result) {
+  using Plain = std::remove_const_t<Result>;
+  using Value = typename ValueOf<Plain>::type;
   using Members = ReductionMembers<Tag, F, Value>;
-  if constexpr (!Members::any || Kokkos::is_reducer<Result>::value) {
-    return ReduceKernel<Kernel, Value>{kernel};
+  if constexpr (!Members::any || Kokkos::is_reducer<Plain>::value) {
+    Kokkos::parallel_reduce(label, teams, ReduceKernel<Kernel, Value>{kernel}, result);
   } else if constexpr (std::is_void_v<Tag>) {
-    return JoiningKernel<Kernel, Value, Members>{{kernel}};
+    Kokkos::parallel_reduce(label, teams, JoiningKernel<Kernel, Value, Members>{{kernel}}, result);
   } else {
-    return JoiningKernel<Kernel, Value, Members, Tag>{{kernel}};
+    Kokkos::parallel_reduce(label, untagged(teams),
+                            JoiningKernel<Kernel, Value, Members, Tag>{{kernel}}, result);
   }
 }
 
