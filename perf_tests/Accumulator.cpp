@@ -55,6 +55,21 @@ Result bellows_sum(std::int64_t items) {
   return accurate(sum_result(cost, items, sum));
 }
 
+Result bellows_emitted_sum(std::int64_t items) {
+  using Total = Bellows::Accumulator<float>;
+  Exec const exec;
+  auto const x = make_floats(items);
+  Total const total(exec, "total");
+  auto const add = KOKKOS_LAMBDA(std::int64_t i, Total::emitter_type & emit) { emit(x(i)); };
+  float sum = 0;
+  Cost const cost = measure([&] {
+    total.clear(exec);
+    Bellows::parallel_emit("Bench::add", Range(0, items), Bellows::into(total), add);
+    sum = total.value(exec);
+  });
+  return accurate(sum_result(cost, items, sum));
+}
+
 // Sums nothing: the least that any parallel_for over the floats can cost.
 Result reading_loop(std::int64_t items) {
   auto const x = make_floats(items);
@@ -100,6 +115,7 @@ Result atomic_sum(std::int64_t items) {
 
 Suite const accumulator_suite([](Catalogue& all) {
   all.add("accumulator/floats/bellows", bellows_sum, scaled(26));
+  all.add("accumulator/floats/bellows_into", bellows_emitted_sum, scaled(26));
   all.add("accumulator/floats/read", reading_loop, scaled(26));
   all.add("accumulator/floats/reduce", reduced_sum, scaled(26));
   all.add("accumulator/floats/atomic", atomic_sum, scaled(26));

@@ -33,6 +33,8 @@ inline std::string kokkos_version() {
 
 #ifdef KOKKOS_ENABLE_CUDA
 
+using PinnedSpace = Kokkos::CudaHostPinnedSpace;
+
 inline void check_cuda(cudaError_t status) {
   if (status != cudaSuccess) throw std::runtime_error(cudaGetErrorString(status));
 }
@@ -58,6 +60,8 @@ inline Description describe_device() {
 }
 
 #else
+
+using PinnedSpace = Kokkos::HostSpace;
 
 inline void prepare_device() {}
 
