@@ -23,6 +23,7 @@ struct System {
 struct CellList {
   CellSet::ref_type occupied;
   Lists::ref_type atoms;
+  Kokkos::View<int const*> order;  // all atoms, cell by cell
 };
 
 namespace {
@@ -57,7 +58,7 @@ CellList make_cell_list(Exec const& exec, System const& s) {
       "cell list", atoms, num_cells,
       KOKKOS_LAMBDA(std::int64_t i) { return occupied.index_of(s.grid.cell_of(s.points(i))); });
   // [end cells]
-  return {occupied, atoms_by_cell.ref()};
+  return {occupied, atoms_by_cell.ref(), atoms_by_cell.entries()};
 }
 
 template <class Visit>
@@ -86,6 +87,24 @@ Lists find_neighbors(Exec const& exec, System const& s) {
         for_each_neighbor(s, cells, i, emit);
       });
   // [end neighbors]
+  return neighbors;
+}
+
+// The same lists, for atoms whose numbers say nothing about their places. The atoms of a cell read
+// the same candidates, so they take their turns together.
+Lists find_neighbors_by_cell(Exec const& exec, System const& s) {
+  auto const cells = make_cell_list(exec, s);
+  auto const n = length(s.points);
+  Lists neighbors(exec, "neighbors");
+  // [begin by_cell]
+  auto const atom = KOKKOS_LAMBDA(std::int64_t k) { return cells.order(k); };
+  Bellows::parallel_emit(
+      "find neighbors", Range(exec, 0, n),
+      Bellows::into(neighbors, Bellows::repeatable, Bellows::to_rows(n, atom)),
+      KOKKOS_LAMBDA(std::int64_t k, Lists::emitter_type & emit) {
+        for_each_neighbor(s, cells, atom(k), emit);
+      });
+  // [end by_cell]
   return neighbors;
 }
 
@@ -147,10 +166,11 @@ Atoms random_atoms(std::int64_t count) {
   return atoms;
 }
 
-void solve(Atoms const& atoms, double cutoff) {
+void solve(Atoms const& atoms, double cutoff, bool scattered) {
   Exec const exec;
   auto const system = make_system(atoms, cutoff);
-  auto const neighbors = find_neighbors(exec, system);
+  auto const neighbors =
+      scattered ? find_neighbors_by_cell(exec, system) : find_neighbors(exec, system);
   check_sample(atoms, cutoff, neighbors);
   print_summary(exec, system, neighbors);
 }
@@ -171,6 +191,6 @@ int main(int argc, char** argv) {
     if (path.empty() == (count == 0)) throw UsageError("give either a FILE or --random N");
     if (cutoff == 0 && count == 0) throw UsageError("--cutoff R is missing");
     auto const atoms = count == 0 ? read_atoms(path) : random_atoms(count);
-    solve(atoms, cutoff > 0 ? cutoff : std::min(2.5, atoms.box[0] / 2));
+    solve(atoms, cutoff > 0 ? cutoff : std::min(2.5, atoms.box[0] / 2), /*scattered=*/count > 0);
   });
 }

@@ -1,5 +1,6 @@
-// A particle shower: a class with containers as members, whose every step drops the particles that
-// stopped and appends the secondaries, and which allocates nothing once warm.
+// A particle shower: a class with containers as members. In each step one kernel moves the
+// particles, appends their secondaries and fills two lists, a tally and a sum. Then the particles
+// that stopped are erased. Once warm, none of this allocates.
 
 #include <Bellows.hpp>
 #include <atomic>
@@ -8,6 +9,9 @@
 #include "Example.hpp"
 
 using namespace Examples;
+
+constexpr int num_layers = 32;
+constexpr int detector_x = 20;
 
 // All integers, so that a serial run has to agree exactly.
 struct Particle {
@@ -24,7 +28,8 @@ struct Particle {
             random_bits(i)};
   }
 
-  // Returns the secondary that splits off in this step, or a particle without energy.
+  // Moves, which leaves one unit of energy in the material. Returns the secondary that splits off,
+  // or a particle without energy.
   KOKKOS_FUNCTION Particle advance() {
     x += vx;
     y += vy;
@@ -35,102 +40,122 @@ struct Particle {
     return secondary;
   }
 
+  // The layer of material that the particle is in. The first and the last have no outer face.
+  [[nodiscard]] KOKKOS_FUNCTION int layer() const {
+    return x < 0 ? 0 : x < num_layers ? x : num_layers - 1;
+  }
+
+  [[nodiscard]] KOKKOS_FUNCTION bool enters_detector() const { return x == detector_x && vx > 0; }
+
   [[nodiscard]] auto fields() const { return std::tie(id, x, y, vx, vy, energy); }
   bool operator<(Particle const& other) const { return fields() < other.fields(); }
   bool operator==(Particle const& other) const { return fields() == other.fields(); }
 };
 
-using Secondaries = Bellows::AppendVector<Particle>;
+using Particles = Bellows::AppendVector<Particle>;
+using Ids = Bellows::AppendVector<std::uint64_t>;
+using Dose = Bellows::Accumulator<std::int64_t>;
+
+// What a run ends with, on the host.
+struct Outcome {
+  std::vector<Particle> particles;     // still in flight
+  std::vector<Particle> hits;          // as they entered the detector
+  std::vector<std::uint64_t> stopped;  // their ids
+  std::vector<std::int64_t> dose;      // the energy left in each layer
+  std::int64_t energy = 0;             // still in flight
+};
 
 // The members that launch kernels are public because nvcc requires it.
 class Shower {
  public:
-  explicit Shower(Exec const& exec) : secondaries_(exec, "secondaries") {}
+  explicit Shower(Exec const& exec)
+      : particles_(exec, "particles"),
+        hits_(exec, "hits"),
+        stopped_(exec, "stopped"),
+        dose_(exec, "dose", num_layers) {}
 
   void start(Exec const& exec, std::int64_t primaries) {
-    resize(primaries);
-    Kokkos::parallel_for(
-        "start", Range(exec, 0, size_),
-        KOKKOS_CLASS_LAMBDA(std::int64_t i) { store(i, Particle::primary(i)); });
+    hits_.clear(exec);
+    stopped_.clear(exec);
+    dose_.clear(exec);
+    particles_.resize(exec, primaries);
+    auto const all = particles_.view(exec);
+    Kokkos::parallel_reduce(
+        "start", Range(exec, 0, primaries),
+        KOKKOS_LAMBDA(std::int64_t i, std::int64_t & energy) {
+          all(i) = Particle::primary(i);
+          energy += all(i).energy;
+        },
+        energy_);
   }
 
   void step(Exec const& exec) {
-    Range const all(exec, 0, size_);
-    secondaries_.clear(exec);
-    Bellows::parallel_emit(
-        "advance", all, secondaries_, Bellows::at_most(1),
-        KOKKOS_CLASS_LAMBDA(std::int64_t i, Secondaries::emitter_type & emit) {
-          auto particle = load(i);
-          auto const secondary = particle.advance();
-          store(i, particle);
-          if (secondary.energy > 0) emit(secondary);
+    // clang-format off
+    // [begin move]
+    using Bellows::at_most, Bellows::into;
+    auto const before = particles_.view(exec);
+    Bellows::parallel_emit("move", Range(exec, 0, length(before)),
+        into(particles_, at_most(1)), into(hits_, at_most(1)), into(stopped_, at_most(1)),
+        into(dose_), into(Kokkos::Sum<std::int64_t>(energy_)),
+        KOKKOS_LAMBDA(std::int64_t i, Particles::emitter_type& spawn, Particles::emitter_type& hit,
+                      Ids::emitter_type& stop, Dose::emitter_type& deposit, std::int64_t& energy) {
+          Particle& particle = before(i);  // Changes to it are kept, though the vector may grow.
+          Particle const secondary = particle.advance();
+          if (secondary.energy > 0) spawn(secondary);
+          if (particle.enters_detector()) hit(particle);
+          if (particle.energy == 0) stop(particle.id);
+          deposit(particle.layer(), 1);
+          energy += particle.energy + secondary.energy;
         });
-
-    // [begin compact]
-    Bellows::select(
-        "alive", all, alive_, KOKKOS_CLASS_LAMBDA(std::int64_t i) { return energy_(i) > 0; });
-    auto const survivors = alive_.compact(exec, x_, y_, vx_, vy_, energy_, id_).get(exec);
-    // [end compact]
-
-    auto const born = secondaries_.view(exec);
-    resize(survivors + length(born));
-    Kokkos::parallel_for(
-        "append", Range(exec, 0, length(born)),
-        KOKKOS_CLASS_LAMBDA(std::int64_t k) { store(survivors + k, born(k)); });
+    // [end move]
+    // [begin erase]
+    Bellows::erase_if(exec, particles_, KOKKOS_LAMBDA(Particle const& p) { return p.energy == 0; });
+    // [end erase]
+    // clang-format on
   }
 
-  [[nodiscard]] std::vector<Particle> particles(Exec const& exec) const {
-    Kokkos::View<Particle*> const packed("particles", size_);
-    Kokkos::parallel_for(
-        "pack", Range(exec, 0, size_),
-        KOKKOS_CLASS_LAMBDA(std::int64_t i) { packed(i) = load(i); });
-    return to_vector(packed);
+  [[nodiscard]] Outcome outcome(Exec const& exec) const {
+    return {to_vector(particles_.view(exec)), to_vector(hits_.view(exec)),
+            to_vector(stopped_.view(exec)), to_vector(dose_.values(exec)), energy_};
   }
 
  private:
-  [[nodiscard]] KOKKOS_FUNCTION Particle load(std::int64_t i) const {
-    return {x_(i), y_(i), vx_(i), vy_(i), energy_(i), id_(i)};
-  }
-
-  KOKKOS_FUNCTION void store(std::int64_t i, Particle const& p) const {
-    x_(i) = p.x;
-    y_(i) = p.y;
-    vx_(i) = p.vx;
-    vy_(i) = p.vy;
-    energy_(i) = p.energy;
-    id_(i) = p.id;
-  }
-
-  void resize(std::int64_t size) {
-    size_ = size;
-    if (size <= length(id_)) return;
-    for (auto* array : {&x_, &y_, &vx_, &vy_, &energy_}) Kokkos::resize(*array, 2 * size);
-    Kokkos::resize(id_, 2 * size);
-  }
-
-  std::int64_t size_ = 0;
-  Kokkos::View<int*> x_{"x", 0}, y_{"y", 0}, vx_{"vx", 0}, vy_{"vy", 0}, energy_{"energy", 0};
-  Kokkos::View<std::uint64_t*> id_{"id", 0};
-  Secondaries secondaries_;
-  Bellows::Selection<> alive_;
+  Particles particles_;
+  Particles hits_;
+  Ids stopped_;
+  Dose dose_;
+  std::int64_t energy_ = 0;
 };
 
 namespace {
 
-std::vector<Particle> serial_reference(std::int64_t primaries, std::int64_t steps) {
-  std::vector<Particle> particles(primaries);
-  for (std::int64_t i = 0; i < primaries; ++i) particles[i] = Particle::primary(i);
+Outcome serial_reference(std::int64_t primaries, std::int64_t steps) {
+  Outcome result;
+  result.dose.resize(num_layers);
+  for (std::int64_t i = 0; i < primaries; ++i) result.particles.push_back(Particle::primary(i));
   for (std::int64_t step = 0; step < steps; ++step) {
     std::vector<Particle> next;
-    for (auto particle : particles) {
+    for (auto particle : result.particles) {
       auto const secondary = particle.advance();
       if (secondary.energy > 0) next.push_back(secondary);
       if (particle.energy > 0) next.push_back(particle);
+      if (particle.enters_detector()) result.hits.push_back(particle);
+      if (particle.energy == 0) result.stopped.push_back(particle.id);
+      ++result.dose[particle.layer()];
     }
-    particles = std::move(next);
+    result.particles = std::move(next);
   }
-  std::sort(particles.begin(), particles.end());
-  return particles;
+  for (auto const& particle : result.particles) result.energy += particle.energy;
+  return result;
+}
+
+void check_outcome(Outcome const& found, Outcome const& serial) {
+  check(ascending(found.particles) == ascending(serial.particles),
+        "a serial run ends with these particles");
+  check(ascending(found.hits) == ascending(serial.hits), "a serial run has these hits");
+  check(ascending(found.stopped) == ascending(serial.stopped), "a serial run stops the same ones");
+  check(found.dose == serial.dose, "a serial run leaves this dose in each layer");
+  check(found.energy == serial.energy, "a serial run ends with this energy in flight");
 }
 
 std::int64_t count_allocations(std::function<void()> const& work) {
@@ -152,15 +177,18 @@ void solve(std::int64_t primaries, std::int64_t steps) {
     shower.start(exec, primaries);
     for (std::int64_t step = 0; step < steps; ++step) shower.step(exec);
   };
+  auto const expected = serial_reference(primaries, steps);
   auto const cold = count_allocations(simulate);
+  check_outcome(shower.outcome(exec), expected);  // The containers grew during this run.
   auto const warm = count_allocations(simulate);
-
-  auto particles = shower.particles(exec);
-  std::sort(particles.begin(), particles.end());
-  check(particles == serial_reference(primaries, steps), "a serial run ends with these particles");
+  auto const outcome = shower.outcome(exec);
+  check_outcome(outcome, expected);
   check(cold > 0 && warm == 0, join("only the first run allocates (", cold, ", then ", warm, ')'));
-  print("particles: ", particles.size(), "\nallocations_cold: ", cold,
+
+  print("particles: ", outcome.particles.size(), "\nallocations_cold: ", cold,
         "\nallocations_warm: ", warm);
+  print("hits: ", outcome.hits.size(), "\nstopped: ", outcome.stopped.size(),
+        "\nenergy_in_flight: ", outcome.energy);
 }
 
 }  // namespace

@@ -120,6 +120,13 @@ std::vector<typename View::non_const_value_type> to_vector(View const& view) {
   return {host.data(), host.data() + host.size()};
 }
 
+/// For comparing values that come in no particular order.
+template <class T>
+std::vector<T> ascending(std::vector<T> values) {
+  std::sort(values.begin(), values.end());
+  return values;
+}
+
 /// Prints the median time of three calls, after one that warms up.
 inline void print_time(std::string const& name, std::function<void()> const& work) {
   work();

@@ -17,6 +17,12 @@ function(bellows_add_example_run program case)
   add_test(NAME ${program}.${case} COMMAND ${program} ${ARGN})
 endfunction()
 
+# The same, and what it prints has to match `pattern`.
+function(bellows_add_example_output program case pattern)
+  bellows_add_example_run(${program} ${case} ${ARGN})
+  set_tests_properties(${program}.${case} PROPERTIES PASS_REGULAR_EXPRESSION "${pattern}")
+endfunction()
+
 foreach(name 01_upsert 02_compaction 03_team_scratch 04_sums 05_thread_arrays)
   bellows_add_example_run(bellows_tutorial_${name} empty --size 0)
 endforeach()
@@ -29,20 +35,33 @@ bellows_add_example_run(bellows_tutorial_05_thread_arrays small --size 1009)
 bellows_add_example_run(bellows_tutorial_05_thread_arrays spilled --size 11 --max-size 3001)
 bellows_add_example_run(bellows_first_look small)
 bellows_add_example_run(bellows_particles small --size 2003)
+bellows_add_example_run(bellows_particles no_steps --size 1 --steps 0)
+bellows_add_example_output(bellows_particles dies_out "particles: 0\n" --size 101 --steps 203)
 bellows_add_example_run(bellows_nearest small --size 503)
 bellows_add_example_run(bellows_nearest all_others --size 300 --neighbors 299)
 bellows_add_example_run(bellows_contour small --size 203)
 bellows_add_example_run(bellows_neighbors random --random 3001)
+
+bellows_add_example_output(bellows_puzzle eight
+                           "states: 181440\nmoves: 31\nchecked_against: a serial search\n")
+bellows_add_example_output(bellows_puzzle tiny "states: 12\nmoves: 6\n" --rows 2 --columns 2)
+bellows_add_example_output(bellows_puzzle one_cell "states: 1\nmoves: 0\n" --rows 1 --columns 1)
+bellows_add_example_output(bellows_puzzle one_row "states: 16\nmoves: 15\n" --rows 1 --columns 16)
+bellows_add_example_output(bellows_puzzle whole_key "states: 3754\nmoves: 10\n"
+                           --rows 4 --columns 4 --moves 10)
+bellows_add_example_output(bellows_puzzle known_figures "states: 1814400\nmoves: 55\n.*known figures"
+                           --rows 5 --columns 2)
+bellows_add_example_output(bellows_puzzle beyond_the_key "18 cells, but a key of 64 bits holds 16"
+                           --rows 3 --columns 6)
+bellows_add_example_output(bellows_puzzle too_many_states "give --moves M" --rows 4 --columns 4)
+bellows_add_example_output(bellows_puzzle no_rows "--rows R takes an integer from 1" --rows 0)
 
 bellows_add_table_tests(bellows_bfs bfs $<TARGET_FILE:bellows_bfs>)
 bellows_add_table_tests(bellows_neighbors neighbors $<TARGET_FILE:bellows_neighbors>)
 
 set(ring ${CMAKE_CURRENT_SOURCE_DIR}/data/matrices/ring.mtx)
 set(island ${CMAKE_CURRENT_SOURCE_DIR}/data/matrices/path_and_island.mtx)
-bellows_add_example_run(bellows_bfs source ${island} --source 4)
-set_tests_properties(bellows_bfs.source PROPERTIES PASS_REGULAR_EXPRESSION "reached: 2\nlevels: 2\n")
-bellows_add_example_run(bellows_bfs no_such_vertex ${ring} --source 7)
-set_tests_properties(bellows_bfs.no_such_vertex PROPERTIES PASS_REGULAR_EXPRESSION
-                                                           "line 2: no such vertex")
+bellows_add_example_output(bellows_bfs source "reached: 2\nlevels: 2\n" ${island} --source 4)
+bellows_add_example_output(bellows_bfs no_such_vertex "line 2: no such vertex" ${ring} --source 7)
 
 bellows_add_python_test(documentation_snippets ${PROJECT_SOURCE_DIR}/scripts/check-snippets)

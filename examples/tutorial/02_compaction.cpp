@@ -4,6 +4,7 @@
 #include <Bellows_AppendVector.hpp>
 #include <Bellows_Argwhere.hpp>
 #include <Bellows_Emit.hpp>
+#include <Bellows_Select.hpp>
 
 #include "Example.hpp"
 
@@ -73,6 +74,19 @@ Coordinates find_with_kokkos(Exec const& exec, Matrix const& matrix) {
   return where;
 }
 
+// Keeps the hits above the diagonal, in place: one decision that applies to two arrays.
+std::int64_t keep_upper(Exec const& exec, Coordinates const& where) {
+  auto const rows = Kokkos::subview(where, Kokkos::ALL, 0);
+  auto const columns = Kokkos::subview(where, Kokkos::ALL, 1);
+  // [begin compact]
+  auto const upper = Bellows::select(
+      "upper", Range(exec, 0, length(rows)),
+      KOKKOS_LAMBDA(std::int64_t k) { return rows(k) < columns(k); });
+  auto const kept = upper.compact(exec, rows, columns).get(exec);
+  // [end compact]
+  return kept;
+}
+
 std::vector<Cell> serial_reference(Matrix const& matrix) {
   auto const host = to_host(matrix);
   std::vector<Cell> cells;
@@ -114,6 +128,15 @@ void solve(std::int64_t rows, std::int64_t columns) {
 
   print_time("Kokkos: count, allocate, scan", [&] { where = find_with_kokkos(exec, matrix); });
   check(as_cells(where) == reference, "the scan lists every 16 in order");
+
+  auto const kept = keep_upper(exec, where);
+  auto upper = as_cells(where);
+  upper.resize(kept);
+  std::vector<Cell> expected;
+  for (auto const& cell : reference) {
+    if (cell.first < cell.second) expected.push_back(cell);
+  }
+  check(upper == expected, "compaction keeps the hits above the diagonal in order");
   print("  All agree with a serial loop.");
 }
 
