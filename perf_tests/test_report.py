@@ -10,6 +10,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 REPORT = Path(__file__).resolve().parent.parent / "scripts" / "report"
+TARGETS = Path(__file__).resolve().parent / "targets.json"
 
 
 def entry(name, ms, **fields):
@@ -32,6 +33,33 @@ def indices(ms, **fields):
         entry("indices/sparse/bellows", ms, **fields),
         entry("indices/sparse/cub", 2.7),
         entry("indices/sparse/kokkos", 10),
+    ]
+
+
+def over_plain(sparse, dense):
+    """Two rows with these ratios over plain Kokkos."""
+    return [
+        entry("copy_if/sparse/bellows", 1),
+        entry("copy_if/sparse/kokkos", sparse),
+        entry("copy_if/dense/bellows", 1),
+        entry("copy_if/dense/kokkos", dense),
+    ]
+
+
+def loose(ms, plain_ms=1):
+    """The tight bound takes 1 ms."""
+    bounds = [entry(f"loose/sparse/bellows_{k}", 1) for k in (32, 1000)]
+    baselines = [entry("loose/sparse/tight", 1), entry("loose/sparse/kokkos", plain_ms)]
+    return [*bounds, entry("loose/sparse/bellows_100000", ms), *baselines]
+
+
+def sweep(ms):
+    return [
+        entry("sweep/append/4B/all/2^10/bellows", ms),
+        entry("sweep/append/4B/all/2^10/kokkos", 1),
+        entry("sweep/append/4B/all/2^12/bellows", 1),
+        entry("sweep/append/4B/all/2^12/kokkos", 3),
+        entry("sweep/copy_if/4B/all/2^12/cub", 0.5),
     ]
 
 
@@ -88,9 +116,56 @@ class ReportTest(unittest.TestCase):
         self.assertIn("the target is 1.35×", self.fails(indices(2.01)))
         self.assertIn("**missed**", self.report(self.results(indices(2.01))))
 
-    def test_hosts_are_held_to_plain_kokkos(self):
-        self.passes(indices(10.5), backend="OpenMP")
-        self.assertIn("indices/sparse/kokkos", self.fails(indices(10.6), backend="OpenMP"))
+    def test_every_row_is_reported_on_every_backend(self):
+        entries, titles = [], []
+        for operation, group in json.loads(TARGETS.read_text())["operations"].items():
+            for name, row in group["rows"].items():
+                case = name.partition("/")[0]
+                names = [name, *(f"{case}/{baseline}" for baseline in group["baselines"])]
+                entries += [entry(f"{operation}/{each}", 1) for each in names]
+                titles.append(row["title"])
+        for backend in ("Cuda", "OpenMP"):
+            text = self.report(self.results(entries, backend=backend))
+            for title in titles:
+                self.assertEqual(text.count(f"\n| {title} | 1 |"), 1, title)
+
+    def test_no_row_of_a_host_is_far_behind_plain_kokkos(self):
+        self.passes(over_plain(0.81, 9), backend="OpenMP")
+        text = self.fails(over_plain(0.79, 9), backend="OpenMP")
+        self.assertIn("is 0.79× copy_if/sparse/kokkos; the target is 0.8×", text)
+
+    def test_a_hosts_geometric_mean_keeps_up_with_plain_kokkos(self):
+        text = self.passes(over_plain(0.9, 1.6), backend="OpenMP")
+        self.assertIn("| 2 | **1.2×** | 1× | met |", text)
+        text = self.fails(over_plain(0.81, 1.21), backend="OpenMP")  # The arithmetic mean is 1.01.
+        self.assertIn("| 2 | **0.99×** | 1× | **missed** |", text)
+        self.assertNotIn("Geometric mean", self.passes(indices(1)))
+
+    def test_each_rank_of_a_host_has_its_own_mean(self):
+        files = [
+            self.results(over_plain(ratio, ratio), f"{rank}.json", backend="Serial")
+            for rank, ratio in enumerate((2, 0.9, 3))
+        ]
+        text = self.report("--check", *files, status=1)
+        self.assertIn("| 2 | **2×** | 1× | **missed** |", text)
+        self.assertIn("the geometric mean of 1.json is 0.9×", text)
+
+    def test_a_loose_bound_is_held_to_the_tight_one(self):
+        text = self.passes(loose(1400))
+        self.assertIn("| 1 | `parallel_scan` 1 | **0.000714×** | 0.0007× | met |", text)
+        self.assertIn("is 0.0006667× loose/sparse/tight", self.fails(loose(1500)))
+
+    def test_loose_bounds_do_not_lift_a_hosts_mean(self):
+        text = self.fails([*over_plain(0.9, 0.9), *loose(1, plain_ms=50)], backend="Serial")
+        self.assertIn("| 2 | **0.9×** | 1× | **missed** |", text)
+        self.assertRegex(text, r"Not in the mean.*at_most\(32\)")
+        self.assertNotIn("Geometric mean", self.passes(loose(1.2), backend="Serial"))
+        self.assertIn("the target is 0.8×", self.fails(loose(1.3), backend="Serial"))
+
+    def test_a_row_may_name_its_own_plain_baseline(self):
+        times = {"bellows": 2, "bellows_into": 1, "reduce": 2, "atomic": 16}
+        entries = [entry(f"accumulator/floats/{name}", ms) for name, ms in times.items()]
+        self.assertIn("| 2 | **4×** | 1× | met |", self.passes(entries, backend="OpenMP"))
 
     def test_a_wrong_result_fails(self):
         wrong = entry("map/hot/cub", 0, error_occurred=True, error_message="wrong sum")
@@ -141,20 +216,19 @@ class ReportTest(unittest.TestCase):
         self.assertIn("3500 are allowed", self.fails(grown(3501)))
 
     def test_a_sweep_names_its_worst_point(self):
-        def sweep(ms):
-            return [
-                entry("sweep/append/4B/all/2^10/bellows", ms),
-                entry("sweep/append/4B/all/2^10/kokkos", 1),
-                entry("sweep/append/4B/all/2^12/bellows", 1),
-                entry("sweep/append/4B/all/2^12/kokkos", 3),
-                entry("sweep/copy_if/4B/all/2^12/cub", 0.5),
-            ]
-
         self.assertIn(
             "| 2 | 2× | 1× at `4B/all/2^10` | 0.5× | 0.5× at `4B/all/2^12` | 0 | met |",
             self.passes(sweep(1)),
         )
-        self.assertIn("2^10/bellows is 0.500×", self.fails(sweep(2)))
+        self.assertIn("2^10/bellows is 0.5×", self.fails(sweep(2)))
+
+    def test_a_hosts_sweep_has_no_verdict(self):
+        text = self.passes(sweep(2), backend="Serial")
+        self.assertIn(
+            "| 2 | 1.75× | 0.5× at `4B/all/2^10` | 0.5× | 0.5× at `4B/all/2^12` |\n", text
+        )
+        self.assertNotIn("Verdict", text)
+        self.assertIn("one half of a pair", self.fails(sweep(2)[1:], backend="Serial"))
 
     def test_scaling(self):
         self.passes(scaling("indices", 11.9, 11900))

@@ -5,7 +5,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from statistics import median
+from statistics import geometric_mean, median
 
 from .runs import Measurement, Run
 from .targets import Comparison, Pair, Row, Sweep, Targets, compare
@@ -61,7 +61,7 @@ def _misses(comparison: Comparison) -> list[str]:
         return []
     pair = comparison.pair
     worst = min(comparison.ratios)
-    return [f"{pair.ours} is {worst:.3f}× {pair.baseline}; the target is {times(pair.target)}"]
+    return [f"{pair.ours} is {worst:.4g}× {pair.baseline}; the target is {times(pair.target)}"]
 
 
 def describe(runs: list[Run]) -> str:
@@ -122,6 +122,32 @@ def _speed_cells(runs: list[Run], row: Row, comparison: Comparison) -> list[str]
     ]
 
 
+def mean_table(runs: list[Run], targets: Targets) -> Table:
+    table = Table("Mean over plain Kokkos", ["Rows", "Geometric mean", "Target", "Verdict"])
+    if targets.mean_ratio is None:
+        return table
+    measured = [row for row in targets.rows if compare(runs, row.pair).measured]
+    counted = [row for row in measured if row.in_mean]
+    means = [
+        (geometric_mean(ratios), run.file)
+        for run in runs
+        if (ratios := [ratio for row in counted for ratio in compare([run], row.pair).ratios])
+    ]
+    if not means:
+        return table
+    target = times(targets.mean_ratio)
+    failures = [
+        f"the geometric mean of {file} is {mean:.4g}× plain Kokkos; the target is {target}"
+        for mean, file in means
+        if mean < targets.mean_ratio
+    ]
+    typical = times(median(mean for mean, _ in means))
+    table.add_judged([str(len(counted)), f"**{typical}**", target], failures)
+    if variants := [row.title for row in measured if not row.in_mean]:
+        table.notes.append(f"Not in the mean, as variants of one call: {'; '.join(variants)}.")
+    return table
+
+
 def spread_table(runs: list[Run], targets: Targets) -> Table:
     header = ["Benchmark", "Runs", "Lowest ratio", "Highest ratio", "Fastest ms", "Slowest ms"]
     table = Table("Spread across ranks", [*header, "Slowest run"])
@@ -161,15 +187,23 @@ def memory_table(runs: list[Run], targets: Targets) -> Table:
 
 def sweep_table(runs: list[Run], targets: Targets) -> Table:
     header = ["Operation", "Points", "Median over plain Kokkos", "Lowest", "Median over CUB"]
-    below = f"Points under {times(targets.plain_ratio)} plain Kokkos"
-    table = Table("Sweep", [*header, "Lowest", below, "Verdict"])
+    table = Table("Sweep", [*header, "Lowest"])
+    target = targets.sweep_ratio
+    if target is not None:
+        table.header += [f"Points under {times(target)} plain Kokkos", "Verdict"]
     for sweep in targets.sweeps:
-        plain, cub = _sweep_points(runs, sweep, targets.plain_ratio)
+        plain, cub = _sweep_points(runs, sweep, target or 0)
         table.failures += [message for point in plain.values() for message in point.missing]
-        if measured := [point for point in plain.values() if point.measured]:
+        measured = [point for point in plain.values() if point.measured]
+        if not measured:
+            continue
+        ratios = [*_median_and_lowest(plain), *_median_and_lowest(cub)]
+        cells = [sweep.title, str(len(measured)), *ratios]
+        if target is None:
+            table.rows.append(cells)
+        else:
             misses = [message for point in measured for message in _misses(point)]
-            cells = [sweep.title, str(len(measured)), *_median_and_lowest(plain)]
-            table.add_judged([*cells, *_median_and_lowest(cub), str(len(misses))], misses)
+            table.add_judged([*cells, str(len(misses))], misses)
     return table
 
 
@@ -227,5 +261,5 @@ def _growth_per_item(small: Measurement, large: Measurement) -> tuple[float, flo
 
 
 def all_tables(runs: list[Run], targets: Targets) -> list[Table]:
-    makers = (speed_table, spread_table, memory_table, sweep_table, scaling_table)
+    makers = (speed_table, mean_table, spread_table, memory_table, sweep_table, scaling_table)
     return [make(runs, targets) for make in makers]

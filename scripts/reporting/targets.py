@@ -25,6 +25,7 @@ class Row:
     title: str
     pair: Pair
     labels: dict[str, str]  # of every baseline on the same input, by benchmark name
+    in_mean: bool  # false for a variant of another benchmark, whose input would count twice
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,8 @@ class Sweep:
 class Targets:
     rows: list[Row]
     sweeps: list[Sweep]
-    plain_ratio: float
+    mean_ratio: float | None  # over plain Kokkos; None where the rows' mean is not judged
+    sweep_ratio: float | None  # the same for each point of a sweep
     growth_per_item: float
     time_exempt: list[str]
     growth_peak: float
@@ -47,11 +49,12 @@ class Targets:
 
 
 def read_targets(path: Path, backend: str) -> Targets:
-    """CUDA has a target for each row. Every other backend must keep up with plain Kokkos."""
+    """CUDA has a target for each row. Every other backend is held to plain Kokkos, as a host."""
     data = json.loads(path.read_text(encoding="utf-8"))
-    plain_ratio = data["plain_kokkos_ratio"]
+    cuda = backend == "Cuda"
+    over_plain = data["over_plain_kokkos"]
     rows = [
-        _row(f"{operation}/{name}", row, group, None if backend == "Cuda" else plain_ratio)
+        _row(f"{operation}/{name}", row, group, None if cuda else over_plain["host_row"])
         for operation, group in data["operations"].items()
         for name, row in group["rows"].items()
     ]
@@ -60,7 +63,8 @@ def read_targets(path: Path, backend: str) -> Targets:
         sweeps=[
             Sweep(name, sweep["title"], sweep["cub"]) for name, sweep in data["sweeps"].items()
         ],
-        plain_ratio=plain_ratio,
+        mean_ratio=None if cuda else over_plain["host_mean"],
+        sweep_ratio=over_plain["cuda_sweep"] if cuda else None,
         growth_per_item=data["scaling"]["growth_per_item"],
         time_exempt=data["scaling"]["time_exempt"],
         growth_peak=data["memory"]["growth_peak"],
@@ -74,9 +78,9 @@ def _row(ours: str, row: Any, group: Any, plain_ratio: float | None) -> Row:
     if plain_ratio is None:
         pair = Pair(ours, f"{case}/{row['baseline']}", row["target"])
     else:
-        pair = Pair(ours, f"{case}/{group['plain']}", plain_ratio)
+        pair = Pair(ours, f"{case}/{row.get('plain', group['plain'])}", plain_ratio)
     labels = {f"{case}/{name}": label for name, label in group["baselines"].items()}
-    return Row(row["title"], pair, labels)
+    return Row(row["title"], pair, labels, in_mean=row["baseline"] != group.get("itself"))
 
 
 @dataclass(frozen=True)
