@@ -97,8 +97,16 @@ class Checked {
   // Runs the job without checking anything. If it throws, call `recovers`.
   void run(Job const& job) {
     runs_ = filled(length(job.counts), 0, exec_);
+    launch(exec_, container_, job, begin(job), runs_);
+    end(job);
+  }
+
+  // These go around a job that the caller launches. The first returns the number of its first item.
+  int64_t begin(Job const& job) {
     ordered_ = ordered_ && !job.uses_teams();
-    launch(exec_, container_, job, items_, runs_);
+    return items_;
+  }
+  void end(Job const& job) {
     expected_ = expected_after(job);
     items_ += length(job.counts);
   }

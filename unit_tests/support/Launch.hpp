@@ -7,21 +7,6 @@
 
 namespace BellowsTest {
 
-// Finds the item at a policy's indices, and its count. It is the jobs' per-item bound.
-struct ItemCounts {
-  static constexpr int64_t first_column = 2;
-  View<int const*> counts;
-  int64_t begin;
-  int64_t columns;
-
-  KOKKOS_FUNCTION int64_t item(int64_t i) const { return i - begin; }
-  KOKKOS_FUNCTION int64_t item(int64_t i, int64_t j) const {
-    return item(i) * columns + j - first_column;
-  }
-  KOKKOS_FUNCTION int64_t operator()(int64_t i) const { return counts(item(i)); }
-  KOKKOS_FUNCTION int64_t operator()(int64_t i, int64_t j) const { return counts(item(i, j)); }
-};
-
 template <class Container>
 struct EmitCodes {
   using Emit = typename Container::emitter_type;
@@ -93,20 +78,6 @@ struct EmitCodes {
     }
   }
 };
-
-// The widest box of at most 37 columns that has exactly `n` items.
-inline int64_t columns_for(int64_t n) {
-  int64_t columns = 37;
-  while (n % columns != 0) --columns;
-  return columns;
-}
-
-template <class... WorkTag>
-Kokkos::TeamPolicy<Exec, WorkTag...> teams_for(Exec const& exec, Job const& job) {
-  int const league = static_cast<int>(job.counts.size());
-  if (job.team_size == 0) return {exec, league, Kokkos::AUTO, job.lanes};
-  return {exec, league, team_size_near(job.team_size), job.lanes};
-}
 
 template <class Container>
 void launch(Exec const& exec, Container& container, Job const& job, int64_t first_item,
