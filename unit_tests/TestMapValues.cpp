@@ -1,0 +1,103 @@
+// AccumulateMap with values at the edges of their types, in each kind of bucket.
+#include "Extremes.hpp"
+#include "MapSums.hpp"
+
+namespace BellowsTest {
+namespace {
+
+namespace Op = Bellows::Op;
+
+template <class Container>
+struct UpsertUpdates {
+  typename Container::ref_type map;
+  View<typename Container::key_type*> keys;
+  View<typename Container::value_type*> values;
+
+  KOKKOS_FUNCTION void operator()(int64_t i) const {
+    if (!map.try_upsert(keys(i), values(i))) Kokkos::abort("the map refused a key");
+  }
+};
+
+template <class Container, class Key, class Value>
+void upsert_updates(Container& map, std::vector<Key> const& keys, std::vector<Value> const& values,
+                    Exec const& exec) {
+  Kokkos::parallel_for(
+      own_label, Range(exec, 0, length(keys)),
+      UpsertUpdates<Container>{map.ref(), to_device(keys, exec), to_device(values, exec)});
+}
+
+template <class Container>
+class MapValuesOf : public testing::Test {};
+TYPED_TEST_SUITE(MapValuesOf, SignedSumMaps, );
+
+TYPED_TEST(MapValuesOf, AnEmittedSumThrowsOnlyIfItEndsOutsideItsType) {
+  SumLimits<TypeParam>(emit_updates, 0).check();
+}
+
+TYPED_TEST(MapValuesOf, AnUpsertedSumThrowsOnlyIfItEndsOutsideItsType) {
+  SumLimits<TypeParam>(upsert_updates, 1000).check();
+}
+
+TEST(MapValues, UnsignedSumsWrap) {
+  MapOf<int, std::uint32_t> map(Exec(), "subject");
+  std::vector<int> const keys(1000, 5);
+  std::vector<std::uint32_t> const values(1000, 4000000000U);
+  emit_updates(map, keys, values);
+  upsert_updates(map, keys, values, Exec());
+  EXPECT_TRUE(same(values_by_key(map), {2000 * 4000000000U}));
+}
+
+// Each sequence of awkward numbers has a key of its own.
+template <class Key, class T, class Operation>
+void expect_extremes(typename SumLimits<MapOf<Key, T, Operation>>::Feed feed, bool grows) {
+  auto const all = extremes<T>();
+  std::vector<Key> keys;
+  std::vector<T> values;
+  for (int64_t k = 0; k < length(all); ++k) {
+    keys.insert(keys.end(), all[k].values.size(), Key(k));
+    values.insert(values.end(), all[k].values.begin(), all[k].values.end());
+  }
+  for_each_tuning([&] {
+    MapOf<Key, T, Operation> map(Exec(), "subject", grows ? 0 : length(all));
+    feed(map, keys, values, Exec());
+    auto const results = values_by_key(map);
+    ASSERT_EQ(results.size(), all.size());
+    for (int64_t k = 0; k < length(all); ++k) {
+      T const expected = std::is_same_v<Operation, Op::Min> ? all[k].min : all[k].max;
+      // A bucket with a state word keeps a key's only value as it is, and so a NaN's sign.
+      if (std::isnan(expected) && std::isnan(results[k])) continue;
+      ASSERT_TRUE(identical(results[k], expected)) << testing::PrintToString(all[k].values);
+    }
+  });
+}
+
+TEST(MapValues, MinAndMaxSkipNaNsAndOrderZerosInLockFreeBuckets) {
+  expect_extremes<int, float, Op::Min>(emit_updates, true);
+  expect_extremes<int, float, Op::Min>(upsert_updates, false);
+  expect_extremes<int, double, Op::Max>(upsert_updates, false);
+}
+
+TEST(MapValues, MinAndMaxSkipNaNsAndOrderZerosBehindAStateWord) {
+  expect_extremes<TwelveBytes, double, Op::Max>(emit_updates, true);
+  expect_extremes<TwelveBytes, double, Op::Max>(upsert_updates, false);
+  expect_extremes<TwelveBytes, float, Op::Min>(upsert_updates, false);
+}
+
+TEST(MapValues, ExtractThrowsIfTheKeysAndTheValuesOverlap) {
+  MapOf<int, int> map(Exec(), "subject");
+  emit_updates(map, std::vector<int>{1, 2, 3}, std::vector<int>{10, 20, 30});
+  auto const memory = filled(9, 0);
+  auto const three_from = [&](int first) {
+    return View<int*>(memory, std::pair(first, first + 3));
+  };
+  for (int const first : {1, 3, 5}) {
+    EXPECT_TRUE(throws_error([&] { map.extract(Exec(), three_from(3), three_from(first)); },
+                             {"subject", "overlap"}));
+  }
+  EXPECT_TRUE(holds(memory, std::vector<int>(9, 0)));
+  EXPECT_EQ(map.extract(Exec(), three_from(3), three_from(6)).get(Exec()), 3);
+  EXPECT_TRUE(same(in_order(to_host(memory)), {0, 0, 0, 1, 2, 3, 10, 20, 30}));
+}
+
+}  // namespace
+}  // namespace BellowsTest
