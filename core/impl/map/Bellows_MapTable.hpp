@@ -141,20 +141,25 @@ struct Table {
   KOKKOS_FORCEINLINE_FUNCTION static bool try_claim(Bucket& bucket, Probe<Bucket> const& probe,
                                                     typename Bucket::Value const& value, Gate& gate,
                                                     Found& found) {
-    while (true) {
+    bool denied = false;
+    // An attempt ends in the turn in which it began, so no lane waits for one in lockstep with it.
+    for (bool settled = false; any_in_lockstep(!settled);) {
+      if (settled) continue;
+      settled = true;
       Verdict const verdict = gate.enter();
       if (verdict == Verdict::granted) {
         found = bucket.template claim<S>(probe.tag, value);
         gate.leave(found == Found::vacancy);
-        return true;
+        continue;
       }
       found = bucket.template inspect<S>(probe.tag);  // Another thread may have brought the key.
-      if (found != Found::vacancy) {
+      if (found == Found::vacancy) {
+        settled = denied = verdict == Verdict::denied;
+      } else {
         order_memory<S>();  // This thread's later glances see that key too.
-        return true;
       }
-      if (verdict == Verdict::denied) return false;
     }
+    return !denied;
   }
 };
 
