@@ -46,10 +46,10 @@ template <class Policy, class Functor, bool TakesScratch, std::size_t... K, clas
 class EmitLoop<Policy, Functor, TakesScratch, std::index_sequence<K...>, Channels...> {
   using Exec = typename Policy::execution_space;
   using Space = typename Exec::memory_space;
-  using Launcher = std::conditional_t<is_team_policy<Policy>, TeamLauncher<Policy, Channels...>,
-                                      RangeLauncher<Policy, Channels...>>;
   using Round = Impl::Round<Policy, Functor, TakesScratch, std::index_sequence<K...>,
                             typename Channels::Device...>;
+  using Launcher = std::conditional_t<is_team_policy<Policy>, TeamLauncher<Policy, Round>,
+                                      RangeLauncher<Policy, Round, Channels...>>;
   static constexpr int outputs = sizeof...(Channels);
   using Control = ControlBlock<outputs>;
   static constexpr int64_t control_words = bytes_of<Control> / bytes_of<int64_t>;

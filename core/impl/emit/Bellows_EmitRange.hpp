@@ -195,24 +195,29 @@ struct RangeEmitKernel {
 };
 
 // Launches the rounds of one call.
-template <class Policy, class... Channels>
+template <class Policy, class Round, class... Channels>
 class RangeLauncher {
   using Exec = typename Policy::execution_space;
   using Space = typename Exec::memory_space;
   static constexpr int lanes = warp_lanes<Exec>;
   static constexpr int stage_sharers = max((int{Channels::Output::stages} + ...), 1);
-  static constexpr int largest_team = std::min({Channels::Output::team_size...});
   // Items with bounds of their own are admitted one to a lane.
   static constexpr int batch =
       ((Channels::Device::repeatable || Channels::Device::constant_bound) && ...)
           ? std::min({Channels::Output::batch(stage_sharers)...})
           : 1;
 
+  using Kernel = RangeEmitKernel<Round, batch>;
+
   // With the library's bounds, a team can be launched however many registers the functor wants.
+  // A large closure can have none, and needs none in a team of the usual size.
+  static constexpr bool bounded = is_small_closure<Kernel>;
+  static constexpr int largest_team =
+      bounded ? std::min({Channels::Output::team_size...}) : Tuning<Exec>::team_size;
   static constexpr bool has_user_bounds =
-      is_gpu<Exec> && int{Policy::launch_bounds::maxTperB} >= lanes;
+      bounded && is_gpu<Exec> && int{Policy::launch_bounds::maxTperB} >= lanes;
   using Bounds = std::conditional_t<has_user_bounds, typename Policy::launch_bounds,
-                                    Kokkos::LaunchBounds<largest_team>>;
+                                    Kokkos::LaunchBounds<bounded ? largest_team : 0>>;
   using TeamPolicy = Kokkos::TeamPolicy<Exec, Bounds, LightWeight>;
 
  public:
@@ -255,7 +260,6 @@ class RangeLauncher {
   }
 
   // `counters` are `counter_words` that rest at zero.
-  template <class Round>
   void launch(Round const& round, int64_t* counters) {
     auto const& setup = round.setup;
     bool const batched = width_ == lanes && !setup.rerun;
@@ -266,8 +270,8 @@ class RangeLauncher {
                    counters + 8, *draws_);
     Bellows::parallel_for(
         label_, TeamPolicy(exec_, static_cast<int>(config_.teams), config_.team_size), plan_,
-        RangeEmitKernel<Round, batch>{*tiles_, bookmarks_.data() + (setup.rerun ? most_warps() : 0),
-                                      counters, collected_.data(), stage_, width_, batched, round});
+        Kernel{*tiles_, bookmarks_.data() + (setup.rerun ? most_warps() : 0), counters,
+               collected_.data(), stage_, width_, batched, round});
   }
 
   // Once the launch has ended: about how many items no warp has drawn.

@@ -127,7 +127,7 @@ struct ConcludeKernel {
 };
 
 // Launches the rounds of one call.
-template <class Policy, class... Channels>
+template <class Policy, class Round>
 class TeamLauncher {
   using Exec = typename Policy::execution_space;
 
@@ -148,11 +148,10 @@ class TeamLauncher {
   int64_t most_refusals() const { return 2 * config_.most_threads; }
 
   void prepare(StageLayout const& /*stage*/) {
-    board_ = library_slot<TeamBoard<sizeof...(Channels)>>(plan_);
+    board_ = library_slot<TeamBoard<Round::outputs>>(plan_);
     states_ = {policy_.space(), label_ + "::states", zeroed, config_.items};
   }
 
-  template <class Round>
   void launch(Round const& round, int64_t* /*counters*/) const {
     Bellows::parallel_for(label_, policy_, plan_,
                           TeamEmitKernel<Round>{states_.data(), board_, round});
@@ -167,7 +166,7 @@ class TeamLauncher {
   Policy const& policy_;
   ScratchPlan plan_;  // the user's slots, then the board
   LaunchConfig config_;
-  TeamSlot<TeamBoard<sizeof...(Channels)>> board_;
+  TeamSlot<TeamBoard<Round::outputs>> board_;
   Temporary<int*, typename Exec::memory_space> states_;
 };
 
