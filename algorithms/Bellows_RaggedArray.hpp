@@ -97,14 +97,6 @@ class RaggedArray {
   Impl::Shared<State> state_;
 };
 
-template <class T, class Space, class Offset>
-struct Impl::OutputFor<Impl::Verb::into, RaggedArray<T, Space, Offset>> {
-  static constexpr OutputKind kind = OutputKind::rows;
-  using argument_type = typename RaggedWriter<T>::Argument;
-  template <class Exec>
-  using type = RaggedOutput<Exec, T, Space, Offset>;
-};
-
 }  // namespace Bellows
 
 #endif

@@ -147,8 +147,6 @@ class AccumulateMap {
 
  private:
   friend Impl::Access;
-  template <Impl::Verb, class, class>
-  friend struct Impl::OutputFor;
   template <class... Order>
   using SortTraits = std::conditional_t<sizeof...(Order) == 0, void, Traits>;
 
@@ -171,17 +169,6 @@ Count<Space> erase_if(Exec const& exec,
   }
   return Impl::erase_entries(exec, *Impl::Access::state(map), predicate);
 }
-
-template <Impl::Verb V, class Key, class Value, class Operation, class Space, class Traits>
-struct Impl::OutputFor<V, AccumulateMap<Key, Value, Operation, Space, Traits>> {
-  using Bucket = typename AccumulateMap<Key, Value, Operation, Space, Traits>::Bucket;
-  static constexpr OutputKind kind = OutputKind::container;
-  using argument_type = std::conditional_t<V == Verb::into, typename MapWriter<Bucket>::Argument,
-                                           MapInserter<Bucket>>;
-  template <class Exec>
-  using type = std::conditional_t<V == Verb::into, MapOutput<Exec, Bucket, Space>,
-                                  MapInsertOutput<Exec, Bucket, Space>>;
-};
 
 }  // namespace Bellows
 

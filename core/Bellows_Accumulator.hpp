@@ -106,14 +106,6 @@ class Accumulator {
   Impl::Shared<State> state_;
 };
 
-template <class T, class Operation, class Space>
-struct Impl::OutputFor<Impl::Verb::into, Accumulator<T, Operation, Space>> {
-  static constexpr OutputKind kind = OutputKind::total;
-  using argument_type = AccumulatorEmitter<T, Operation>;
-  template <class Exec>
-  using type = AccumulatorOutput<Exec, T, Operation, Space>;
-};
-
 }  // namespace Bellows
 
 #endif

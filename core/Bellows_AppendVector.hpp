@@ -143,15 +143,6 @@ Count<Space> erase_if(Exec const& exec, AppendVector<T, Space> const& vector,
   return Impl::Access::state(vector)->erase_if(exec, predicate);
 }
 
-template <Impl::Verb V, class T, class Space>
-struct Impl::OutputFor<V, AppendVector<T, Space>> {
-  static constexpr OutputKind kind = OutputKind::container;
-  using argument_type =
-      std::conditional_t<V == Verb::into, typename VectorWriter<T>::Argument, VectorInserter<T>>;
-  template <class Exec>
-  using type = VectorOutput<Exec, T, Space, V>;
-};
-
 }  // namespace Bellows
 
 #endif

@@ -156,7 +156,7 @@ struct AtomicStep {
 
   // S is volatile in Kokkos 3.
   template <class S>
-  KOKKOS_FUNCTION void join(S& into, S const& from) const {
+  [[maybe_unused]] KOKKOS_FUNCTION void join(S& into, S const& from) const {
     into.energy = into.energy + from.energy;
     into.moved = into.moved + from.moved;
   }

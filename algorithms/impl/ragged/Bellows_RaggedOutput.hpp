@@ -142,6 +142,14 @@ class RaggedOutput : public OutputBase<Exec> {
   Temporary<char*, Space> memory_;
 };
 
+template <class T, class Space, class Offset>
+struct OutputTraits<Verb::into, RaggedState<T, Space, Offset>> {
+  static constexpr OutputKind kind = OutputKind::rows;
+  using argument_type = typename RaggedWriter<T>::Argument;
+  template <class Exec>
+  using type = RaggedOutput<Exec, T, Space, Offset>;
+};
+
 }  // namespace Bellows::Impl
 
 #endif

@@ -48,6 +48,14 @@ class AccumulatorOutput : public OutputBase<Exec> {
   Sink sink_;
 };
 
+template <class T, class Operation, class Space>
+struct OutputTraits<Verb::into, AccumulatorState<T, Operation, Space>> {
+  static constexpr OutputKind kind = OutputKind::total;
+  using argument_type = AccumulatorEmitter<T, Operation>;
+  template <class Exec>
+  using type = AccumulatorOutput<Exec, T, Operation, Space>;
+};
+
 }  // namespace Bellows::Impl
 
 #endif

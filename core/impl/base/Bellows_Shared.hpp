@@ -5,6 +5,7 @@
 
 #include <memory>
 #include <new>
+#include <type_traits>
 #include <utility>
 
 namespace Bellows::Impl {
@@ -55,7 +56,16 @@ struct Access {
   static auto& state(Handle& handle) {
     return handle.state_;
   }
+
+  template <class Handle>
+  static auto state_type(Handle const* handle) -> decltype(&*handle->state_);
+  static void* state_type(void const* /*other*/);
 };
+
+// The state that a handle shares. Any other type stands for itself.
+template <class T,
+          class State = std::remove_pointer_t<decltype(Access::state_type(std::declval<T*>()))>>
+using StateOf = std::conditional_t<std::is_void_v<State>, T, State>;
 
 }  // namespace Bellows::Impl
 

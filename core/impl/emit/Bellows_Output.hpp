@@ -3,12 +3,13 @@
 // An output has three classes. The host makes an *output* for each call. For each round, that gives
 // the kernel a *sink*, and each thread makes a *writer* of the sink. Each derives from its base
 // below, which describes every member, and hides those members that it needs to be otherwise.
-// A specialisation of `OutputFor` ties them to the user's handle.
+// A specialisation of `OutputTraits` ties them to the state of the user's handle, or to a reducer.
 #ifndef BELLOWS_IMPL_OUTPUT_HPP
 #define BELLOWS_IMPL_OUTPUT_HPP
 
 #include <impl/backend/Bellows_OutputTuning.hpp>
 #include <impl/base/Bellows_Launch.hpp>
+#include <impl/base/Bellows_Shared.hpp>
 #include <impl/emit/Bellows_ControlBlock.hpp>
 
 #include <algorithm>
@@ -26,10 +27,14 @@ enum class OutputKind {
 
 // A specialisation also has `argument_type`, which the functor takes by reference, and
 // `template <class Exec> using type`, the output, which is constructed from (exec, handle).
-template <Verb V, class Handle, class = void>
-struct OutputFor {
+template <Verb V, class State, class = void>
+struct OutputTraits {
   static constexpr OutputKind kind = OutputKind::none;
 };
+
+// By way of the state, a class that derives from a handle is an output too.
+template <Verb V, class Handle>
+using OutputFor = OutputTraits<V, StateOf<Handle>>;
 
 struct LaunchConfig {
   int64_t items = 0;

@@ -189,16 +189,17 @@ class MapOutput : public MapOutputBase<Exec, Bucket, Space> {
   int64_t staged_values_ = 0;
 };
 
+// A bucket that is vacant whenever the cache has it. The type keeps other users away.
+template <class Bucket>
+struct RestingBucket {
+  Bucket bucket;
+};
+
 template <class Exec, class Bucket, class Space>
 class MapInsertOutput : public MapOutputBase<Exec, Bucket, Space> {
   using Base = MapOutputBase<Exec, Bucket, Space>;
   using Base::exec_;
   using Base::state_;
-
-  // A bucket that is vacant whenever the cache has it. The type keeps other users away.
-  struct RestingBucket {
-    Bucket bucket;
-  };
 
  public:
   using Base::Base;
@@ -241,17 +242,27 @@ class MapInsertOutput : public MapOutputBase<Exec, Bucket, Space> {
     bool is_new = false;
     extra_ = {};
     std::string const label = state_.label + "::extra buckets";
-    extra_ = take_block<Space, RestingBucket>(exec_, label, view_bytes<Bucket*>(label, count + 1),
-                                              &is_new);
+    extra_ = take_block<Space, RestingBucket<Bucket>>(
+        exec_, label, view_bytes<Bucket*>(label, count + 1), &is_new);
     Bucket* const buckets = &extra_.data()->bucket;
     if (is_new) reset_table(exec_, Table<Bucket>{buckets, length_of(extra_) - 1});
     sink_.extra = {buckets, count, state_.table().carries};
   }
 
   Sink sink_;
-  Block<Space, RestingBucket> extra_;
+  Block<Space, RestingBucket<Bucket>> extra_;
   int64_t threads_ = 0;
   int64_t covered_ = 0;
+};
+
+template <Verb V, class Bucket, class Space>
+struct OutputTraits<V, MapState<Bucket, Space>> {
+  static constexpr OutputKind kind = OutputKind::container;
+  using argument_type = std::conditional_t<V == Verb::into, typename MapWriter<Bucket>::Argument,
+                                           MapInserter<Bucket>>;
+  template <class Exec>
+  using type = std::conditional_t<V == Verb::into, MapOutput<Exec, Bucket, Space>,
+                                  MapInsertOutput<Exec, Bucket, Space>>;
 };
 
 }  // namespace Bellows::Impl

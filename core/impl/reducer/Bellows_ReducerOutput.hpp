@@ -71,10 +71,11 @@ class ReducerOutput : public OutputBase<Exec> {
     if (estimate.stopped) delivered_ = false;
   }
 
+  // The result is there on return if the call has waited at all.
   void finish() {
     if (!delivered_) {
       for_each_index(exec_, "Bellows::result", 1, sink_);
-      if (waits()) wait_for_result(exec_);
+      if (waits() || sink_.is_total) wait_for_result(exec_);
     }
     if constexpr (!kernels_reach) *result_ = *sink_.result;
   }
@@ -92,7 +93,7 @@ class ReducerOutput : public OutputBase<Exec> {
 };
 
 template <class Reducer>
-struct OutputFor<Verb::into, Reducer, std::enable_if_t<Kokkos::is_reducer<Reducer>::value>> {
+struct OutputTraits<Verb::into, Reducer, std::enable_if_t<Kokkos::is_reducer<Reducer>::value>> {
   static constexpr OutputKind kind = OutputKind::total;
   using argument_type = typename Reducer::value_type;
   template <class Exec>

@@ -95,8 +95,9 @@ class VectorOutput : public OutputBase<Exec> {
   }
 
   void finish() {
-    if (original_.data() != state_.values.data()) {
+    if (original_.data() != state_.values.data() && length_of(original_) > 0) {
       copy(exec_, State::move_label, state_.values.data(), original_.data(), length_of(original_));
+      state_.seen_size = {};  // So `view` waits for the values.
     }
     original_ = state_.values;
   }
@@ -114,6 +115,15 @@ class VectorOutput : public OutputBase<Exec> {
   Temporary<T*, Space> overflow_;
   int64_t uncovered_ = 0;  // values that may overflow whatever the bounds
   std::optional<int64_t> initial_size_;
+};
+
+template <Verb V, class T, class Space>
+struct OutputTraits<V, VectorState<T, Space>> {
+  static constexpr OutputKind kind = OutputKind::container;
+  using argument_type =
+      std::conditional_t<V == Verb::into, typename VectorWriter<T>::Argument, VectorInserter<T>>;
+  template <class Exec>
+  using type = VectorOutput<Exec, T, Space, V>;
 };
 
 }  // namespace Bellows::Impl

@@ -42,7 +42,6 @@ struct VectorState : ContainerState<Space> {
     auto const moved = allocate<Kokkos::View<T*, Space>>(exec, this->label, new_capacity);
     copy(exec, move_label, moved.data() + first, values.data() + first, last - first);
     this->start_generation(exec, size);
-    this->seen_size = size;
     values = moved;
   }
 
@@ -59,7 +58,6 @@ struct VectorState : ContainerState<Space> {
     }
     fill(exec, "Bellows::AppendVector::resize", values.data() + before, max(n - before, 0), value);
     this->update(exec, SetSize{n});
-    this->seen_size = n;
   }
 
   template <class Exec, class Predicate>
