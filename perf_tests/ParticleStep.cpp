@@ -7,7 +7,8 @@
 #include <cmath>
 
 namespace Bench {
-namespace {
+// In an unnamed one, nvcc would warn of the join that only Kokkos 3 calls.
+namespace ParticleStep {
 
 using std::int64_t;
 
@@ -156,7 +157,7 @@ struct AtomicStep {
 
   // S is volatile in Kokkos 3.
   template <class S>
-  [[maybe_unused]] KOKKOS_FUNCTION void join(S& into, S const& from) const {
+  KOKKOS_FUNCTION void join(S& into, S const& from) const {
     into.energy = into.energy + from.energy;
     into.moved = into.moved + from.moved;
   }
@@ -224,5 +225,5 @@ Suite const step_suite([](Catalogue& all) {
   }
 });
 
-}  // namespace
+}  // namespace ParticleStep
 }  // namespace Bench
