@@ -129,6 +129,55 @@ void emitting(Range const& range, Vector const& vector) {
   Bellows::parallel_emit("", range, vector, Bellows::repeatable, TakesNothing());
 }
 
+using Tally = Bellows::Accumulator<int, Bellows::Op::Sum, Space>;
+
+struct TakesOneEmitter {
+  KOKKOS_FUNCTION void operator()(std::int64_t, Vector::emitter_type&) const {}
+};
+
+struct TakesTheTallyFirst {
+  KOKKOS_FUNCTION void operator()(std::int64_t, Tally::emitter_type&, Vector::emitter_type&) const {
+  }
+};
+
+void outputs(Range const& range, Vector const& vector, Tally const& tally) {
+  using Bellows::into, Bellows::insert_into, Bellows::repeatable;
+  auto const one = Bellows::at_most(1);
+  auto const t = into(tally);
+  // error: and one parameter for each output
+  Bellows::parallel_emit("", range, into(vector, one), t, TakesOneEmitter());
+  // error: the functor's parameters must follow the order of the outputs
+  Bellows::parallel_emit("", range, into(vector, one), t, TakesTheTallyFirst());
+  // error: no output beside insert_into may be repeatable
+  Bellows::parallel_emit("", range, insert_into(vector, one), into(vector, repeatable),
+                         TakesAnything());
+  // error: a call has at most eight outputs
+  Bellows::parallel_emit("", range, t, t, t, t, t, t, t, t, t, TakesAnything());
+  // error: each output wrapped in Bellows::into or Bellows::insert_into
+  Bellows::parallel_emit("", range, into(vector, one), tally, TakesAnything());
+  // error: insert_into: an item that inserts cannot run again
+  insert_into(vector, repeatable);
+  // error: insert_into: pass an AppendVector or an AccumulateMap first
+  insert_into(tally, one);
+  // error: into: a container needs a contract
+  into(vector);
+  // error: into: pass an Accumulator, or a Kokkos reducer
+  into(1.0);
+  // error: an Accumulator or a reducer takes no contract
+  into(tally, one);
+  // error: only a RaggedArray has rows
+  into(vector, one, Bellows::to_rows(1, TakesAnything()));
+}
+
+void erasing(Exec const& exec) {
+  // error: erase_if: a vector's predicate must take (value)
+  Bellows::erase_if(exec, Vector(), TakesNothing());
+  // error: erase_if: a map's predicate must take (key, value)
+  Bellows::erase_if(exec, Map<int, int>(), TakesNothing());
+  // error: erase_if: a set's predicate must take (key)
+  Bellows::erase_if(exec, Map<int, void>(), TakesNothing());
+}
+
 void maps(Exec const& exec) {
   // error: a key with padding or floating-point members needs traits
   Map<Padded, int>();
