@@ -103,7 +103,7 @@ struct Thread {
   Wait wait = Wait::none;
   Mask mask = 0;
   uint64_t argument = 0;
-  int64_t source = 0;  // a shuffle's lane, or the depth of the calls among peers
+  int64_t source = 0;  // a shuffle's lane, or a hash of the calls among peers
   uint64_t result = 0;
 };
 
@@ -192,7 +192,17 @@ class Scheduler {
   Mask lanes_with(void const* key) {
     Thread& own = threads_[current_];
     own.argument = reinterpret_cast<std::uintptr_t>(key);
-    own.source = own.first_frame - static_cast<char const*>(__builtin_frame_address(0));
+    // Different calls may be equally deep, so their return addresses count too. Without frame
+    // pointers the walk goes astray, which can only part lanes.
+    auto const* frame = static_cast<char const* const*>(__builtin_frame_address(0));
+    auto const* const outermost = reinterpret_cast<char const* const*>(own.first_frame);
+    own.source = outermost - frame;
+    for (int level = 0; level < 4; ++level) {
+      own.source = own.source * 7 + reinterpret_cast<std::intptr_t>(frame[1]) % 0x100000007;
+      auto const* const caller = reinterpret_cast<char const* const*>(frame[0]);
+      if (caller <= frame || caller >= outermost) break;
+      frame = caller;
+    }
     block(Wait::peers);
     warp().gathering |= bit(lane());
     suspend();

@@ -85,7 +85,7 @@ Mask ballot(Mask mask, bool vote);
 // The `word` of lane `from`, modulo the warp's size. It is garbage if `mask` leaves that lane out.
 std::uint32_t shuffle(Mask mask, std::uint32_t word, int from);
 
-// The lanes that arrive here together, from the same depth of calls, with the same `key`. They are
+// The lanes that arrive here together, through the same calls, with the same `key`. They are
 // usually all that could, but a lane may be left behind at any time.
 Mask lanes_with(void const* key);
 
