@@ -79,6 +79,8 @@ foreach(lanes IN LISTS Bellows_TEST_EMULATED_LANES)
                                     support/emulator/Scheduler.cpp)
   target_compile_definitions(${program} PRIVATE BELLOWS_EMULATED_LANES=${lanes}
                                                 BELLOWS_IMPL_TARGET_HEADER="emulator/Target.hpp")
+  # The scheduler tells where a lane is from its chain of calls.
+  target_compile_options(${program} PRIVATE -fno-omit-frame-pointer)
   target_link_libraries(${program} PRIVATE Boost::context)
 endforeach()
 # Most of an emulated run is spent here, so it is optimised even if the tests are not.

@@ -85,6 +85,23 @@ struct StackPool {
   }
 };
 
+// What a frame pointer points to, on x86-64 and AArch64.
+struct Frame {
+  Frame const* caller;
+  std::uintptr_t return_address;
+};
+
+// Stands for a GPU thread's program counter. The walk stays within the thread's stack even if a
+// function keeps no frame pointer.
+int64_t hash_of_calls(Frame const* frame, Frame const* first) {
+  uint64_t hash = first - frame;
+  for (Frame const* callee = nullptr; callee < frame && frame < first; frame = frame->caller) {
+    hash = hash * 0x9e3779b97f4a7c15U + frame->return_address;
+    callee = frame;
+  }
+  return static_cast<int64_t>(hash);
+}
+
 enum class Wait { none, team_barrier, warp_barrier, ballot, shuffle, peers };
 
 char const* name_of(Wait wait) {
@@ -97,13 +114,13 @@ struct Thread {
   context::fiber fiber;      // while it is suspended; empty before it starts
   context::fiber scheduler;  // while it runs
   Position position{};
-  char const* first_frame = nullptr;
+  Frame const* first_frame = nullptr;
 
   // Its collective.
   Wait wait = Wait::none;
   Mask mask = 0;
   uint64_t argument = 0;
-  int64_t source = 0;  // a shuffle's lane, or a hash of the calls among peers
+  int64_t source = 0;  // a shuffle's lane, or the hash of the calls among peers
   uint64_t result = 0;
 };
 
@@ -192,17 +209,8 @@ class Scheduler {
   Mask lanes_with(void const* key) {
     Thread& own = threads_[current_];
     own.argument = reinterpret_cast<std::uintptr_t>(key);
-    // Different calls may be equally deep, so their return addresses count too. Without frame
-    // pointers the walk goes astray, which can only part lanes.
-    auto const* frame = static_cast<char const* const*>(__builtin_frame_address(0));
-    auto const* const outermost = reinterpret_cast<char const* const*>(own.first_frame);
-    own.source = outermost - frame;
-    for (int level = 0; level < 4; ++level) {
-      own.source = own.source * 7 + reinterpret_cast<std::intptr_t>(frame[1]) % 0x100000007;
-      auto const* const caller = reinterpret_cast<char const* const*>(frame[0]);
-      if (caller <= frame || caller >= outermost) break;
-      frame = caller;
-    }
+    own.source =
+        hash_of_calls(static_cast<Frame const*>(__builtin_frame_address(0)), own.first_frame);
     block(Wait::peers);
     warp().gathering |= bit(lane());
     suspend();
@@ -306,7 +314,7 @@ class Scheduler {
     if (!thread.fiber) {
       thread.fiber = {std::allocator_arg, StackPool{}, [this, &thread](context::fiber&& caller) {
                         thread.scheduler = std::move(caller);
-                        thread.first_frame = static_cast<char const*>(__builtin_frame_address(0));
+                        thread.first_frame = static_cast<Frame const*>(__builtin_frame_address(0));
                         (*body_)(thread.position);
                         return std::move(thread.scheduler);
                       }};

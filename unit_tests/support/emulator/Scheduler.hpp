@@ -85,8 +85,8 @@ Mask ballot(Mask mask, bool vote);
 // The `word` of lane `from`, modulo the warp's size. It is garbage if `mask` leaves that lane out.
 std::uint32_t shuffle(Mask mask, std::uint32_t word, int from);
 
-// The lanes that arrive here together, through the same calls, with the same `key`. They are
-// usually all that could, but a lane may be left behind at any time.
+// The lanes that arrive here together, through the same chain of calls, with the same `key`. They
+// are usually all that could, but a lane may be left behind at any time.
 Mask lanes_with(void const* key);
 
 // One pointer for each thread of this team, for collectives that are built on the others.
