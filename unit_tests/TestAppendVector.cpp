@@ -123,6 +123,27 @@ TEST(AppendVector, EmittingAndAskingTheSizeWaitsOnce) {
   }));
 }
 
+// The host or another instance may read the View at once, so no copy may still be queued.
+TEST(AppendVector, ViewWaitsForTheCopiesOfAGrowth) {
+  BELLOWS_SKIP_WITHOUT_INSTANCES();
+  ScopedOverrides const overrides;
+  overrides->teams = 1;
+  overrides->stage_values = 8;
+  Exec const exec;
+  Checked<Vector> subject;
+  auto const view_waits_after = [&](Action const& change) {
+    change();
+    return !observe([&] { subject->view(exec); }).fences.empty();
+  };
+  EXPECT_TRUE(view_waits_after([&] { subject.run(Job({5})); }));
+  // Its last round does not grow, and the earlier values move after that.
+  EXPECT_TRUE(view_waits_after([&] { subject.run(Job(std::vector<int>(5000, 1))); }));
+  EXPECT_TRUE(view_waits_after([&] { subject->reserve(exec, 20000); }));
+  EXPECT_TRUE(view_waits_after([&] { subject->shrink_to_fit(exec); }));
+  EXPECT_TRUE(subject.is_right());
+  EXPECT_TRUE(view_waits_after([&] { subject->resize(exec, 6000); }));
+}
+
 TEST(AppendVector, RefReadsWhatWasPushed) {
   Vector vector(Exec(), "subject", 100);
   int64_t const capacity = vector.capacity();

@@ -84,6 +84,37 @@ TEST(Outputs, AnEmptyHandleThrowsBeforeAnItemRuns) {
   EXPECT_TRUE(holds(counters, std::vector<int>(5, 0)));
 }
 
+template <class Base>
+struct Derived : Base {
+  using Base::Base;
+};
+
+struct GiveEachTheIndex {
+  KOKKOS_FUNCTION void operator()(int64_t i, Vector::inserter_type& vector, Map::emitter_type& map,
+                                  Ragged::emitter_type& ragged, Sums::emitter_type& sum) const {
+    vector(i);
+    map(i, 1);
+    ragged(i);
+    sum(i);
+  }
+};
+
+TEST(Outputs, MayBeOfClassesDerivedFromTheLibrarys) {
+  Exec const exec;
+  Derived<Vector> vector(exec, "vector");
+  Derived<Map> map(exec, "map");
+  Derived<Ragged> ragged(exec, "ragged");
+  Derived<Sums> const sum(exec, "sum");
+  Bellows::parallel_emit("derived", Range(0, 100), Bellows::insert_into(vector, at_most(1)),
+                         into(map, at_most(1)), into(ragged, at_most(1)), into(sum),
+                         GiveEachTheIndex{});
+  Tally const each_once = tally_of(tabulate(100, [](int64_t i) { return i; }));
+  EXPECT_TRUE(same(contents(exec, vector), each_once));
+  EXPECT_TRUE(same(contents(exec, map), each_once));
+  EXPECT_TRUE(same(contents(exec, ragged), each_once));
+  EXPECT_EQ(sum.value(exec), 4950);
+}
+
 // Every item adds one value to the totals. A few give the vector more than any buffer takes in.
 TEST(Outputs, TotalsCountAnItemOnceThoughItRunsTwice) {
   int64_t const n = sized(1000000, 5000);
