@@ -1,6 +1,6 @@
 #include "Scheduler.hpp"
 
-#include <boost/context/fiber.hpp>
+#include <boost/context/detail/fcontext.hpp>
 #include <boost/context/protected_fixedsize_stack.hpp>
 #include <boost/core/demangle.hpp>
 
@@ -14,11 +14,11 @@
 
 namespace BellowsTest::Emulator {
 
-thread_local Position const* position = nullptr;
-
 namespace {
 
 namespace context = boost::context;
+using context::detail::fcontext_t;
+using context::detail::transfer_t;
 using std::int64_t;
 using std::uint64_t;
 
@@ -55,8 +55,7 @@ class Random {
   uint64_t state_;
 };
 
-// Boost.Context's allocator of stacks. The stack that was used last, and is in the cache, goes
-// first.
+// The stack that was used last, and is in the cache, goes first.
 struct StackPool {
   static context::stack_context allocate() {
     if (idle().empty()) return create();
@@ -65,7 +64,7 @@ struct StackPool {
     return stack;
   }
 
-  static void deallocate(context::stack_context& stack) noexcept { idle().push_back(stack); }
+  static void deallocate(context::stack_context const& stack) { idle().push_back(stack); }
 
  private:
   // The tops are staggered, or they would all share a few sets of the cache.
@@ -111,8 +110,8 @@ char const* name_of(Wait wait) {
 }
 
 struct Thread {
-  context::fiber fiber;      // while it is suspended; empty before it starts
-  context::fiber scheduler;  // while it runs
+  bool started = false;            // and has not finished
+  fcontext_t suspended = nullptr;  // where it goes on
   Position position{};
   Frame const* first_frame = nullptr;
 
@@ -158,7 +157,8 @@ class Scheduler {
     int const room = resident_warps / team_warps_;
     int64_t const resident = random_.one_in(2) ? room : 1 + random_.below(room);
     for (int place = 0; place < resident; ++place) start_team(place);
-    while (running_teams_ > 0) take_turn(next_thread());
+    switch_to(next_thread(), launcher_);
+    position = nullptr;
   }
 
   void may_switch() {
@@ -288,11 +288,6 @@ class Scheduler {
     suspend();
   }
 
-  void suspend() {
-    context::fiber& scheduler = threads_[current_].scheduler;
-    scheduler = std::move(scheduler).resume();
-  }
-
   // Sleepers wake in turn. It is a deadlock if they alone can run, and each has often in vain.
   int next_thread() {
     if (ready_warps_ == 0) {
@@ -309,21 +304,65 @@ class Scheduler {
     return w * warp_size + random_.bit_of(warps_[w].ready);
   }
 
-  void take_turn(int index) {
-    Thread& thread = threads_[current_ = index];
-    if (!thread.fiber) {
-      thread.fiber = {std::allocator_arg, StackPool{}, [this, &thread](context::fiber&& caller) {
-                        thread.scheduler = std::move(caller);
-                        thread.first_frame = static_cast<Frame const*>(__builtin_frame_address(0));
-                        (*body_)(thread.position);
-                        return std::move(thread.scheduler);
-                      }};
-    }
-    position = &thread.position;
-    thread.fiber = std::move(thread.fiber).resume();
-    position = nullptr;
-    if (!thread.fiber) finish_thread();
+  // Ends the current thread's turn, and chooses whose is next.
+  int pass_turn() {
     if (warp().gathering != 0 && (warp().ready == 0 || random_.one_in(256))) release_peers();
+    return next_thread();
+  }
+
+  // ---- Fibers. Switching takes much of a run, so one goes straight to the next. The class
+  // context::fiber would also swap the state of exceptions, which no kernel has.
+
+  void suspend() {
+    int const next = pass_turn();
+    if (next != current_) switch_to(next, threads_[current_].suspended);
+  }
+
+  Thread& make_current(int index) {
+    Thread& thread = threads_[current_ = index];
+    position = &thread.position;
+    return thread;
+  }
+
+  // Keeps the caller's place in `from`.
+  void switch_to(int index, fcontext_t& from) {
+    Thread& thread = make_current(index);
+    leaving_ = &from;
+    if (thread.started) {
+      // This ends in a return, unlike a jump, and so the processor predicts the returns after it.
+      context::detail::ontop_fcontext(thread.suspended, this, arrive);
+    } else {
+      new_stack_ = StackPool::allocate();
+      context::detail::jump_fcontext(
+          context::detail::make_fcontext(new_stack_.sp, new_stack_.size, start_fiber), this);
+    }
+  }
+
+  static transfer_t arrive(transfer_t from) {
+    *static_cast<Scheduler*>(from.data)->leaving_ = from.fctx;
+    return from;
+  }
+
+  static void start_fiber(transfer_t from) noexcept {
+    static_cast<Scheduler*>(arrive(from).data)->run_threads();
+  }
+
+  // A thread that starts just as another finishes takes over its fiber. This never returns.
+  void run_threads() {
+    context::stack_context const stack = new_stack_;
+    for (Thread* thread = &threads_[current_]; !thread->started;) {
+      thread->started = true;
+      thread->first_frame = static_cast<Frame const*>(__builtin_frame_address(0));
+      (*body_)(thread->position);
+      thread->started = false;
+      finish_thread();
+      if (running_teams_ == 0) break;
+      thread = &make_current(pass_turn());
+    }
+    StackPool::deallocate(stack);
+    leaving_ = &finished_;
+    context::detail::ontop_fcontext(running_teams_ == 0 ? launcher_ : threads_[current_].suspended,
+                                    this, arrive);
   }
 
   // ---- Collectives of the current warp
@@ -373,12 +412,12 @@ class Scheduler {
     Mask shown = 0;
     for (int l = 0; l < warp_size; ++l) {
       Thread const& first = lanes_of_warp[l];
-      if (!first.fiber || (shown & bit(l)) != 0) continue;
+      if (!first.started || (shown & bit(l)) != 0) continue;
       bool const masked = (warps_[w].waiting & bit(l)) != 0;
       Mask alike = 0;
       for (int k = l; k < warp_size; ++k) {
         Thread const& other = lanes_of_warp[k];
-        if (other.fiber && other.wait == first.wait && (!masked || other.mask == first.mask)) {
+        if (other.started && other.wait == first.wait && (!masked || other.mask == first.mask)) {
           alike |= bit(k);
         }
       }
@@ -404,6 +443,11 @@ class Scheduler {
   Mask ready_warps_ = 0;
   int current_ = 0;  // the thread that runs, or ran last
   bool leave_warp_ = false;
+
+  fcontext_t launcher_ = nullptr;  // the host thread, while the grid runs
+  fcontext_t finished_ = nullptr;  // never resumed
+  fcontext_t* leaving_ = nullptr;
+  context::stack_context new_stack_;
 
   Grid const* grid_ = nullptr;
   std::function<void(Position const&)> const* body_ = nullptr;

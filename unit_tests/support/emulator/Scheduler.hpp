@@ -43,7 +43,7 @@ void run(Grid const& grid, std::function<void(Position const&)> const& body);
 void reseed(std::uint64_t seed);
 
 // Null outside a kernel.
-extern thread_local Position const* position;
+inline thread_local Position const* position = nullptr;
 
 inline bool in_kernel() { return position != nullptr; }
 
