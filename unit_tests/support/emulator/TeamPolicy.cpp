@@ -30,8 +30,9 @@ int TeamRequest::team_size_max(std::type_info const& kernel, int launch_bound) c
   return std::max(threads, 0) / vector_length;
 }
 
+// Half of what CUDA suggests, since the tests' teams do little but start their threads.
 int TeamRequest::team_size_recommended(std::type_info const& kernel, int launch_bound) const {
-  return std::min(team_size_max(kernel, launch_bound), 128 / vector_length);
+  return std::min(team_size_max(kernel, launch_bound), 64 / vector_length);
 }
 
 TeamShape TeamRequest::shape(std::type_info const& kernel, int launch_bound) const {
