@@ -41,6 +41,11 @@ list(TRANSFORM sources REPLACE "^Test(.+)\\.cpp$" "\\1" OUTPUT_VARIABLE componen
 # The slowest to compile go first.
 list(PREPEND sources support/LaunchMap.cpp support/LaunchVector.cpp support/LaunchRagged.cpp)
 list(APPEND sources support/Observe.cpp support/main.cpp)
+# The names in these files would clash in a unity build. The others have a namespace each.
+set_source_files_properties(
+  TestAssemble.cpp support/Support.cpp support/Observe.cpp support/main.cpp
+  support/emulator/Spaces.cpp support/emulator/TeamPolicy.cpp
+  PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 # The program bellows_test_<prefix>, and a test for each component. Further arguments go to it.
 function(bellows_add_unit_tests prefix backend)
