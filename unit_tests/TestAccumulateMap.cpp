@@ -7,7 +7,7 @@
 #include "Observe.hpp"
 #include "Updates.hpp"
 
-namespace BellowsTest {
+namespace BellowsTest::AccumulateMapTests {
 namespace {
 
 using Numbers = std::vector<int64_t>;
@@ -328,4 +328,4 @@ TEST(AccumulateMapDeathTest, IndexOfAfterAnInsertion) {
 }
 
 }  // namespace
-}  // namespace BellowsTest
+}  // namespace BellowsTest::AccumulateMapTests

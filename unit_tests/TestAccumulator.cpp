@@ -7,7 +7,7 @@
 #include "Extremes.hpp"
 #include "Observe.hpp"
 
-namespace BellowsTest {
+namespace BellowsTest::AccumulatorTests {
 namespace {
 
 namespace Op = Bellows::Op;
@@ -480,4 +480,4 @@ TEST(AccumulatorDeathTest, NoBinWhereThereAreSeveral) {
 }
 
 }  // namespace
-}  // namespace BellowsTest
+}  // namespace BellowsTest::AccumulatorTests

@@ -4,7 +4,7 @@
 #include "Elements.hpp"
 #include "Observe.hpp"
 
-namespace BellowsTest {
+namespace BellowsTest::AppendVectorTests {
 namespace {
 
 // Item i pushes i if `every` divides it, and notes whether that was accepted.
@@ -279,4 +279,4 @@ TEST(AppendVectorDeathTest, PushThroughADefaultConstructedRef) {
 }
 
 }  // namespace
-}  // namespace BellowsTest
+}  // namespace BellowsTest::AppendVectorTests

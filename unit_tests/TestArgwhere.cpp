@@ -4,7 +4,7 @@
 
 #include "Observe.hpp"
 
-namespace BellowsTest {
+namespace BellowsTest::ArgwhereTests {
 namespace {
 
 using Kokkos::LayoutLeft;
@@ -161,4 +161,4 @@ TEST(Argwhere, SurvivesAllocationFailure) {
 }
 
 }  // namespace
-}  // namespace BellowsTest
+}  // namespace BellowsTest::ArgwhereTests

@@ -43,7 +43,7 @@ template <class Scalar, class Ordinal>
 inline constexpr bool is_crs_matrix<BellowsTest::PlainMatrix<Scalar, Ordinal>> = true;
 }  // namespace Bellows::Impl
 
-namespace BellowsTest {
+namespace BellowsTest::AssembleTests {
 namespace {
 
 namespace Impl = Bellows::Impl;
@@ -206,4 +206,4 @@ TEST(Assemble, UnsignedSumsWrapButNegativeEntriesThrow) {
 }
 
 }  // namespace
-}  // namespace BellowsTest
+}  // namespace BellowsTest::AssembleTests

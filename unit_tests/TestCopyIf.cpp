@@ -3,7 +3,7 @@
 #include "Masks.hpp"
 #include "Observe.hpp"
 
-namespace BellowsTest {
+namespace BellowsTest::CopyIfTests {
 namespace {
 
 // Counts its calls.
@@ -198,4 +198,4 @@ TEST(CopyIf, RefillsWideValuesInPlaceUnderContention) {
 }
 
 }  // namespace
-}  // namespace BellowsTest
+}  // namespace BellowsTest::CopyIfTests

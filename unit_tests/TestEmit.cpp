@@ -5,7 +5,7 @@
 #include "Checked.hpp"
 #include "Observe.hpp"
 
-namespace BellowsTest {
+namespace BellowsTest::EmitTests {
 namespace {
 
 constexpr int64_t mebibyte = int64_t{1} << 20;
@@ -491,4 +491,4 @@ TYPED_TEST(Emit, LosesNothingUnderContention) {
 }
 
 }  // namespace
-}  // namespace BellowsTest
+}  // namespace BellowsTest::EmitTests

@@ -4,7 +4,7 @@
 #include "MapSums.hpp"
 #include "Observe.hpp"
 
-namespace BellowsTest {
+namespace BellowsTest::EraseTests {
 namespace {
 
 using Numbers = std::vector<int64_t>;
@@ -370,4 +370,4 @@ TEST(EraseByResize, AFailureChangesNothing) {
 }
 
 }  // namespace
-}  // namespace BellowsTest
+}  // namespace BellowsTest::EraseTests

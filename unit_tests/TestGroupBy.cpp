@@ -2,7 +2,7 @@
 
 #include "Observe.hpp"
 
-namespace BellowsTest {
+namespace BellowsTest::GroupByTests {
 namespace {
 
 template <class Index>
@@ -140,4 +140,4 @@ TEST(GroupBy, IsRightUnderContention) {
 }
 
 }  // namespace
-}  // namespace BellowsTest
+}  // namespace BellowsTest::GroupByTests

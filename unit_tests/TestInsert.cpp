@@ -3,7 +3,7 @@
 #include "MapSums.hpp"
 #include "Observe.hpp"
 
-namespace BellowsTest {
+namespace BellowsTest::InsertTests {
 namespace {
 
 using Bellows::at_most;
@@ -345,4 +345,4 @@ TEST(InsertThroughARef, AnswersRightUnderContention) {
 }
 
 }  // namespace
-}  // namespace BellowsTest
+}  // namespace BellowsTest::InsertTests

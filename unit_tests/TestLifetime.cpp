@@ -7,7 +7,7 @@
 
 #include "Support.hpp"
 
-namespace BellowsTest {
+namespace BellowsTest::LifetimeTests {
 namespace {
 
 using Ints = Bellows::Temporary<int*, Space>;
@@ -116,4 +116,4 @@ TEST(Lifetime, BlocksOutliveTheirInstances) {
 }
 
 }  // namespace
-}  // namespace BellowsTest
+}  // namespace BellowsTest::LifetimeTests

@@ -2,7 +2,7 @@
 
 #include "Observe.hpp"
 
-namespace BellowsTest {
+namespace BellowsTest::LockArrayTests {
 namespace {
 
 using Locks = Bellows::LockArray<Space>;
@@ -89,4 +89,4 @@ TEST(LockArrayDeathTest, ALockOutOfRange) {
 }
 
 }  // namespace
-}  // namespace BellowsTest
+}  // namespace BellowsTest::LockArrayTests

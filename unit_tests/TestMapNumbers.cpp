@@ -5,7 +5,7 @@
 
 #include "MapKinds.hpp"
 
-namespace BellowsTest {
+namespace BellowsTest::MapNumbersTests {
 namespace {
 
 template <class K, class V, class Operation, int64_t MostKeys = 1 << 20>
@@ -99,4 +99,4 @@ TEST(MapNumbers, PatternedKeysDoNotCluster) {
 }
 
 }  // namespace
-}  // namespace BellowsTest
+}  // namespace BellowsTest::MapNumbersTests

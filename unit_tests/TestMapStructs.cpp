@@ -3,7 +3,7 @@
 
 #include "MapKinds.hpp"
 
-namespace BellowsTest {
+namespace BellowsTest::MapStructsTests {
 namespace {
 
 using Pair = Kokkos::Array<int, 2>;
@@ -130,4 +130,4 @@ TEST(MapStructs, ASetHoldsEachKeyOnce) {
 }
 
 }  // namespace
-}  // namespace BellowsTest
+}  // namespace BellowsTest::MapStructsTests

@@ -2,7 +2,7 @@
 #include "Extremes.hpp"
 #include "MapSums.hpp"
 
-namespace BellowsTest {
+namespace BellowsTest::MapValuesTests {
 namespace {
 
 namespace Op = Bellows::Op;
@@ -100,4 +100,4 @@ TEST(MapValues, ExtractThrowsIfTheKeysAndTheValuesOverlap) {
 }
 
 }  // namespace
-}  // namespace BellowsTest
+}  // namespace BellowsTest::MapValuesTests

@@ -4,7 +4,7 @@
 
 #include "Observe.hpp"
 
-namespace BellowsTest {
+namespace BellowsTest::OffsetsTests {
 namespace {
 
 constexpr int two_to_the_30 = 1 << 30;
@@ -120,4 +120,4 @@ TEST(OffsetsDeathTest, ANegativeCount) {
 }
 
 }  // namespace
-}  // namespace BellowsTest
+}  // namespace BellowsTest::OffsetsTests

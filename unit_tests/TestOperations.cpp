@@ -5,7 +5,7 @@
 
 #include "Extremes.hpp"
 
-namespace BellowsTest {
+namespace BellowsTest::OperationsTests {
 namespace {
 
 namespace Op = Bellows::Op;
@@ -133,4 +133,4 @@ TEST(Operations, TheIdentityHidesNoValue) {
 }
 
 }  // namespace
-}  // namespace BellowsTest
+}  // namespace BellowsTest::OperationsTests

@@ -2,7 +2,7 @@
 #include "Mix.hpp"
 #include "Observe.hpp"
 
-namespace BellowsTest {
+namespace BellowsTest::OutputsTests {
 namespace {
 
 using Bellows::at_most;
@@ -361,4 +361,4 @@ TEST(Outputs, AllSurviveAnAllocationFailureInAny) {
 }
 
 }  // namespace
-}  // namespace BellowsTest
+}  // namespace BellowsTest::OutputsTests

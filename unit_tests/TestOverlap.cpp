@@ -6,7 +6,7 @@
 
 #include "Observe.hpp"
 
-namespace BellowsTest {
+namespace BellowsTest::OverlapTests {
 namespace {
 
 using Bellows::Impl::footprint;
@@ -191,4 +191,4 @@ TEST(Overlap, CompactTakesColumnsOfOneMatrixButNoElementTwice) {
 }
 
 }  // namespace
-}  // namespace BellowsTest
+}  // namespace BellowsTest::OverlapTests

@@ -4,7 +4,7 @@
 #include "Elements.hpp"
 #include "Observe.hpp"
 
-namespace BellowsTest {
+namespace BellowsTest::RaggedArrayTests {
 namespace {
 
 // Each row again, backwards.
@@ -136,4 +136,4 @@ TEST(RaggedArrayDeathTest, ARowOutOfRange) {
 }
 
 }  // namespace
-}  // namespace BellowsTest
+}  // namespace BellowsTest::RaggedArrayTests

@@ -7,7 +7,7 @@
 
 #include "Support.hpp"
 
-namespace BellowsTest {
+namespace BellowsTest::ScaleTests {
 namespace {
 
 // Every even item is kept, so that item i has (i + 1) / 2 kept ones before it.
@@ -153,4 +153,4 @@ TEST_F(Scale, RaggedArrayOfManyEntriesInOneCall) {
 }
 
 }  // namespace
-}  // namespace BellowsTest
+}  // namespace BellowsTest::ScaleTests

@@ -4,7 +4,7 @@
 
 #include "Observe.hpp"
 
-namespace BellowsTest {
+namespace BellowsTest::ScratchTests {
 namespace {
 
 using Bellows::ScratchPlan;
@@ -576,4 +576,4 @@ TEST(ScratchDeathTest, TakingFromAnOuterFrame) {
 }
 
 }  // namespace
-}  // namespace BellowsTest
+}  // namespace BellowsTest::ScratchTests

@@ -5,7 +5,7 @@
 #include "Masks.hpp"
 #include "Observe.hpp"
 
-namespace BellowsTest {
+namespace BellowsTest::SelectTests {
 namespace {
 
 using Selection = Bellows::Selection<Space>;
@@ -495,4 +495,4 @@ TEST(Select, IsRightUnderContention) {
 }
 
 }  // namespace
-}  // namespace BellowsTest
+}  // namespace BellowsTest::SelectTests

@@ -10,7 +10,7 @@
 
 #include "Observe.hpp"
 
-namespace BellowsTest {
+namespace BellowsTest::TemporaryTests {
 namespace {
 
 template <class DataType>
@@ -260,4 +260,4 @@ TEST(TemporaryDeathTest, FinalizeLeavesNothingAndPrintsNothing) {
 }
 
 }  // namespace
-}  // namespace BellowsTest
+}  // namespace BellowsTest::TemporaryTests

@@ -2,7 +2,7 @@
 #include "Job.hpp"
 #include "Observe.hpp"
 
-namespace BellowsTest {
+namespace BellowsTest::ToRowsTests {
 namespace {
 
 using Rows = std::vector<std::vector<int64_t>>;
@@ -180,4 +180,4 @@ TEST(ToRows, LosesNothingUnderContention) {
 }
 
 }  // namespace
-}  // namespace BellowsTest
+}  // namespace BellowsTest::ToRowsTests
