@@ -177,7 +177,11 @@ TEST(Outputs, TakeTeamsOfEveryShape) {
 // The items are too long for the buffers of the outputs `refusing`, and short for the others.
 MixJob job_that_reruns(Shape shape, std::vector<Part> const& refusing) {
   MixJob job(shape, sized(12, 4), 9);
-  for (Part const part : refusing) job.counts[part] = std::vector<int>(job.items(), 12000);
+  for (Part const part : refusing) {
+    job.counts[part] = std::vector<int>(job.items(), 12000);
+    // One row alone must outgrow a GPU's spare pages, since the items may run one after another.
+    if (part == ragged_rows) job.counts[part][0] = 40000;
+  }
   return job;
 }
 
