@@ -18,7 +18,7 @@ bool contains(std::string const& text, std::string const& word) {
 bool is_kokkos_housekeeping(std::string const& fence) {
   return contains(fence, "Kokkos Profile Tool Fence") || contains(fence, "before free") ||
          contains(fence, "async free") || contains(fence, "async malloc") ||
-         contains(fence, "copying header");
+         contains(fence, "before deallocate") || contains(fence, "copying header");
 }
 
 // Receives Kokkos's callbacks, which carry no context, for as long as it lives.

@@ -4,6 +4,7 @@
 
 #include <impl/backend/Bellows_Version.hpp>
 
+#include <cstdio>
 #include <cstring>
 #include <thread>
 
@@ -64,6 +65,7 @@ void copy_bytes(Exec const& exec, void* to, void const* from, std::size_t bytes)
 // Kernels print to standard output, and a death test reads standard error.
 void run_to_death(std::function<void()> const& action) {
   dup2(STDERR_FILENO, STDOUT_FILENO);
+  std::setvbuf(stdout, nullptr, _IONBF, 0);  // An abort on SYCL's CPU device flushes nothing.
   action();
   Kokkos::fence();
 }
