@@ -344,7 +344,7 @@ void check_extremes(T Extreme<T>::*result, T empty) {
 TEST(Accumulator, MinAndMaxSkipNaNsAndOrderZeros) {
   check_extremes<double, Op::Min>(&Extreme<double>::min, std::numeric_limits<double>::infinity());
   check_extremes<float, Op::Max>(&Extreme<float>::max, -std::numeric_limits<float>::infinity());
-#ifndef __CUDACC__  // A GPU has no long double.
+#ifdef BELLOWS_TEST_LONG_DOUBLE
   using Long = long double;
   check_extremes<Long, Op::Min>(&Extreme<Long>::min, std::numeric_limits<Long>::infinity());
 #endif

@@ -31,7 +31,7 @@ void check_extremes() {
 TEST(Operations, MinAndMaxSkipNaNsAndOrderZeros) {
   check_extremes<float>();
   check_extremes<double>();
-#ifndef __CUDACC__  // nvcc warns of a long double in any function that a GPU could call.
+#ifdef BELLOWS_TEST_LONG_DOUBLE
   check_extremes<long double>();
 #endif
 }

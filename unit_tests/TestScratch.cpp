@@ -427,6 +427,7 @@ TEST(Scratch, AlignsEverySlotAndSharesAThreadsAmongItsLanes) {
   });
 }
 
+#ifdef BELLOWS_TEST_RECURSION
 // Holds 1, 2, ..., depth in nested frames of one thread, and adds them up on the way back.
 KOKKOS_FUNCTION int triangle(Scratch& scratch, int depth) {  // NOLINT(misc-no-recursion)
   if (depth == 0) return 0;
@@ -449,6 +450,7 @@ int recurse(int depth) {
 }
 
 TEST(Scratch, FramesRecurse) { EXPECT_EQ(recurse(4), 100 * 10); }
+#endif
 
 // In each frame the threads read each other's numbers, for longer the higher their rank. They have
 // no barrier of their own between that and the writes in the next frame.

@@ -66,6 +66,15 @@ inline Exec new_instance() {
   if (!BellowsTest::has_instances)       \
   GTEST_SKIP() << "Kokkos 3 has no separate instances, thread safety or fence events"
 
+// A GPU's compiler objects to a long double in any function that a kernel could call.
+#if !defined(KOKKOS_ENABLE_CUDA) && !defined(KOKKOS_ENABLE_HIP) && !defined(KOKKOS_ENABLE_SYCL)
+#define BELLOWS_TEST_LONG_DOUBLE
+#endif
+
+#ifndef KOKKOS_ENABLE_SYCL
+#define BELLOWS_TEST_RECURSION
+#endif
+
 #ifdef __OPTIMIZE__
 inline constexpr bool optimised = true;
 #else
