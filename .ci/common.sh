@@ -11,6 +11,10 @@ jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(default_jobs)}
 export CMAKE_BUILD_PARALLEL_LEVEL=$jobs CMAKE_GENERATOR=Ninja
 mkdir -p "$work_dir"
 
+# Test files that are compiled as one share their instances of templates. This makes two batches.
+# shellcheck disable=SC2034
+test_batch_size=16
+
 # Real input files, if they lie beside the checkout.
 data_dir=$(realpath -m ../shared/data)
 [[ -d $data_dir ]] || data_dir=

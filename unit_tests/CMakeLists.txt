@@ -5,6 +5,8 @@ set(Bellows_TEST_BACKENDS "" CACHE STRING
     "Backends to test, such as \"Cuda;Serial\". Empty means every one that Kokkos has.")
 set(Bellows_TEST_EMULATED_LANES "" CACHE STRING
     "Also test on an emulated GPU with each of these warp sizes: 32, 64, or 1 for an unknown one.")
+set(Bellows_TEST_BATCH_SIZE 1 CACHE STRING
+    "How many files of the unit tests to compile as one. More take less time, and more memory.")
 
 # Sets `result` to the class names of the backends to test.
 function(bellows_backends_to_test result)
@@ -51,6 +53,10 @@ set_source_files_properties(
 function(bellows_add_unit_tests prefix backend)
   set(program bellows_test_${prefix})
   bellows_add_test_executable(${program} ${backend} ${sources})
+  if(Bellows_TEST_BATCH_SIZE GREATER 1)
+    set_target_properties(${program} PROPERTIES UNITY_BUILD ON
+                                                UNITY_BUILD_BATCH_SIZE ${Bellows_TEST_BATCH_SIZE})
+  endif()
   # These take a third of the time of most files. A GPU's compiler makes two passes, and cannot.
   if(NOT Kokkos_DEVICES MATCHES "CUDA|HIP|SYCL")
     target_precompile_headers(${program} PRIVATE <gtest/gtest.h> <Kokkos_Core.hpp> <random>)
