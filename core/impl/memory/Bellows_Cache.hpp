@@ -46,11 +46,12 @@ class Cache {
   // An idle block of at least `bytes`, or an empty View after making way for a new one.
   template <class View>
   View take(uint32_t instance_id, int64_t bytes) {
+    int const band = band_of(bytes);
     std::lock_guard<std::mutex> const lock(mutex_);
     auto& entries = shelf(instance_id).entries;
     auto outgrown = entries.end();
     for (auto at = entries.begin(); at != entries.end(); ++at) {
-      if (band((*at)->bytes) != band(bytes) || !(*at)->idle()) continue;
+      if ((*at)->band != band || !(*at)->idle()) continue;
       auto const* const entry = dynamic_cast<EntryOf<View> const*>(at->get());
       if (entry == nullptr) continue;
       if (entry->bytes >= bytes) {
@@ -71,6 +72,7 @@ class Cache {
     entry->block = block;
     entry->data = block.data();
     entry->bytes = bytes;
+    entry->band = band_of(bytes);
     std::lock_guard<std::mutex> const lock(mutex_);
     if (closed_) return;
     if (!std::exchange(hooked_, true)) Kokkos::push_finalize_hook([this] { close(); });
@@ -109,6 +111,7 @@ class Cache {
     virtual bool idle() const = 0;
     void const* data = nullptr;
     int64_t bytes = 0;
+    int band = 0;
   };
 
   template <class View>
@@ -131,7 +134,7 @@ class Cache {
     shelves_.clear();
   }
 
-  static int band(int64_t bytes) { return bit_width(bytes) / 2; }
+  static int band_of(int64_t bytes) { return bit_width(bytes) / 2; }
 
   // Moves the instance's shelf to the front, and forgets the least recent instance.
   Shelf& shelf(uint32_t instance_id) {
