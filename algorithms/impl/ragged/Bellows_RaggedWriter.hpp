@@ -97,13 +97,13 @@ class RaggedWriter : public WriterBase {
   }
 
   KOKKOS_FUNCTION void open(Item& item, int64_t row, Tally& tally) {
-    if (tally.delivered > 0) {
+    if (tally.delivered() > 0) {
       pad_page();  // The row was refused at the edge of a page, and goes on with a new one.
     } else if (staged_) {
       sink_.pool.starts[row] = offset_ < 0 ? page_end_ - sink_.pool.values + offset_ : 0;
     }
-    item = {row, staged_ && tally.delivered == 0};
-    Argument::advance(tally, credit());
+    item = {row, staged_ && tally.delivered() == 0};
+    tally.emitted += credit();
   }
 
   KOKKOS_FUNCTION int credit() const { return -offset_; }
@@ -144,7 +144,7 @@ class RaggedWriter : public WriterBase {
   }
 
   KOKKOS_FUNCTION void close(Item& item, Tally& tally) {
-    Argument::advance(tally, -credit());
+    tally.emitted -= credit();
     if (staged_) sink_.pool.lengths[item.row] = tally.emitted;
     emitted_ += tally.emitted;
   }

@@ -113,7 +113,7 @@ class AccumulatorWriter : public WriterBase {
 
   KOKKOS_FORCEINLINE_FUNCTION void put(Item& item, int64_t bin, T const& value) {
     if (holds_ && !item.present) {
-      item = Item::of({bin, value});
+      item.set({bin, value});
     } else if (uses_stage()) {
       add_on_stage({bin, value});
     } else {

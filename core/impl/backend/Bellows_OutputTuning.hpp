@@ -27,7 +27,7 @@ inline constexpr int64_t warps_per_queue = 64;
 // At half full, a successful search by linear probing visits 1.5 buckets.
 inline constexpr int64_t buckets_per_key = 2;
 // A key that misses the team's table this often goes to the map, since the table is likely full.
-inline constexpr int combining_probes = 4;
+inline constexpr int combining_probes = 6;
 // After this many updates in a row have missed it, a CPU thread passes over its table for a while.
 // A table that takes one update in ten costs more in mispredicted branches than it saves.
 inline constexpr int combining_misses = 32;
@@ -36,6 +36,9 @@ inline constexpr int combining_rest = 1024;
 inline constexpr int long_probe = 64;
 // New keys that a thread may insert before it adds them to the map's one counter.
 inline constexpr int64_t max_uncounted_keys = 32;
+
+// What a lane loads from its column of a vector's buffer before it stores any of it.
+inline constexpr int64_t column_copy_bytes = 16;
 
 // A whole warp waits while one lane turns to a new page of a ragged array's pool, but larger pages
 // leave more unused. A slab spares its team that many atomics.
@@ -66,6 +69,9 @@ struct OutputTuning {
   static constexpr int emit_run = gpu ? 8 : 1;
   // Items that a lane runs back to back so that their loads overlap.
   static constexpr int emit_batch = 4;
+  // Each output costs a team time at its start and end. So with several, threads beyond a third of
+  // a card are launched only if each gets this many items.
+  static constexpr int64_t items_per_thread = gpu ? 4 : 1;
   // A CPU stalls when it shifts the waiting updates of a batch through memory.
   static constexpr int map_batch = gpu ? emit_batch : 1;
   // A warp's staging buffer. With a smaller one, dense output queues at the vector's counter.

@@ -18,7 +18,7 @@ struct NamedRows {
 
 // What the kernel knows of an output. `Bound` is a number, a function of a Point, or Repeatable.
 // An output that needs no contract counts nothing, so the bound 0 serves it.
-template <class SinkType, class Bound, class Rows>
+template <class SinkType, class Bound, class Rows, bool Counts>
 struct Channel {
   using Writer = typename SinkType::Writer;
   static constexpr bool repeatable = std::is_same_v<Bound, Repeatable>;
@@ -39,6 +39,11 @@ struct Channel {
     } else {
       return static_cast<int64_t>(bound(point));
     }
+  }
+
+  bool allows_one() const {
+    if constexpr (Counts && constant_bound) return bound > 0;
+    return true;
   }
 
   // The item's row. An item claims it once. If that fails, `broken` is set.
@@ -113,7 +118,8 @@ class HostChannel {
 
  public:
   using Output = typename Request::Traits::template type<Exec>;
-  using Device = Channel<typename Output::Sink, Bound, Rows>;
+  using Device =
+      Channel<typename Output::Sink, Bound, Rows, Request::Traits::kind != OutputKind::total>;
 
   HostChannel(Exec const& exec, std::string const& label, Request const& request)
       : output(exec, request.handle),
@@ -131,6 +137,7 @@ class HostChannel {
   void prepare([[maybe_unused]] Exec const& exec, [[maybe_unused]] std::string const& label,
                LaunchConfig config, StageLayout& stage) {
     config.rows = config.items;
+    if constexpr (Device::constant_bound) config.bound = bound_;
     if constexpr (!std::is_same_v<Rows, RowPerItem>) {
       config.rows = rows_.count;
       config.rows_are_named = true;

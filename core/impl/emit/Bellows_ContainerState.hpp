@@ -15,9 +15,10 @@ namespace Bellows::Impl {
 
 // All zeros but for the generation are the counters of an empty container.
 struct Counters {
-  // Refs read these two, so they keep out of the cache line of the size.
+  // Refs read these two, so they keep out of the size's cache line, which has 128 bytes on a GPU.
   int64_t generation;  // of the storage; no kernel changes it while it is in use
   int64_t indexed;     // one more than a map's size at its last extract, or 0
+  int64_t padding[14];
   alignas(64) int64_t size;
   int64_t dropped;
   uint64_t carries;  // not zero if one of a map's sums is outside its type

@@ -25,8 +25,8 @@ struct RoundCounters {
 
   KOKKOS_FUNCTION void report(Rule rule, int output, int64_t item, int64_t given,
                               int64_t expected) {
-    violation.report(item, given, expected, static_cast<int>(rule) * max_outputs + output);
     stop();
+    violation.report(item, given, expected, static_cast<int>(rule) * max_outputs + output);
   }
   Rule broken_rule() const { return static_cast<Rule>(violation.rule / max_outputs); }
   int broken_output() const { return static_cast<int>(violation.rule % max_outputs); }
@@ -54,10 +54,19 @@ struct ControlBlock {
   template <class Exec>
   KOKKOS_FUNCTION void move_to(Warp<Exec> const& warp, ControlBlock* report) {
     constexpr int size = sizeof(ControlBlock) / sizeof(int64_t);
+    constexpr int turns = ceil_div(size, Warp<Exec>::lanes);
     auto* const words = reinterpret_cast<int64_t*>(this);
-    BELLOWS_IMPL_NO_UNROLL
-    for (int k = warp.lane; k < size; k += warp.lanes) {
-      reinterpret_cast<int64_t*>(report)[k] = load_relaxed(words + k);
+    int64_t values[turns];  // All loads come first, so that they overlap.
+    BELLOWS_IMPL_UNROLL
+    for (int turn = 0; turn < turns; ++turn) {
+      int const k = turn * warp.lanes + warp.lane;
+      values[turn] = k < size ? load_relaxed(words + k) : 0;
+    }
+    BELLOWS_IMPL_UNROLL
+    for (int turn = 0; turn < turns; ++turn) {
+      int const k = turn * warp.lanes + warp.lane;
+      if (k >= size) break;
+      reinterpret_cast<int64_t*>(report)[k] = values[turn];
       words[k] = 0;
     }
     warp.sync();

@@ -108,7 +108,7 @@ class EmitLoop<Policy, Functor, TakesScratch, std::index_sequence<K...>, Channel
       launch(items, rerun, rounds > 0);
       if (!waits) return;
       Control const report = read_report();
-      left = report.round.postponed + launcher_.untaken();
+      left = report.round.postponed + launcher_.untaken(report_.data()->draws);
 
       if (!rerun) estimate_.done = 1 - static_cast<double>(left) / static_cast<double>(items);
       estimate_.refused = report.round.refused;
@@ -131,7 +131,7 @@ class EmitLoop<Policy, Functor, TakesScratch, std::index_sequence<K...>, Channel
 
   Control read_report() const {
     wait_for_result(exec_);
-    Control const& report = *report_.data();
+    Control const& report = report_.data()->control;
     if (report.round.violation.happened != 0) {
       fail_with_violation(label_, box_, report.round, outputs);
     }
@@ -147,7 +147,7 @@ class EmitLoop<Policy, Functor, TakesScratch, std::index_sequence<K...>, Channel
   Launcher launcher_;
   Temporary<Task<outputs>*, Space> refusals_;
   Block<Space, RestingZero> counters_;  // the control block, then the launcher's
-  Temporary<Control, PinnedSpace<Exec>> report_;
+  Temporary<RoundReport<outputs>, PinnedSpace<Exec>> report_;
   GrowthEstimate estimate_;
 };
 

@@ -26,10 +26,10 @@ struct RangeEmitKernel {
   TileScheduler<Exec> tiles;
   Bookmark<lanes>* bookmarks;
   int64_t* arrivals;
-  Draws* draws;  // in the host's memory
   TeamSlot<StageLayout::Unit*> stage;
   int width;  // the lanes that run items
   bool batched;
+  bool can_reserve;
   Round round;
 
   // What a thread works with.
@@ -40,10 +40,11 @@ struct RangeEmitKernel {
     Writers writers;
     Cursor cursor;
     int steps_ahead;
+    bool batched;
   };
 
   KOKKOS_FUNCTION void operator()(Member<Exec> const& team, Scratch<Exec>& scratch) const {
-    Worker me{team, scratch, Warp<Exec>(team), Writers(round), {}, 0};
+    Worker me{team, scratch, Warp<Exec>(team), Writers(round), {}, 0, batched};
     Warp<Exec> const& warp = me.warp;
     if (warp.in_league == 0 && warp.leads()) round.begin();
     me.writers.stage(team, warp, scratch[stage].data());
@@ -61,7 +62,7 @@ struct RangeEmitKernel {
     // The last team reports to the host, which takes a quarter of the time of a further launch.
     if (warp.in_team == 0 && warp.arrives_last(arrivals, team.league_size())) {
       round.conclude(warp);
-      tiles.collect(warp, *draws);
+      tiles.collect(warp, round.setup.report->draws);
     }
   }
 
@@ -70,7 +71,7 @@ struct RangeEmitKernel {
       me.cursor = tiles.deal(me.warp);
       return;
     }
-    Bookmark<lanes> const& bookmark = bookmarks[me.warp.in_league];
+    Bookmark<lanes> const& bookmark = bookmarks[static_cast<int>(me.warp.in_league)];
     me.cursor = bookmark.cursor;
     if (Batch > 1 && me.cursor.begin < me.cursor.end) {
       me.steps_ahead = bookmark.steps_ahead[me.warp.lane];
@@ -78,7 +79,7 @@ struct RangeEmitKernel {
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void leave_bookmark(Worker& me) const {
-    Bookmark<lanes>& bookmark = bookmarks[me.warp.in_league];
+    Bookmark<lanes>& bookmark = bookmarks[static_cast<int>(me.warp.in_league)];
     me.warp.sync();
     if (me.warp.leads()) bookmark.cursor = me.cursor;
     int64_t left = me.cursor.end - me.cursor.begin;
@@ -94,43 +95,61 @@ struct RangeEmitKernel {
   KOKKOS_FORCEINLINE_FUNCTION bool run_tile(Worker& me) const {
     while (true) {
       if constexpr (Batch > 1) {
-        if (batched && !me.warp.any(me.steps_ahead > 0) && !run_batches(me)) return false;
+        if (me.batched && !me.warp.any(me.steps_ahead > 0) && !run_batches(me)) return false;
+      }
+      if constexpr (Batch > 1 && lanes > 1 && Round::reserves_steps) {
+        if (!me.batched && can_reserve && !run_reserved_steps(me)) return false;
       }
       if (me.cursor.begin >= me.cursor.end) return true;
       if (!run_step(me)) return false;
     }
   }
 
-  // Runs as many whole batches as the tile has. Their bounds are within the quotas.
+  // Runs as many whole batches as the tile has. Their bounds are within the quotas, and allow one
+  // value. So a functor that emits no more is never judged, and a batch's loads overlap.
   KOKKOS_FORCEINLINE_FUNCTION bool run_batches(Worker& me) const {
     for (; me.cursor.end - me.cursor.begin >= Batch * lanes; me.cursor.begin += Batch * lanes) {
       typename Writers::template Items<Batch> items{};
-      Task done[Batch] = {};
       int ran = 0;
+      bool several = false;
       me.writers.assume_not_full();
       BELLOWS_IMPL_UNROLL
       for (int b = 0; b < Batch; ++b) {
         if (me.writers.full()) break;
         Task const task = round.fresh_task(me.cursor.begin + me.warp.lane + b * lanes);
-        done[b] = me.writers.run(me.team, me.scratch, task, items, b, false, true);
+        Task const done = me.writers.run(me.team, me.scratch, task, items, b, false, true);
         ++ran;
-        // Later, a CPU would have to predict once more whether the item emitted.
-        if constexpr (lanes == 1) judge(me, done[b], task, false);
-      }
-      if constexpr (lanes > 1) {
-        BELLOWS_IMPL_UNROLL
-        for (int b = 0; b < Batch; ++b) {
-          judge(me, done[b], round.fresh_task(me.cursor.begin + me.warp.lane + b * lanes), false);
-        }
+        if (!Round::emitted_several(done) && !round.was_refused(done)) continue;
+        judge(me, done, task, false);
+        several = lanes > 1;
       }
       me.writers.end_step(me.warp, items);
+      if (!me.warp.any(me.writers.full() || several)) continue;
       if (me.warp.any(me.writers.full())) {
         me.steps_ahead = ran;
         return false;
       }
+      // In a loop that emits, the lanes drift apart, and only the end of a step gathers them.
+      me.batched = false;
+      me.cursor.begin += Batch * lanes;
+      break;
     }
     me.steps_ahead = 0;
     return true;
+  }
+
+  // Runs as many whole steps as the tile has, for a functor that has emitted several values.
+  KOKKOS_FORCEINLINE_FUNCTION bool run_reserved_steps(Worker& me) const {
+    me.writers.reserve(me.warp);
+    int steps = static_cast<int>((me.cursor.end - me.cursor.begin) / lanes);
+    for (; steps > 0 && !me.warp.any(me.writers.full()); --steps, me.cursor.begin += lanes) {
+      typename Writers::template Items<1> items{};
+      Task const task = round.fresh_task(me.cursor.begin + me.warp.lane);
+      judge(me, me.writers.run(me.team, me.scratch, task, items, 0, false, true), task, false);
+      me.writers.end_step(me.warp, items);
+    }
+    me.writers.release(me.warp);
+    return !me.warp.any(me.writers.full());
   }
 
   // Runs one item in each lane, or in as many as can be admitted.
@@ -167,7 +186,7 @@ struct RangeEmitKernel {
   KOKKOS_FORCEINLINE_FUNCTION bool exceeds_a_quota(Task const& task) const {
     bool exceeds = false;
     round.for_each_channel([&](auto const& channel, std::size_t k) {
-      if (!channel.constant_bound) exceeds |= task.tallies[k].missing() > channel.allowance.quota;
+      if (!channel.constant_bound) exceeds |= task.tallies[k].missing > channel.allowance.quota;
     });
     return exceeds;
   }
@@ -177,7 +196,7 @@ struct RangeEmitKernel {
                                          Reservation& held) const {
     round.for_each_channel([&](auto const& channel, std::size_t k) {
       if (channel.constant_bound) return;
-      held.values[k] = warp.inclusive_sum(clamp(task.tallies[k].missing(), 0, absurd_size));
+      held.values[k] = warp.inclusive_sum(clamp(task.tallies[k].missing, 0, absurd_size));
       int const covered = warp.count(warp.ballot(held.values[k] <= channel.allowance.pool));
       count = static_cast<int>(clamp(covered, 1, count));
     });
@@ -209,15 +228,16 @@ class RangeLauncher {
 
   using Kernel = RangeEmitKernel<Round, batch>;
 
-  // With the library's bounds, a team can be launched however many registers the functor wants.
-  // A large closure can have none, and needs none in a team of the usual size.
-  static constexpr bool bounded = is_small_closure<Kernel>;
+  // A team of the usual size can be launched however many registers the functor wants. A larger one
+  // needs launch bounds, which a large closure cannot have.
+  static constexpr bool may_bound = is_small_closure<Kernel>;
   static constexpr int largest_team =
-      bounded ? std::min({Channels::Output::team_size...}) : Tuning<Exec>::team_size;
+      may_bound ? std::min({Channels::Output::team_size...}) : Tuning<Exec>::team_size;
   static constexpr bool has_user_bounds =
-      bounded && is_gpu<Exec> && int{Policy::launch_bounds::maxTperB} >= lanes;
-  using Bounds = std::conditional_t<has_user_bounds, typename Policy::launch_bounds,
-                                    Kokkos::LaunchBounds<bounded ? largest_team : 0>>;
+      may_bound && is_gpu<Exec> && int{Policy::launch_bounds::maxTperB} >= lanes;
+  using OwnBounds =
+      Kokkos::LaunchBounds<(largest_team > Tuning<Exec>::team_size) ? largest_team : 0>;
+  using Bounds = std::conditional_t<has_user_bounds, typename Policy::launch_bounds, OwnBounds>;
   using TeamPolicy = Kokkos::TeamPolicy<Exec, Bounds, LightWeight>;
 
  public:
@@ -244,6 +264,10 @@ class RangeLauncher {
     config_.staged = true;
     config_.team_size = team_size;
     config_.teams = min(ceil_div(ceil_div(items, batch), team_size), most_teams);
+    if (sizeof...(Channels) > 1) {
+      int64_t const busy = ceil_div(items / OutputTuning<Exec>::items_per_thread, team_size);
+      config_.teams = min(config_.teams, max(busy, ceil_div(most_teams, 3)));
+    }
     config_.batch = batch;
     config_.stage_sharers = stage_sharers;
   }
@@ -256,13 +280,12 @@ class RangeLauncher {
   void prepare(StageLayout const& stage) {
     stage_ = library_slot<StageLayout::Unit*>(plan_, stage.units());
     bookmarks_ = {exec_, label_ + "::bookmarks", 2 * most_warps()};
-    collected_ = {exec_, "Bellows::report"};
   }
 
   // `counters` are `counter_words` that rest at zero.
   void launch(Round const& round, int64_t* counters) {
     auto const& setup = round.setup;
-    bool const batched = width_ == lanes && !setup.rerun;
+    bool const batched = width_ == lanes && !setup.rerun && round.allows_one();
     int64_t const warps = config_.teams * (config_.team_size / lanes);
     draws_ = &all_draws_[setup.rerun];
     if (!setup.resuming) *draws_ = {};
@@ -270,13 +293,13 @@ class RangeLauncher {
                    counters + 8, *draws_);
     Bellows::parallel_for(
         label_, TeamPolicy(exec_, static_cast<int>(config_.teams), config_.team_size), plan_,
-        Kernel{*tiles_, bookmarks_.data() + (setup.rerun ? most_warps() : 0), counters,
-               collected_.data(), stage_, width_, batched, round});
+        Kernel{*tiles_, bookmarks_.data() + (setup.rerun ? most_warps() : 0), counters, stage_,
+               width_, batched, batched && round.can_reserve(), round});
   }
 
   // Once the launch has ended: about how many items no warp has drawn.
-  int64_t untaken() {
-    *draws_ = tiles_->total(*collected_.data());
+  int64_t untaken(Draws const& collected) {
+    *draws_ = tiles_->total(collected);
     return tiles_->untaken(*draws_);
   }
 
@@ -294,7 +317,6 @@ class RangeLauncher {
   Temporary<Bookmark<lanes>*, Space> bookmarks_;
   std::array<Draws, 2> all_draws_{};
   Draws* draws_ = nullptr;
-  Temporary<Draws, PinnedSpace<Exec>> collected_;
 };
 
 }  // namespace Bellows::Impl

@@ -5,6 +5,7 @@
 #include <Bellows_Scratch.hpp>
 #include <impl/base/Bellows_Tuple.hpp>
 #include <impl/emit/Bellows_Channel.hpp>
+#include <impl/primitives/Bellows_TileScheduler.hpp>
 
 namespace Bellows::Impl {
 
@@ -16,11 +17,18 @@ struct Task {
   Tally tallies[Outputs];
 };
 
+// What the host learns of a round.
+template <int Outputs>
+struct RoundReport {
+  ControlBlock<Outputs> control;
+  Draws draws;  // under a range
+};
+
 // What a launch works on.
 template <int Outputs>
 struct RoundSetup {
   ControlBlock<Outputs>* control;
-  ControlBlock<Outputs>* report;  // in the host's memory
+  RoundReport<Outputs>* report;  // in the host's memory
   Task<Outputs>* refusals;
   int64_t items;
   bool rerun;     // The items are the refusals of an earlier round.
@@ -38,6 +46,7 @@ struct Round<Policy, Functor, TakesScratch, std::index_sequence<K...>, Channels.
   static constexpr int outputs = sizeof...(Channels);
   static constexpr bool repeatable = (Channels::repeatable || ...);
   static constexpr bool all_bounds_constant = (Channels::constant_bound && ...);
+  static constexpr bool reserves_steps = all_bounds_constant && (Channels::Writer::reserves || ...);
   using Task = Impl::Task<outputs>;
 
   // What is reserved of each output's pool.
@@ -57,8 +66,13 @@ struct Round<Policy, Functor, TakesScratch, std::index_sequence<K...>, Channels.
 
   KOKKOS_FORCEINLINE_FUNCTION Task fresh_task(int64_t item) const {
     Point<rank> const point = box.point<rank>(item);
-    return {item, {Tally{0, nth<K>(channels).bound_at(point)}...}};
+    auto const all_missing = [](int64_t bound) { return Tally{bound, bound}; };
+    return {item, {all_missing(nth<K>(channels).bound_at(point))...}};
   }
+
+  // Whether each item may emit one value to each output.
+  bool allows_one() const { return (nth<K>(channels).allows_one() && ...); }
+  bool can_reserve() const { return (nth<K>(channels).sink.can_reserve() && ...); }
 
   // False if the round has stopped.
   KOKKOS_FUNCTION bool reserve(Reservation const& wanted) const {
@@ -78,7 +92,11 @@ struct Round<Policy, Functor, TakesScratch, std::index_sequence<K...>, Channels.
   }
 
   KOKKOS_FORCEINLINE_FUNCTION bool was_refused(Task const& done) const {
-    return !is_rerun() && ((Channels::repeatable && done.tallies[K].missing() > 0) || ...);
+    return !is_rerun() && ((Channels::repeatable && done.tallies[K].missing > 0) || ...);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION static bool emitted_several(Task const& done) {
+    return ((done.tallies[K].emitted > 1) || ...);
   }
 
   // Returns where the item's `records` go among the refusals. The first is its own.
@@ -86,7 +104,7 @@ struct Round<Policy, Functor, TakesScratch, std::index_sequence<K...>, Channels.
     int64_t const at = fetch_add(&counters().refusals, records);
     setup.refusals[at] = done;
     fetch_add(&counters().refused, 1);
-    (fetch_add(&setup.control->outputs[K].missing, done.tallies[K].missing()), ...);
+    (fetch_add(&setup.control->outputs[K].missing, done.tallies[K].missing), ...);
     return at;
   }
 
@@ -94,8 +112,8 @@ struct Round<Policy, Functor, TakesScratch, std::index_sequence<K...>, Channels.
   KOKKOS_FUNCTION void conclude(Warp<Exec> const& warp) const {
     bool const complete = !is_rerun() && !counters().has_stopped();
     warp.sync();
-    setup.control->move_to(warp, setup.report);
-    (nth<K>(channels).sink.conclude(warp, setup.report->outputs[K], complete), ...);
+    setup.control->move_to(warp, &setup.report->control);
+    (nth<K>(channels).sink.conclude(warp, setup.report->control.outputs[K], complete), ...);
   }
 
   // A thread's writers, one for each output.
@@ -118,7 +136,7 @@ struct Round<Policy, Functor, TakesScratch, std::index_sequence<K...>, Channels.
                                          Task const& task, StepItems& items, int b, bool rerun,
                                          bool claims) {
       Point<rank> const point = round_.box.template point<rank>(task.item);
-      Task done{task.item, {Tally{task.tallies[K].delivered, 0}...}};
+      Task done{task.item, {Tally{0, rerun ? -task.tallies[K].delivered() : 0}...}};
       (nth<K>(all_).open(
            nth<K>(items)[b],
            nth<K>(round_.channels)
@@ -148,6 +166,14 @@ struct Round<Policy, Functor, TakesScratch, std::index_sequence<K...>, Channels.
     template <class StepItems>
     KOKKOS_FORCEINLINE_FUNCTION void end_step(Warp<Exec> const& warp, StepItems& items) {
       (nth<K>(all_).end_step(warp, nth<K>(items)), ...);
+    }
+
+    KOKKOS_FORCEINLINE_FUNCTION void reserve(Warp<Exec> const& warp) {
+      (nth<K>(all_).reserve(warp), ...);
+    }
+
+    KOKKOS_FORCEINLINE_FUNCTION void release(Warp<Exec> const& warp) {
+      (nth<K>(all_).release(warp), ...);
     }
 
     KOKKOS_FORCEINLINE_FUNCTION void unstage(Member<Exec> const& team, Warp<Exec> const& warp) {

@@ -71,7 +71,7 @@ struct TeamEmitKernel {
   KOKKOS_FUNCTION typename Round::Reservation beyond_quotas(Task const& task) const {
     typename Round::Reservation wanted{};
     round.for_each_channel([&](auto const& channel, std::size_t k) {
-      int64_t const bound = task.tallies[k].missing();
+      int64_t const bound = task.tallies[k].missing;
       if (bound > channel.allowance.quota) wanted.values[k] = bound;
     });
     return wanted;
@@ -92,8 +92,8 @@ struct TeamEmitKernel {
       for (int k = 0; k < Round::outputs; ++k) {
         Tally& sum = board.done.tallies[k];
         if (done.tallies[k].emitted > 0) fetch_add(&sum.emitted, done.tallies[k].emitted);
-        if (Round::repeatable && done.tallies[k].delivered > 0) {
-          fetch_add(&sum.delivered, done.tallies[k].delivered);
+        if (Round::repeatable && done.tallies[k].missing > 0) {
+          fetch_add(&sum.missing, done.tallies[k].missing);
         }
       }
     }
@@ -159,7 +159,7 @@ class TeamLauncher {
                          ConcludeKernel<Round>{round});
   }
 
-  int64_t untaken() const { return 0; }
+  int64_t untaken(Draws const& /*collected*/) const { return 0; }
 
  private:
   std::string const& label_;

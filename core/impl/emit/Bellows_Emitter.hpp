@@ -29,16 +29,11 @@ class Emitter : NotCopyable {
     if constexpr (Writer::gives_credit) {
       if (writer_.credit() > 0) return writer_.spend(values...);
     }
-    if (tally_.missing() == 0 && writer_.put(item_, tally_.emitted, may_refuse_, values...)) {
-      ++tally_.delivered;
+    if (tally_.missing != 0 || !writer_.put(item_, tally_.emitted, may_refuse_, values...)) {
+      ++tally_.missing;
     }
     ++tally_.emitted;
-    if constexpr (Writer::gives_credit) advance(tally_, writer_.credit());
-  }
-
-  KOKKOS_FUNCTION static void advance(Tally& tally, int values) {
-    tally.emitted += values;
-    tally.delivered += values;
+    if constexpr (Writer::gives_credit) tally_.emitted += writer_.credit();
   }
 
  private:
@@ -55,10 +50,11 @@ struct Held {
   Kokkos::Array<Word<Record>, ceil_div(sizeof(Record), sizeof(Word<Record>))> words;
   bool present;
 
-  KOKKOS_FUNCTION static Held of(Record const& record) {
-    return {from_bytes<decltype(words)>(record), true};
+  KOKKOS_FUNCTION void set(Record const& record) {
+    words = from_bytes<decltype(words)>(record);
+    present = true;
   }
-  KOKKOS_FUNCTION Record get() const { return from_bytes<Record>(words); }
+  KOKKOS_FUNCTION Record get() const { return from_bytes<Record>(decltype(words){words}); }
 };
 
 // Calls f(record) for each of a step's held values. They shift through one place, so that they stay

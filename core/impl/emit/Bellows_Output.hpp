@@ -40,6 +40,7 @@ struct LaunchConfig {
   int64_t items = 0;
   int64_t rows = 0;             // that an output of rows adds
   bool rows_are_named = false;  // Then some get no item, and one beyond the last takes strays.
+  int64_t bound = -1;           // of this output, if it is a number
   int64_t most_threads = 0;     // that run at once, whatever the number of items
   // The rest is for a range, whose teams are the library's own and have a *stage* on chip.
   bool staged = false;
@@ -129,6 +130,8 @@ struct SinkBase {
   KOKKOS_FUNCTION void begin_round() const {}
   // Values that surely fit without the overflow.
   KOKKOS_FUNCTION int64_t room() const { return 0; }
+  // Whether the writer can `reserve` its stage for this bound.
+  bool can_reserve() const { return true; }
   // One whole warp calls this when all writers have finished. `complete` says that no round
   // follows.
   template <class Exec>
@@ -136,12 +139,13 @@ struct SinkBase {
                                 bool /*complete*/) const {}
 };
 
-// How many values an item has emitted to an output. Those delivered are always the first.
+// How many values an item has emitted to an output. Those that are missing are always the last.
+// In a rerun, their number starts below zero by what was delivered before.
 struct Tally {
-  int64_t delivered;
   int64_t emitted;
+  int64_t missing;
 
-  KOKKOS_FUNCTION int64_t missing() const { return emitted - delivered; }
+  KOKKOS_FUNCTION int64_t delivered() const { return emitted - missing; }
 };
 
 // A writer is constructed from its sink, which outlives it, and also has
@@ -167,6 +171,13 @@ struct WriterBase {
                              StageLayout::Unit* /*stage*/) const {}
   template <class Exec, class State, int N>
   KOKKOS_FUNCTION void end_step(Warp<Exec> const& /*warp*/, State (&/*items*/)[N]) const {}
+  // Between these two, each step has one item for each lane, and a number as its bound. A writer
+  // that `reserves` then keeps room for a step on the stage, and so puts values without atomics.
+  static constexpr bool reserves = false;
+  template <class Exec>
+  KOKKOS_FUNCTION void reserve(Warp<Exec> const& /*warp*/) const {}
+  template <class Exec>
+  KOKKOS_FUNCTION void release(Warp<Exec> const& /*warp*/) const {}
   template <class Exec>
   KOKKOS_FUNCTION void unstage(Member<Exec> const& /*team*/, Warp<Exec> const& /*warp*/) const {}
 };

@@ -46,6 +46,9 @@ struct WordBucket : Payload<V> {
   KOKKOS_FUNCTION static Tag tag_of(Key const& key) {
     return from_bytes<Tag>(Traits::canonical(key));
   }
+  KOKKOS_FUNCTION static Key key_of(Tag tag, bool aside) {
+    return from_bytes<Key>(aside ? Tag{vacant} : tag);
+  }
   KOKKOS_FUNCTION static uint64_t hash_of(Tag tag) { return tag; }
 
   // Whether the tag belongs beside the table. If so, it becomes what is stored there.
@@ -61,7 +64,7 @@ struct WordBucket : Payload<V> {
   }
 
   KOKKOS_FUNCTION bool occupied() const { return word != vacant; }
-  KOKKOS_FUNCTION Key key(bool aside) const { return from_bytes<Key>(aside ? Tag{vacant} : word); }
+  KOKKOS_FUNCTION Key key(bool aside) const { return key_of(word, aside); }
 
   template <Scope S>
   KOKKOS_FUNCTION Found inspect(Tag tag) const {
@@ -114,6 +117,7 @@ struct GuardedBucket : Payload<V> {
   static constexpr bool has_carries = checks_overflow<Operation, Value>;
 
   KOKKOS_FUNCTION static Tag tag_of(Key const& key) { return key; }
+  KOKKOS_FUNCTION static Key key_of(Tag const& tag, bool /*aside*/) { return tag; }
   KOKKOS_FUNCTION static uint64_t hash_of(Tag const& tag) { return Traits::hash(tag); }
   KOKKOS_FUNCTION static bool set_aside(Tag& /*tag*/) { return false; }
 

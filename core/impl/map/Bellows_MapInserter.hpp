@@ -38,7 +38,7 @@ class MapInserter : NotCopyable {
 
   /// Combines as `emit` does. True in exactly one call for each key that was absent.
   KOKKOS_FORCEINLINE_FUNCTION bool operator()(Key const& key, Value const& value) const {
-    tally_.delivered = ++tally_.emitted;
+    ++tally_.emitted;
     return writer_.insert(key, value);
   }
 

@@ -18,13 +18,17 @@ namespace Bellows::Impl {
 template <class Bucket>
 struct Probe {
   // Maps have seeds of their own, or one filled in another's order would cluster.
-  KOKKOS_FUNCTION Probe(typename Bucket::Key const& key, uint64_t seed)
+  KOKKOS_FUNCTION Probe(typename Bucket::Key const& key, uint64_t map_seed)
       : tag(Bucket::tag_of(key)),
-        hash(mix(Bucket::hash_of(tag) ^ seed)),
+        hash(Bucket::hash_of(tag)),
+        seed(map_seed),
         aside(Bucket::set_aside(tag)) {}
 
+  KOKKOS_FUNCTION typename Bucket::Key key() const { return Bucket::key_of(tag, aside); }
+
   typename Bucket::Tag tag;
-  uint64_t hash;
+  uint64_t hash;  // not yet mixed
+  uint64_t seed;
   bool aside;
 };
 
@@ -34,7 +38,7 @@ enum class Verdict { granted, denied, undecided };
 struct OpenGate {
   KOKKOS_FUNCTION static Verdict enter() { return Verdict::granted; }
   KOKKOS_FUNCTION static void leave(bool /*inserted*/) {}
-  KOKKOS_FUNCTION static bool keep_probing(int64_t /*probes*/) { return true; }
+  KOKKOS_FUNCTION static bool keep_probing(uint32_t /*probes*/) { return true; }
 };
 
 // Admits keys up to an exact capacity. The size word counts keys in its low bits, and attempts in
@@ -85,13 +89,15 @@ struct Table {
   Index size = 0;
   uint64_t* carries = nullptr;
 
-  // A map's keys keep their order as it grows, so a rehash streams. A team's table uses other bits.
+  // A map's keys keep their order as it grows, so a rehash streams. A team's table may
+  // turn keys away, so a weaker hash serves it, which spares hot keys a tenth of their time.
   KOKKOS_FUNCTION Index home(Probe<Bucket> const& probe) const {
     if (probe.aside) return size;
     if constexpr (S == Scope::team) {
-      return static_cast<Index>((probe.hash & 0xffffffffU) * static_cast<uint32_t>(size) >> 32);
+      uint64_t const hash = probe.hash * 0x9e3779b97f4a7c15U >> 32;
+      return static_cast<Index>(hash * static_cast<uint32_t>(size) >> 32);
     } else {
-      return static_cast<Index>(multiply_high(probe.hash, size));
+      return static_cast<Index>(multiply_high(mix(probe.hash ^ probe.seed), size));
     }
   }
 
@@ -116,13 +122,14 @@ struct Table {
                                                   Gate& gate) const {
     Index at = home(probe);
     Found found = Found::other;
-    for (Index probes = 1;; ++probes, at = next(at)) {
+    for (uint32_t probes = 1;; ++probes, at = next(at)) {
       found = buckets[at].template glance<S>(probe.tag);
       if (found == Found::vacancy && !try_claim(buckets[at], probe, value, gate, found)) {
         return InsertResult::full;
       }
       if (found != Found::other) break;
-      if (probes == size || !gate.keep_probing(probes)) return InsertResult::full;
+      if (static_cast<Index>(probes) == size || !gate.keep_probing(probes))
+        return InsertResult::full;
     }
     // Out of the loop, so that the lanes of a warp update together.
     if (found == Found::match || !Bucket::claim_stores_value) {

@@ -17,7 +17,7 @@ struct MapSinkBase : ContainerSink {
   // A thread counts its new keys in batches, so the map may exceed its capacity for a moment, which
   // its spare buckets allow. True if it does.
   KOKKOS_FUNCTION bool count_keys(int& uncounted) const {
-    Peers const peers(container);
+    Peers const peers(&container->size);
     int const keys = peers.reduce(uncounted, Op::Sum{});
     uncounted = 0;
     return peers.from_first(peers.rank() == 0 &&
@@ -50,7 +50,7 @@ class MapWriter : public WriterBase {
   using Record = MapRecord<Bucket>;
 
   struct TeamGate : OpenGate {
-    KOKKOS_FUNCTION static bool keep_probing(int probes) { return probes < combining_probes; }
+    KOKKOS_FUNCTION static bool keep_probing(uint32_t probes) { return probes < combining_probes; }
   };
 
  public:
@@ -79,7 +79,7 @@ class MapWriter : public WriterBase {
   KOKKOS_FORCEINLINE_FUNCTION bool put(Item& item, int64_t position, bool may_refuse,
                                        Key const& key, Value const& value = {}) {
     if (!staged_ || position > 0) return upsert(key, value, may_refuse);
-    item = Item::of(Record::of(key, value));
+    item.set(Record::of(key, value));
     return true;
   }
 
@@ -93,8 +93,7 @@ class MapWriter : public WriterBase {
     team.team_barrier();
     for (int at = team.team_rank(); at <= own_.size; at += team.team_size()) {
       if (!own_.buckets[at].occupied()) continue;
-      Key const key = own_.key_at(at);
-      to_map(Probe<Bucket>(key, sink_.seed), key, own_.buckets[at].get(), false);
+      to_map(Probe<Bucket>(own_.key_at(at), sink_.seed), own_.buckets[at].get(), false);
     }
   }
 
@@ -105,14 +104,14 @@ class MapWriter : public WriterBase {
   // The writer is its own gate to the map.
   KOKKOS_FUNCTION Verdict enter() const { return full ? Verdict::denied : Verdict::granted; }
   KOKKOS_FUNCTION void leave(bool inserted) { uncounted_ += inserted; }
-  KOKKOS_FUNCTION bool keep_probing(int64_t probes) const {
+  KOKKOS_FUNCTION bool keep_probing(uint32_t probes) const {
     return probes % long_probe != 0 || load_relaxed(&sink_.container->size) <= sink_.capacity;
   }
 
  private:
   KOKKOS_FORCEINLINE_FUNCTION bool upsert(Key const& key, Value const& value, bool may_refuse) {
     Probe<Bucket> const probe(key, sink_.seed);
-    return (staged_ && to_team(probe, value)) || to_map(probe, key, value, may_refuse);
+    return (staged_ && to_team(probe, value)) || to_map(probe, value, may_refuse);
   }
 
   KOKKOS_FORCEINLINE_FUNCTION bool to_team(Probe<Bucket> const& probe, Value const& value) {
@@ -126,8 +125,8 @@ class MapWriter : public WriterBase {
     return hit;
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION bool to_map(Probe<Bucket> const& probe, Key const& key,
-                                          Value const& value, bool may_refuse) {
+  KOKKOS_FORCEINLINE_FUNCTION bool to_map(Probe<Bucket> const& probe, Value const& value,
+                                          bool may_refuse) {
     if (sink_.table.upsert(probe, value, *this) != InsertResult::full) {
       if (uncounted_ >= sink_.most_uncounted && sink_.count_keys(uncounted_)) full = true;
       return true;
@@ -135,7 +134,7 @@ class MapWriter : public WriterBase {
     full = true;
     if (may_refuse) return false;
     int64_t const at = take_number(&sink_.counters->taken);
-    if (at < sink_.overflow_size) sink_.overflow[at] = Record::of(key, value);
+    if (at < sink_.overflow_size) sink_.overflow[at] = Record::of(probe.key(), value);
     return true;
   }
 

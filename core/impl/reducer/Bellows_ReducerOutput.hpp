@@ -18,6 +18,13 @@ bool references_scalar(Reducer const& /*reducer*/, long /*fallback*/) {
   return true;
 }
 
+template <class Reducer>
+struct ResetPartials {
+  ReducerSink<Reducer> sink;
+
+  KOKKOS_FUNCTION void operator()(int64_t k) const { sink.partials[k] = {sink.identity(), 0}; }
+};
+
 template <class Exec, class Reducer>
 class ReducerOutput : public OutputBase<Exec> {
   using Value = typename Reducer::value_type;
@@ -59,7 +66,10 @@ class ReducerOutput : public OutputBase<Exec> {
   }
 
   Sink const& sink(OutputCounters* counters, bool rerun) {
-    if (!staged_) clear_words<Space>(exec_, workspace_.data(), words_for(sink_.num_partials));
+    if (!staged_) {
+      for_each_index(exec_, "Bellows::partial results", sink_.num_partials,
+                     ResetPartials<Reducer>{sink_});
+    }
     sink_.counters = counters;
     sink_.rerun = rerun;
     delivered_ = !rerun;

@@ -14,13 +14,11 @@ inline constexpr bool has_final<Reducer, std::void_t<decltype(std::declval<Reduc
                                              std::declval<typename Reducer::value_type&>()))>> =
     true;
 
-// A team of a range has one to itself. The teams of a TeamPolicy share them, zeroed, under the
-// lock.
+// A team of a range has one to itself. The teams of a TeamPolicy share them under the lock.
 template <class Value>
 struct PartialResult {
   Value value;
   uint32_t lock;
-  bool present;
 };
 
 template <class Reducer>
@@ -63,10 +61,8 @@ struct ReducerSink : SinkBase {
                                 bool complete) const {
     if (rerun) return;
     Value value = is_total && warp.leads() ? *total : identity();
-    BELLOWS_IMPL_UNROLL
     for (int k = warp.lane; k < num_partials; k += warp.lanes) {
-      PartialResult<Value> const partial = partials[k];
-      if (partial.present) reducer.join(value, partial.value);
+      reducer.join(value, partials[k].value);
     }
     value = join_lanes(warp, value);
     if (!warp.leads()) return;
@@ -111,7 +107,7 @@ class ReducerWriter : public WriterBase {
     team.team_barrier();
     if (team.team_rank() != 0) return;
     for (int k = 1; k < team.team_size() / warp.lanes; ++k) sink_.reducer.join(value, of_warps_[k]);
-    sink_.partials[team.league_rank()] = {value, 0, true};
+    sink_.partials[team.league_rank()] = {value, 0};
   }
 
   // As in Kokkos, the vector lanes of a thread hold one value between them.
@@ -124,14 +120,7 @@ class ReducerWriter : public WriterBase {
     });
     if (peers.rank() != 0) return;
     PartialResult<Value>& partial = sink_.partials[worker_hint() % sink_.num_partials];
-    with_lock<Scope::device>(&partial.lock, 0, 1, [&] {
-      if (partial.present) {
-        sink_.reducer.join(partial.value, all);
-      } else {
-        partial.value = all;
-        partial.present = true;
-      }
-    });
+    with_lock<Scope::device>(&partial.lock, 0, 1, [&] { sink_.reducer.join(partial.value, all); });
   }
 
  private:

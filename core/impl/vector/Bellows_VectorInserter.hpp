@@ -18,7 +18,7 @@ class VectorInserter : NotCopyable {
 
   /// Appends, and returns the position that the value has after the call.
   KOKKOS_FORCEINLINE_FUNCTION int64_t operator()(T const& value) const {
-    tally_.delivered = ++tally_.emitted;
+    ++tally_.emitted;
     return writer_.sink.append(value, writer_.full);
   }
 
@@ -26,8 +26,7 @@ class VectorInserter : NotCopyable {
   KOKKOS_FUNCTION T& operator[](int64_t position) const {
     auto const& sink = writer_.sink;
     if (position < 0) abort_with("Bellows::AppendVector: a position is negative", position, 0);
-    if (position < sink.original_capacity) return sink.original[position];
-    return position < sink.capacity ? sink.data[position] : sink.beyond_capacity(position);
+    return position < sink.original_capacity ? sink.original[position] : sink.at(position);
   }
 
  private:

@@ -56,6 +56,11 @@ class VectorOutput : public OutputBase<Exec> {
     int64_t const step = int64_t{config.batch} * lanes;
     sink_.buffer_size = static_cast<int>(
         max(overrides().stage_values.value_or(buffer_values(config.stage_sharers)), step));
+    int const rows = sink_.buffer_size / lanes;
+    if (config.bound > 0 && config.bound <= rows / 2) {
+      sink_.columns_end = rows * lanes;
+      sink_.columns_limit = static_cast<int>(rows - config.bound + 1) * lanes;
+    }
     sink_.buffers = stage.add<T>(warps * sink_.buffer_size);
     sink_.counts = stage.add<int>(warps);
     // A warp's last step may flush one buffer and fill another.

@@ -22,7 +22,10 @@ struct VectorSink : ContainerSink {
   StageLayout::Array<T> buffers;
   StageLayout::Array<int> counts;
   int buffer_size = 0;
+  int columns_end = 0;    // in a buffer, or 0 if a column cannot hold two bounds
+  int columns_limit = 0;  // A column that ends before this has room for one more bound.
 
+  bool can_reserve() const { return columns_end > 0; }
   KOKKOS_FUNCTION int64_t room() const { return capacity - load_relaxed(&container->size); }
 
   // Only an item beyond its bound gets past the overflow. Its call throws, and one spare element
@@ -31,17 +34,23 @@ struct VectorSink : ContainerSink {
     return overflow[min(position - capacity, overflow_size)];
   }
 
+  KOKKOS_FUNCTION T& at(int64_t position) const {
+    return position < capacity ? data[position] : beyond_capacity(position);
+  }
+
   // Returns the value's position.
   KOKKOS_FORCEINLINE_FUNCTION int64_t append(T const& value, bool& full) const {
     int64_t const position = take_number(&container->size);
     if (position >= capacity) full = true;
-    (position < capacity ? data[position] : beyond_capacity(position)) = value;
+    at(position) = value;
     return position;
   }
 };
 
 // Values go to the warp's buffer, and when that is full, straight to the vector. A buffer costs one
-// atomic on the vector's size.
+// atomic on the vector's size. An item's first value waits in registers until the step ends, and
+// the later ones take their places by an atomic on chip. While the buffer is reserved, each lane
+// instead fills a column of its own, and the warp writes out row by row.
 template <class T>
 class VectorWriter : public WriterBase {
   using Sink = VectorSink<T, Impl::VectorWriter>;
@@ -50,6 +59,7 @@ class VectorWriter : public WriterBase {
   using Argument = Emitter<VectorWriter, T>;
   using Item = Held<T>;
   static constexpr bool gives_credit = false;
+  static constexpr bool reserves = true;
 
   KOKKOS_FUNCTION explicit VectorWriter(Sink const& sink) : sink_(sink) {}
 
@@ -69,16 +79,22 @@ class VectorWriter : public WriterBase {
 
   KOKKOS_FORCEINLINE_FUNCTION bool put(Item& item, int64_t position, bool may_refuse,
                                        T const& value) {
+    if (in_columns_) {
+      if (count_ < sink_.columns_end) {  // or else the item is beyond its bound
+        buffer_[count_] = value;
+        count_ += lanes_;
+      }
+      return true;
+    }
     if (lanes_ > 1 && position == 0) {
-      item = Item::of(value);
+      item.set(value);
       return true;
     }
     // Without the hints, GCC moves the store out of line.
-    if (BELLOWS_IMPL_LIKELY(lanes_ > 0 && !buffer_full_)) {
-      int const at = lanes_ > 1 ? count_ + take_number<Scope::team>(later_values_) : count_++;
-      has_later_values_ = true;
-      buffer_full_ = at >= sink_.buffer_size;
-      if (BELLOWS_IMPL_LIKELY(!buffer_full_)) {
+    if (BELLOWS_IMPL_LIKELY(lanes_ > 0 && later_ != Later::overran)) {
+      int const at = lanes_ > 1 ? count_ + fetch_add<Scope::team>(later_values_, 1) : count_++;
+      later_ = at < sink_.buffer_size ? Later::staged : Later::overran;
+      if (BELLOWS_IMPL_LIKELY(later_ == Later::staged)) {
         buffer_[at] = value;
         return true;
       }
@@ -92,6 +108,8 @@ class VectorWriter : public WriterBase {
   KOKKOS_FORCEINLINE_FUNCTION void end_step(Warp<Exec> const& warp, Item (&items)[N]) {
     if constexpr (Warp<Exec>::lanes == 1) {
       if (2 * count_ > sink_.buffer_size) flush(warp);
+    } else if (in_columns_) {
+      if (warp.any(count_ >= sink_.columns_limit)) flush_columns(warp);
     } else {
       int const later = collect_later_values(warp);
       typename Warp<Exec>::Mask ballots[N];
@@ -112,6 +130,20 @@ class VectorWriter : public WriterBase {
   }
 
   template <class Exec>
+  KOKKOS_FORCEINLINE_FUNCTION void reserve(Warp<Exec> const& warp) {
+    flush(warp);
+    in_columns_ = true;
+    count_ = warp.lane;
+  }
+
+  template <class Exec>
+  KOKKOS_FORCEINLINE_FUNCTION void release(Warp<Exec> const& warp) {
+    flush_columns(warp);
+    in_columns_ = false;
+    count_ = 0;
+  }
+
+  template <class Exec>
   KOKKOS_FORCEINLINE_FUNCTION void unstage(Member<Exec> const& /*team*/, Warp<Exec> const& warp) {
     flush(warp);
   }
@@ -120,8 +152,8 @@ class VectorWriter : public WriterBase {
   // Adds to the count the values of this step that were not their item's first.
   template <class Exec>
   KOKKOS_FORCEINLINE_FUNCTION int collect_later_values(Warp<Exec> const& warp) {
-    if (!warp.any(has_later_values_)) return 0;
-    has_later_values_ = false;
+    if (!warp.any(later_ != Later::none)) return 0;
+    later_ = Later::none;
     warp.sync();
     int const later = *later_values_;
     warp.sync();
@@ -136,11 +168,11 @@ class VectorWriter : public WriterBase {
     int const count = count_ < sink_.buffer_size ? count_ : sink_.buffer_size;
     if (count == 0) return;
     count_ = 0;
-    buffer_full_ = false;
+    later_ = Later::none;
     warp.sync();
     int64_t const first = warp.draw(&sink_.container->size, count);
     int const fitting = static_cast<int>(clamp(sink_.capacity - first, 0, count));
-    warp.copy_out(buffer_, fitting, sink_.data, min(first, sink_.capacity));
+    if (fitting > 0) warp.copy_out(buffer_, fitting, sink_.data, first);
     if (fitting < count) {
       full = true;
       BELLOWS_IMPL_NO_UNROLL
@@ -151,13 +183,55 @@ class VectorWriter : public WriterBase {
     warp.sync();
   }
 
+  template <class Exec>
+  KOKKOS_FORCEINLINE_FUNCTION void flush_columns(Warp<Exec> const& warp) {
+    int const rows = static_cast<int>(static_cast<uint32_t>(count_) / warp.lanes);
+    count_ = warp.lane;
+    int const count = warp.sum(rows);
+    if (count == 0) return;
+    int64_t const first = warp.draw(&sink_.container->size, count);
+    if (first + count <= sink_.capacity) {
+      T* const to = sink_.data + first;
+      constexpr int together = clamp(column_copy_bytes / bytes_of<T>, 1, 4);
+      copy_rows<together>(warp, rows, count, [&](uint32_t k) -> T& { return to[k]; });
+    } else {
+      full = true;
+      copy_rows<1>(warp, rows, count, [&](uint32_t k) -> T& { return sink_.at(first + k); });
+    }
+    warp.sync();
+  }
+
+  // Copies the columns' `count` values to place(0), place(1), ..., N rows at a time.
+  template <int N, class Exec, class Place>
+  KOKKOS_FORCEINLINE_FUNCTION void copy_rows(Warp<Exec> const& warp, int rows, int count,
+                                             Place const& place) const {
+    T const* from = buffer_ + warp.lane;
+    BELLOWS_IMPL_NO_UNROLL
+    for (int done = 0; done < count; rows -= N, from += N * warp.lanes) {
+      Item values[N] = {};
+      BELLOWS_IMPL_UNROLL
+      for (int r = 0; r < N; ++r) {
+        if (r < rows) values[r].set(from[r * warp.lanes]);
+      }
+      BELLOWS_IMPL_UNROLL
+      for (int r = 0; r < N; ++r) {
+        auto const row = warp.ballot(r < rows);
+        T& to = place(done + warp.count_before(row));
+        if (r < rows) to = values[r].get();
+        done += warp.count(row);
+      }
+    }
+  }
+
   Sink const& sink_;
   T* buffer_ = nullptr;
   int* later_values_ = nullptr;  // that asked for a place in the buffer during this step
-  int count_ = 0;  // in the buffer at the last step's end, or now if there is one lane
+  // The values in the buffer at the last step's end, or now if there is one lane. In columns, it is
+  // instead the place of this lane's next value.
+  int count_ = 0;
   int lanes_ = 0;  // that share the buffer; none under a TeamPolicy
-  bool buffer_full_ = false;
-  bool has_later_values_ = false;
+  bool in_columns_ = false;
+  enum class Later { none, staged, overran } later_ = Later::none;  // of this lane in this step
 };
 
 }  // namespace Bellows::Impl
