@@ -338,6 +338,46 @@ TYPED_TEST(Emit, SurvivesItemsThatFarExceedTheirBound) {
   });
 }
 
+// On a GPU, a warp whose items emit several values goes on with a column for each lane. A buffer of
+// 8-byte values has columns for bounds up to 8.
+TEST(EmitSeveral, FillsColumnsEvenlyOrInOneLane) {
+  ScopedOverrides const overrides;
+  overrides->teams = 1;
+  for (int const bound : {2, 8, 9}) {
+    for (int const period : {1, 64}) {
+      Job job(std::vector<int>(6001));
+      job.bound = bound;
+      for (int64_t i = 0; i < length(job.counts); i += period) {
+        job.counts[i] = period > 1 ? bound : static_cast<int>(scramble_below(i, bound + 1));
+      }
+      Checked<Vector> subject;
+      EXPECT_TRUE(subject.emits(job));
+      subject.clear();
+      EXPECT_TRUE(subject.emits(job));
+    }
+  }
+}
+
+TEST(EmitSeveral, NamesALateItemThatOverrunsItsColumn) {
+  ScopedOverrides const overrides;
+  overrides->teams = 1;
+  Checked<Vector> subject(20000);
+  Job job(std::vector<int>(6000, 2));
+  job.bound = 3;
+  job.counts[5555] = 500;
+  EXPECT_TRUE(throws_error([&] { subject.run(job); }, {"item 5555", "500 values", "at_most(3)"}));
+  EXPECT_TRUE(subject.recovers(job));
+}
+
+TYPED_TEST(Emit, OneValueBreaksABoundOfZero) {
+  Checked<TypeParam> subject(10);
+  Job job(std::vector<int>(3000));
+  job.bound = 0;
+  job.counts[1234] = 1;
+  EXPECT_TRUE(throws_error([&] { subject.run(job); }, {"item 1234", "at_most(0)"}));
+  EXPECT_TRUE(subject.recovers(job));
+}
+
 // Items too long for the buffers of two teams to take in, so that some must be refused.
 Job job_that_reruns(Policy policy) {
   return Job(std::vector<int>(sized(12, 3), 20000), Contract::repeatable, policy);

@@ -60,7 +60,7 @@ struct ControlBlock {
     BELLOWS_IMPL_UNROLL
     for (int turn = 0; turn < turns; ++turn) {
       int const k = turn * warp.lanes + warp.lane;
-      values[turn] = k < size ? load_relaxed(words + k) : 0;
+      values[turn] = k < size ? words[k] : 0;
     }
     BELLOWS_IMPL_UNROLL
     for (int turn = 0; turn < turns; ++turn) {
