@@ -273,6 +273,8 @@ TEST(Outputs, WithEnoughCapacityTakeOneLaunchOneWaitAndNoAllocation) {
 }
 
 TEST(Outputs, ARangeWithRoomLaunchesNothingButTheFunctor) {
+  ScopedOverrides const overrides;
+  overrides->on_chip_bytes.reset();  // A spill takes a launch of its own.
   MixJob const job(Shape::batched, 400, 4);
   Mix mix(10000);
   mix.run(job);

@@ -189,6 +189,8 @@ TEST(TotalsInAccumulators, MaxSkipsNaNsAndOrdersZeros) {
 }
 
 TEST(TotalsInAccumulators, TakeOneLaunchAndNoWaitOrAllocation) {
+  ScopedOverrides const overrides;
+  overrides->on_chip_bytes.reset();  // A spill takes a launch of its own.
   Accumulators const all(3);
   for (bool const in_teams : {false, true}) {
     auto const step = [&] { all.add(std::vector<Update>(500, {1, 1, 1, 1}), in_teams); };
