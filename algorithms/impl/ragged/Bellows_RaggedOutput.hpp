@@ -66,9 +66,10 @@ class RaggedOutput : public OutputBase<Exec> {
     int64_t const needed = pages_ + pages_for(report.missing) + estimate.refused;
     if (needed <= sink_.soft_limit || !estimate.more) return;
     Cache::instance().forget(memory_.data());  // No later call wants a pool this small.
-    Demand demand(sink_.soft_limit, needed);
-    demand.expected = std::min(estimate.extrapolate(0, needed),
-                               static_cast<double>(needed + (max_pool_growth - 1) * pages_));
+    Demand demand(sink_.soft_limit, needed, max_pool_growth);
+    demand.expected = estimate.extrapolate(0, needed);
+    demand.reach =
+        static_cast<double>(needed) + (max_pool_growth - 1) * static_cast<double>(pages_);
     grow_to_meet(demand, [&](int64_t pages) { resize_pool(pages + unused_); });
   }
 

@@ -11,7 +11,7 @@ namespace Bellows::Impl {
 inline constexpr double min_growth = 1.5;
 inline constexpr double max_growth = 7;
 // A ragged array's entries come on top of its pool, which may therefore overshoot less.
-inline constexpr int64_t max_pool_growth = 3;
+inline constexpr double max_pool_growth = 3;
 // A prediction that falls short costs a whole further growth.
 inline constexpr double growth_margin = 1.1;
 // How many keys are to come is harder to predict than how many values.

@@ -10,15 +10,17 @@
 namespace Bellows::Impl {
 
 struct Demand {
-  Demand(int64_t present_capacity, int64_t needed_now)
+  Demand(int64_t present_capacity, int64_t needed_now, double largest_factor = max_growth)
       : capacity(present_capacity),
         needed(needed_now),
-        reach(max_growth * static_cast<double>(needed_now)) {}
+        reach(largest_factor * static_cast<double>(needed_now)),
+        most_factor(largest_factor) {}
 
   int64_t capacity;
   int64_t needed;
   double expected = 0;         // in the end, with a margin
   double reach;                // the most that one growth may stake on that
+  double most_factor;          // the same, as a factor, for the growths that follow
   double factor = min_growth;  // the least that the capacity should grow by
 };
 
@@ -39,9 +41,10 @@ template <class Resize>
 void grow_to_meet(Demand const& demand, Resize const& resize) {
   // A goal beyond reach takes a further growth, which holds both blocks at once. So the block
   // before the last is kept as small as it can be.
-  double const goal = demand.expected <= demand.reach
-                          ? demand.expected
-                          : std::min(demand.reach, stepping_margin * demand.expected / max_growth);
+  double const goal =
+      demand.expected <= demand.reach
+          ? demand.expected
+          : std::min(demand.reach, stepping_margin * demand.expected / demand.most_factor);
   auto const wanted = static_cast<int64_t>(goal);
   auto const step = static_cast<int64_t>(demand.factor * static_cast<double>(demand.capacity));
   if (wanted > max(step, demand.needed) && try_resize(wanted, resize)) return;

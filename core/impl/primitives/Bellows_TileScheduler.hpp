@@ -100,7 +100,7 @@ class TileScheduler {
   // False if the team's queue is empty or closed. A closed one still sets the cursor.
   KOKKOS_FUNCTION bool draw(Member<Exec> const& team, Warp<Exec> const& warp,
                             Cursor& cursor) const {
-    if (dealt_ == order_.count()) return false;
+    if (all_dealt()) return false;
     int const queue = team.league_rank() & (queues_ - 1);
     int64_t const word = warp.draw(counter(queue), 1);
     int64_t const row = earlier_.from[queue] + (word & ~closed);
@@ -112,6 +112,7 @@ class TileScheduler {
   }
 
   KOKKOS_FUNCTION void close(Warp<Exec> const& warp) const {
+    if (all_dealt()) return;
     BELLOWS_IMPL_NO_UNROLL
     for (int queue = warp.lane; queue < queues_; queue += warp.lanes) {
       set_bits(counter(queue), int64_t{closed});
@@ -120,6 +121,7 @@ class TileScheduler {
 
   // Once no warp draws any more: records this round's draws, and resets the counters.
   KOKKOS_FUNCTION void collect(Warp<Exec> const& warp, Draws& draws) const {
+    if (all_dealt()) return;
     BELLOWS_IMPL_NO_UNROLL
     for (int queue = warp.lane; queue < queues_; queue += warp.lanes) {
       draws.from[queue] = load_relaxed(counter(queue)) & ~closed;
@@ -129,6 +131,7 @@ class TileScheduler {
 
   Draws total(Draws const& collected) const {
     Draws draws = earlier_;
+    if (all_dealt()) return draws;
     for (int queue = 0; queue < queues_; ++queue) draws.from[queue] += collected.from[queue];
     return draws;
   }
@@ -142,6 +145,9 @@ class TileScheduler {
   }
 
  private:
+  // Then the queues are not used, which spares a small launch a read of its counters.
+  KOKKOS_FUNCTION bool all_dealt() const { return dealt_ == order_.count(); }
+
   KOKKOS_FUNCTION int64_t* counter(int queue) const {
     return counters_ + queue * OutputTuning<Exec>::queue_pitch;
   }
