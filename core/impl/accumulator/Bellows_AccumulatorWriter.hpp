@@ -129,7 +129,7 @@ class AccumulatorWriter : public WriterBase {
       for (int b = 0; b < N; ++b) {
         if (items[b].present) add_on_stage(items[b].get());
       }
-    } else if (warp.any(any_present(items))) {
+    } else {
       drain(warp, items, [&](Update const& update) { add_directly(update); });
     }
   }
@@ -157,14 +157,6 @@ class AccumulatorWriter : public WriterBase {
   }
 
  private:
-  template <int N>
-  KOKKOS_FORCEINLINE_FUNCTION static bool any_present(Item const (&items)[N]) {
-    bool any = false;
-    BELLOWS_IMPL_UNROLL
-    for (int b = 0; b < N; ++b) any |= items[b].present;
-    return any;
-  }
-
   KOKKOS_FUNCTION bool uses_stage() const {
     return Bin::exists && staged_ && sink_.copies > 0 && !sink_.rerun;
   }

@@ -57,17 +57,22 @@ struct Held {
   KOKKOS_FUNCTION Record get() const { return from_bytes<Record>(decltype(words){words}); }
 };
 
-// Calls f(record) for each of a step's held values. They shift through one place, so that they stay
-// in registers with one copy of the code.
+// Calls f(record) for each of a step's held values, in as many turns as the lane with the most has.
+// Each is picked into one place, so that they stay in registers with one copy of the code.
 template <class Exec, class Record, int N, class F>
-KOKKOS_FORCEINLINE_FUNCTION void drain(Warp<Exec> const& warp, Held<Record> (&items)[N],
+KOKKOS_FORCEINLINE_FUNCTION void drain(Warp<Exec> const& warp, Held<Record> const (&items)[N],
                                        F const& f) {
+  uint32_t left = 0;
+  BELLOWS_IMPL_UNROLL
+  for (int b = 0; b < N; ++b) left |= uint32_t{items[b].present} << b;
   BELLOWS_IMPL_NO_UNROLL
-  for (int left = N; left > 0; --left) {
-    if (items[0].present) f(items[0].get());
-    warp.sync();
+  for (; warp.any(left != 0); left &= left - 1) {
+    Held<Record> next = items[N - 1];
     BELLOWS_IMPL_UNROLL
-    for (int b = 1; b < N; ++b) items[b - 1] = items[b];
+    for (int b = N - 2; b >= 0; --b) {
+      if ((left >> b & 1) != 0) next = items[b];
+    }
+    if (left != 0) f(next.get());
   }
 }
 

@@ -132,18 +132,29 @@ struct Table {
         return InsertResult::full;
     }
     // Out of the loop, so that the lanes of a warp update together.
-    if (found == Found::match || !Bucket::claim_stores_value) {
-      int const carry = buckets[at].template combine<S>(value);
-      if (Bucket::has_carries && carry != 0) {
-        uint64_t const fingerprint =
-            mix(mix(Bucket::hash_of(probe.tag)) + (at == size ? 1 : 2)) | 1;
-        fetch_add(carries, static_cast<uint64_t>(int64_t{carry}) * fingerprint);
-      }
-    }
+    if (found == Found::match || !Bucket::claim_stores_value) combine(at, probe, value);
     return found == Found::match ? InsertResult::present : InsertResult::inserted;
   }
 
+  // Combines if the key is in the first bucket that it would try. This has no loop.
+  KOKKOS_FORCEINLINE_FUNCTION bool update_at_home(Probe<Bucket> const& probe,
+                                                  typename Bucket::Value const& value) const {
+    Index const at = home(probe);
+    if (buckets[at].template glance<S>(probe.tag) != Found::match) return false;
+    combine(at, probe, value);
+    return true;
+  }
+
  private:
+  KOKKOS_FORCEINLINE_FUNCTION void combine(Index at, Probe<Bucket> const& probe,
+                                           typename Bucket::Value const& value) const {
+    int const carry = buckets[at].template combine<S>(value);
+    if (Bucket::has_carries && carry != 0) {
+      uint64_t const fingerprint = mix(mix(Bucket::hash_of(probe.tag)) + (at == size ? 1 : 2)) | 1;
+      fetch_add(carries, static_cast<uint64_t>(int64_t{carry}) * fingerprint);
+    }
+  }
+
   template <class Gate>
   KOKKOS_FORCEINLINE_FUNCTION static bool try_claim(Bucket& bucket, Probe<Bucket> const& probe,
                                                     typename Bucket::Value const& value, Gate& gate,

@@ -85,6 +85,15 @@ class MapWriter : public WriterBase {
 
   template <class Exec, int N>
   KOKKOS_FORCEINLINE_FUNCTION void end_step(Warp<Exec> const& warp, Item (&items)[N]) {
+    // Hot keys mostly end here, so that a warp searches less often than once for each item.
+    if constexpr (N > 1) {
+      BELLOWS_IMPL_UNROLL
+      for (int b = 0; b < N; ++b) {
+        if (!items[b].present) continue;
+        Record const record = items[b].get();
+        items[b].present = !own_.update_at_home({record.key, sink_.seed}, record.get());
+      }
+    }
     drain(warp, items, [&](Record const& record) { upsert(record.key, record.get(), false); });
   }
 
