@@ -94,7 +94,10 @@ struct Accumulators {
         least(on, "least", bins) {}
 
   void add(std::vector<Update> const& updates, bool in_teams) const {
-    Tallies const f{to_device(updates, exec)};
+    launch({to_device(updates, exec)}, in_teams);
+  }
+
+  void launch(Tallies const& f, bool in_teams) const {
     auto const emit = [&](auto const& policy) {
       Bellows::parallel_emit("tallies", policy, into(wide), into(narrow), into(greatest),
                              into(least), f);
@@ -192,8 +195,9 @@ TEST(TotalsInAccumulators, TakeOneLaunchAndNoWaitOrAllocation) {
   ScopedOverrides const overrides;
   overrides->on_chip_bytes.reset();  // A spill takes a launch of its own.
   Accumulators const all(3);
+  Tallies const tallies{to_device(std::vector<Update>(500, {1, 1, 1, 1}))};
   for (bool const in_teams : {false, true}) {
-    auto const step = [&] { all.add(std::vector<Update>(500, {1, 1, 1, 1}), in_teams); };
+    auto const step = [&] { all.launch(tallies, in_teams); };
     EXPECT_TRUE(allocates_nothing_once_warm(step));
     if (has_instances) {
       EXPECT_TRUE(waits(0, step));
