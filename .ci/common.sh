@@ -26,17 +26,16 @@ fresh_dir() {
   echo "$work_dir/$1"
 }
 
-# in_unstable COMMAND...: runs it in the Debian unstable root, which sees the checkout as /source
-# and the input files as /data. The mounts are private, so they end with the command.
+# in_unstable COMMAND...: runs it in the Debian unstable root, which sees the checkout as /source.
+# The mounts are private, so they end with the command.
 in_unstable() {
   # shellcheck disable=SC2016
   unshare --mount sh -ec '
-    root=$1 source=$2 data=$3
-    shift 3
-    mkdir -p "$root/source" "$root/data"
+    root=$1 source=$2
+    shift 2
+    mkdir -p "$root/source"
     mount -t proc proc "$root/proc"
     mount --bind -o ro "$source" "$root/source"
-    if [ -n "$data" ]; then mount --bind -o ro "$data" "$root/data"; fi
     exec chroot "$root" env -i PATH=/usr/sbin:/usr/bin "$@"
-  ' sh "$unstable_root" "$source_dir" "$data_dir" "$@"
+  ' sh "$unstable_root" "$source_dir" "$@"
 }
