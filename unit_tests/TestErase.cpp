@@ -1,6 +1,7 @@
 // Taking things out of a vector or a map: erase_if and resize.
 #include <Bellows_AppendVector.hpp>
 
+#include "CountedKey.hpp"
 #include "MapSums.hpp"
 #include "Observe.hpp"
 
@@ -233,20 +234,6 @@ TEST(EraseFromAMap, ASlidingWindowOfKeysStopsGrowing) {
   expected.back() = 7;
   EXPECT_TRUE(same(values_by_key(map), expected));
 }
-
-// Counts how often the map compares a key.
-struct Counted {
-  int64_t id;
-  int64_t* comparisons;
-};
-
-struct CountedTraits {
-  static KOKKOS_FUNCTION std::uint64_t hash(Counted const& key) { return key.id; }
-  static KOKKOS_FUNCTION bool equal(Counted const& a, Counted const& b) {
-    Kokkos::atomic_add(a.comparisons, int64_t{1});
-    return a.id == b.id;
-  }
-};
 
 using CountedSet = Bellows::AccumulateMap<Counted, void, Bellows::Op::Sum, Space, CountedTraits>;
 

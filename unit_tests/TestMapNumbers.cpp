@@ -3,6 +3,7 @@
 #include <cstring>
 #include <limits>
 
+#include "CountedKey.hpp"
 #include "MapKinds.hpp"
 
 namespace BellowsTest::MapNumbersTests {
@@ -61,20 +62,6 @@ TEST(MapNumbers, ArraysOfFloatsCompareAsFloats) {
   EXPECT_TRUE(Traits::less(c, b));
   EXPECT_FALSE(Traits::less(a, b) || Traits::less(b, a));
 }
-
-// A key that is its own hash, and counts how often the map compares it.
-struct Counted {
-  int64_t id;
-  int64_t* comparisons;
-};
-
-struct CountedTraits {
-  static KOKKOS_FUNCTION std::uint64_t hash(Counted const& key) { return key.id; }
-  static KOKKOS_FUNCTION bool equal(Counted const& a, Counted const& b) {
-    Kokkos::atomic_add(a.comparisons, int64_t{1});
-    return a.id == b.id;
-  }
-};
 
 int64_t comparisons_to_fill_and_find(int64_t n, int64_t step) {
   auto const comparisons = filled<int64_t>(1, 0);
