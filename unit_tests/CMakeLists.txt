@@ -72,9 +72,11 @@ foreach(backend IN LISTS bellows_test_backends)
   string(TOLOWER ${backend} prefix)
   bellows_add_unit_tests(${prefix} ${backend})
   add_test(NAME ${prefix}.AllScratchSpilled
-           COMMAND bellows_test_${prefix} --on-chip-bytes=0 --quick)
+           COMMAND bellows_test_${prefix} --on-chip-bytes=0 --quick --seed=4)
 endforeach()
 
+# Each program has a seed of its own, and so another sample of the cases.
+set(seed 0)
 foreach(lanes IN LISTS Bellows_TEST_EMULATED_LANES)
   if(NOT lanes MATCHES "^(1|32|64)$")
     message(FATAL_ERROR "Bellows_TEST_EMULATED_LANES names ${lanes}, but may name 1, 32 and 64")
@@ -84,7 +86,8 @@ foreach(lanes IN LISTS Bellows_TEST_EMULATED_LANES)
                         "${Kokkos_VERSION} with: ${Kokkos_DEVICES}")
   endif()
   find_package(Boost 1.74 CONFIG REQUIRED COMPONENTS context)
-  bellows_add_unit_tests(emulated${lanes} EmulatedGpu --quick)
+  math(EXPR seed "${seed} + 1")
+  bellows_add_unit_tests(emulated${lanes} EmulatedGpu --quick --seed=${seed})
   set(program bellows_test_emulated${lanes})
   target_sources(${program} PRIVATE support/emulator/Spaces.cpp support/emulator/TeamPolicy.cpp
                                     support/emulator/Scheduler.cpp)

@@ -72,7 +72,7 @@ TEST(AccumulateMap, CountsEachKeyFromCapacityZero) {
 TEST(AccumulateMap, CombinesHotAndDistinctKeys) {
   for_each_tuning([] {
     for (Contract const contract : both_contracts) {
-      for (int64_t const num_keys : {1, 2, 256, 3000, 100000}) {
+      for (int64_t const num_keys : sample({1, 2, 256, 3000, 100000})) {
         Job job(random_ints(sized(30000, 3000), 4, num_keys), contract);
         job.num_keys = num_keys;
         Checked<Map> subject;
@@ -210,7 +210,7 @@ TEST(AccumulateMap, ReservesNoKey) {
 
 TEST(AccumulateMap, IndexOfIsThePositionInEitherExtract) {
   for_each_tuning([] {
-    for (int64_t const n : boundary_sizes()) {
+    for (int64_t const n : sample(boundary_sizes())) {
       SCOPED_TRACE(std::to_string(n) + " keys");
       Numbers const keys = sequence(n, n * 500, -1001);
       Map map = map_of(keys);
@@ -263,15 +263,16 @@ TEST(AccumulateMap, ARefKeepsItsTable) {
 }
 
 TEST(AccumulateMap, ExtractSurvivesAllocationFailure) {
-  Numbers const keys = sequence(3000, 0, 7);
+  int64_t const n = sized(3000, 1000);
+  Numbers const keys = sequence(n, 0, 7);
   for_each_allocation_failure([&](Attempt const& attempt) {
     Map map = map_of(keys);
     attempt([&] {
       map.extract(Exec());
       map.extract(Exec(), Bellows::sorted);
     });
-    EXPECT_TRUE(holds(map.extract(Exec(), Bellows::sorted).values, sequence(3000)));
-    EXPECT_TRUE(same(index_of(map.ref(), keys), sequence(3000)));
+    EXPECT_TRUE(holds(map.extract(Exec(), Bellows::sorted).values, sequence(n)));
+    EXPECT_TRUE(same(index_of(map.ref(), keys), sequence(n)));
   });
 }
 

@@ -120,7 +120,7 @@ TYPED_TEST_SUITE(AccumulatorOf, Kinds, );
 
 TYPED_TEST(AccumulatorOf, MatchesASerialLoopInDivergentCode) {
   for (int64_t const num_bins : {1, 2, 33, 1000, 100000}) {
-    for (int64_t const n : {int64_t{1}, int64_t{33}, sized(50001, 2001)}) {
+    for (int64_t const n : sample({int64_t{1}, int64_t{33}, sized(50001, 2001)}, 2)) {
       ASSERT_TRUE(matches_serial_loop<TypeParam>(n, num_bins, n + num_bins));
     }
   }
@@ -240,7 +240,7 @@ TEST(Accumulator, TakesUpdatesFromTwoInstancesAtOnce) {
     combine(rounds, 1, {1}, {}, exec);
     exec.fence();
   });
-  EXPECT_GE(rounds.value(Exec()), 2 * options().rounds);
+  EXPECT_GE(rounds.value(Exec()), 2 * options().rounds());
   EXPECT_EQ(total.value(Exec()), rounds.value(Exec()) * n);
 }
 

@@ -68,7 +68,7 @@ TEST(Argwhere, ListsAMatrixInRowMajorOrderForBothLayouts) {
   if (!options().quick)
     shapes.insert(shapes.end(), {{257, 255}, {130, 1025}, {1024, 96}, {2049, 64}});
   for_each_tuning([&] {
-    for (auto const [rows, columns] : shapes) {
+    for (auto const [rows, columns] : sample(shapes, 2)) {
       ASSERT_TRUE(finds_the_sixteens(random_array<int**, LayoutRight>(rows, columns), 2));
       ASSERT_TRUE(finds_the_sixteens(random_array<int**, LayoutLeft>(rows, columns), 2));
     }

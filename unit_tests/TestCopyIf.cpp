@@ -102,14 +102,14 @@ void expect_compaction(Mask mask, int64_t size, int64_t most, Exec const& exec =
 TYPED_TEST(CopyIfOf, CompactionTakesItsCountFromTheDevice) {
   for_each_mask([](Mask const& mask) {
     int64_t const size = length(mask);
-    expect_compaction<TypeParam>(mask, size, size + 9000);
+    expect_compaction<TypeParam>(mask, size, size + sized(9000, 3000));
     expect_compaction<TypeParam>(mask, size + 5, size);
   });
 }
 
 TEST(CopyIf, CompactionWithACountOnTheDeviceIsRightUnderContention) {
   contend([](Exec const& exec, int64_t seed) {
-    int64_t const most = sized(60000, 20000);
+    int64_t const most = sized(60000, 10000);
     Mask const mask = random_mask(scramble_below(seed, most),
                                   static_cast<int>(scramble_below(~seed, 1000)), seed);
     expect_compaction<int>(mask, length(mask), most, exec);

@@ -19,9 +19,10 @@ int64_t total(Job const& job) {
   return std::accumulate(job.counts.begin(), job.counts.end(), int64_t{0});
 }
 
-void for_each_way(std::function<void(Contract, Policy)> const& test) {
+// Under --quick, one way in `one_in`.
+void for_each_way(int one_in, std::function<void(Contract, Policy)> const& test) {
   for (Contract const contract : both_contracts) {
-    for (Policy const policy : all_policies) test(contract, policy);
+    for (Policy const policy : sample(all_policies, one_in)) test(contract, policy);
   }
 }
 
@@ -58,7 +59,7 @@ TYPED_TEST(Emit, StartsEmptyAtCapacityZero) {
 TYPED_TEST(Emit, GrowsFromNothingAtEveryBoundary) {
   for_each_tuning([] {
     for (Contract const contract : both_contracts) {
-      for (int64_t const n : boundary_sizes()) {
+      for (int64_t const n : sample(boundary_sizes())) {
         ASSERT_TRUE(Checked<TypeParam>().emits(Job(random_ints(n, 3, n), contract)));
       }
     }
@@ -69,7 +70,7 @@ TYPED_TEST(Emit, HandlesEveryDensity) {
   int64_t const n = sized(20011, 2500);
   auto const draws = random_ints(n, 1000, 1);
   for (Contract const contract : both_contracts) {
-    for (int const per_thousand : {0, 1, 59, 500, 999, 1000}) {
+    for (int const per_thousand : sample({0, 1, 59, 500, 999, 1000}, 2)) {
       Job job(tabulate(n, [&](int64_t i) { return draws[i] < per_thousand ? 1 : 0; }), contract);
       job.bound = 1;
       EXPECT_TRUE(Checked<TypeParam>().emits(job)) << per_thousand << " per thousand";
@@ -79,7 +80,7 @@ TYPED_TEST(Emit, HandlesEveryDensity) {
 
 TYPED_TEST(Emit, TakesEveryPolicy) {
   for_each_tuning([] {
-    for_each_way([](Contract contract, Policy policy) {
+    for_each_way(4, [](Contract contract, Policy policy) {
       Checked<TypeParam> subject;
       for (int64_t const n : {int64_t{0}, int64_t{1}, sized(2220, 148)}) {
         Job job(random_ints(n, 9, n), contract, policy);
@@ -93,10 +94,10 @@ TYPED_TEST(Emit, TakesEveryPolicy) {
 TYPED_TEST(Emit, TakesTeamsOfEveryShape) {
   constexpr std::array<std::array<int, 2>, 7> shapes{
       {{0, 1}, {0, 8}, {1, 1}, {1, 32}, {3, 4}, {48, 1}, {128, 2}}};
-  for_each_way([&](Contract contract, Policy policy) {
+  for_each_way(1, [&](Contract contract, Policy policy) {
     Job job(random_ints(sized(100, 10), 600, 2), contract, policy);
     if (!job.uses_teams()) return;
-    for (auto const [team_size, lanes] : shapes) {
+    for (auto const [team_size, lanes] : sample(shapes)) {
       job.team_size = team_size;
       job.lanes = lanes;
       EXPECT_TRUE(Checked<TypeParam>().emits(job));
@@ -118,7 +119,7 @@ TYPED_TEST(Emit, AddsToWhatItHolds) {
   int64_t seed = 0;
   for_each_tuning([&] {
     Checked<TypeParam> subject;
-    for (int64_t call = 0; call < sized(10, 3); ++call, ++seed) {
+    for (int64_t call = 0; call < sized(10, 2); ++call, ++seed) {
       ASSERT_TRUE(subject.emits(random_job(seed, sized(6000, 800)))) << "seed " << seed;
     }
   });
@@ -128,7 +129,7 @@ TYPED_TEST(Emit, OverflowsByAnyAmount) {
   for_each_tuning([] {
     for (Contract const contract : both_contracts) {
       int64_t const capacity = Checked<TypeParam>(1000)->capacity();
-      for (int64_t const excess : {-1, 0, 1, 33, 5000}) {
+      for (int64_t const excess : sample({-1, 0, 1, 33, 5000})) {
         Job const job(std::vector<int>(capacity + excess, 1), contract);
         ASSERT_TRUE(Checked<TypeParam>(1000).emits(job)) << "excess " << excess;
       }
@@ -151,7 +152,7 @@ TYPED_TEST(Emit, GrowsManyTimesInOneCall) {
 
 TYPED_TEST(Emit, TakesOneItemFarLongerThanTheRest) {
   for_each_tuning([] {
-    for_each_way([](Contract contract, Policy policy) {
+    for_each_way(4, [](Contract contract, Policy policy) {
       Job job(random_ints(sized(300, 40), 3, 4), contract, policy);
       job.counts[17] = static_cast<int>(sized(10000, 2500));
       ASSERT_TRUE(Checked<TypeParam>().emits(job));
@@ -172,7 +173,7 @@ TYPED_TEST(Emit, TakesTheLargestBoundThatItemsReach) {
 }
 
 TYPED_TEST(Emit, WithEnoughCapacityRunsOnceAndAllocatesNothing) {
-  for_each_way([](Contract contract, Policy policy) {
+  for_each_way(2, [](Contract contract, Policy policy) {
     Job const job(random_ints(sized(3000, 200), 5, 6), contract, policy);
     Checked<TypeParam> subject(total(job));
     EXPECT_TRUE(allocates_nothing_once_warm([&] {
@@ -186,7 +187,7 @@ TYPED_TEST(Emit, WithEnoughCapacityRunsOnceAndAllocatesNothing) {
 
 TYPED_TEST(Emit, RebuildLoopAllocatesNothingAfterItsFirstStep) {
   for (Contract const contract : both_contracts) {
-    Job job(random_ints(sized(20000, 3000), 20, 7), contract);
+    Job job(random_ints(sized(20000, 600), 20, 7), contract);
     Checked<TypeParam> subject;
     subject.run(job);
     Observed const later_steps = observe([&] {
@@ -273,19 +274,19 @@ TYPED_TEST(Emit, PeakMemoryWhenAllOutputComesFirst) {
 
 TYPED_TEST(Emit, PeakMemoryWhenAllOutputComesLast) {
   int64_t const n = sized(1000000, 20000);
-  expect_promised_peak<TypeParam>(burst(n, n - 500, n, sized(400, 40)));
+  expect_promised_peak<TypeParam>(burst(n, n - 500, n, sized(400, 20)));
 }
 
 // A single GPU thread emits them all, which takes seconds at full size.
 TYPED_TEST(Emit, PeakMemoryWhenOneItemEmitsEverything) {
-  int64_t const values = sized(std::is_same_v<TypeParam, Vector> ? 10000000 : 200000, 50000);
+  int64_t const values = sized(std::is_same_v<TypeParam, Vector> ? 10000000 : 200000, 30000);
   expect_promised_peak<TypeParam>(burst(5000, 1234, 1235, values));
 }
 
 TYPED_TEST(Emit, OnlyRowsTakeMemoryForEachItem) {
   ScopedOverrides const overrides;
   overrides->teams = 2;
-  int64_t const n = sized(1000000, 50000);
+  int64_t const n = sized(1000000, 30000);
   int64_t const result_bytes = std::is_same_v<TypeParam, Ragged> ? 8 * n : 0;
   for (Contract const contract : both_contracts) {
     EXPECT_LE(peak_bytes<TypeParam>(Job(burst(n + 5000, 0, 10, 1), contract)),
@@ -310,13 +311,14 @@ TYPED_TEST(Emit, AHugeBoundStaysWithinTheOverflowBudget) {
 
 TYPED_TEST(Emit, NamesTheItemThatBreaksItsBound) {
   for (Policy const policy : all_policies) {
-    for (int64_t const capacity : {0, 10000}) {
+    for (int64_t const capacity : sample({0, 10000}, 2)) {
       Checked<TypeParam> subject(capacity);
       ASSERT_TRUE(subject.emits(Job({4, 0, 1})));
-      Job job(std::vector<int>(1009, 2), Contract::at_most, policy);  // prime: a box of one column
+      Job job(std::vector<int>(sized(1009, 211), 2), Contract::at_most,
+              policy);  // prime: a box of one column
       job.begin = job.uses_teams() ? 0 : 5000;
       job.bound = 2;
-      job.cheat = 777;
+      job.cheat = sized(777, 177);
       std::string const item = std::to_string(job.begin + job.cheat);
       EXPECT_TRUE(throws_error([&] { subject.run(job); }, {"job", item, "3", "2"})) << job;
       EXPECT_TRUE(subject.ran_between(0, 1)) << job;
@@ -328,9 +330,9 @@ TYPED_TEST(Emit, NamesTheItemThatBreaksItsBound) {
 
 TYPED_TEST(Emit, SurvivesItemsThatFarExceedTheirBound) {
   for_each_tuning([] {
-    for (int64_t const bound : {0, 1}) {
+    for (int64_t const bound : sample({0, 1}, 2)) {
       Checked<TypeParam> subject(10);
-      Job job(std::vector<int>(sized(5000, 300), 200));
+      Job job(std::vector<int>(sized(5000, 100), 200));
       job.bound = bound;
       EXPECT_TRUE(throws_error([&] { subject.run(job); }, {"job"}));
       EXPECT_TRUE(subject.recovers(job));
@@ -387,7 +389,7 @@ TYPED_TEST(Emit, ARefusedItemDeliversTheRestOnItsSecondRun) {
   ScopedOverrides const overrides;
   overrides->overflow_budget = 256;
   overrides->teams = 2;
-  for (Policy const policy : all_policies) {
+  for (Policy const policy : sample(all_policies, 2)) {
     Checked<TypeParam> subject(100);
     EXPECT_TRUE(subject.emits(job_that_reruns(policy)));
     EXPECT_FALSE(subject.ran_between(1, 1));
@@ -399,7 +401,7 @@ TYPED_TEST(Emit, ThrowsIfARerunChangesItsCount) {
   overrides->overflow_budget = 256;
   overrides->teams = 2;
   for (Policy const policy : {Policy::range, Policy::teams}) {
-    for (int const change : {-1, 1}) {
+    for (int const change : sample({-1, 1}, 2)) {
       Checked<TypeParam> subject;
       Job job = job_that_reruns(policy);
       job.rerun_change = change;
@@ -453,9 +455,10 @@ TYPED_TEST(Emit, SurvivesAllocationFailureWhileGrowing) {
   ScopedOverrides const overrides;
   overrides->tile_items = 1;
   overrides->overflow_budget = 256;
-  for_each_way([](Contract contract, Policy policy) {
+  for_each_way(1, [](Contract contract, Policy policy) {
     if (options().quick && policy != Policy::range) return;
-    Job const job(random_ints(policy == Policy::range ? 1500 : 150, 6, 13), contract, policy);
+    Job const job(random_ints(policy == Policy::range ? sized(1500, 600) : 150, 6, 13), contract,
+                  policy);
     SCOPED_TRACE(job);
     for_each_allocation_failure([&](Attempt const& attempt) {
       Checked<TypeParam> subject;
@@ -493,7 +496,7 @@ TYPED_TEST(Emit, AFailedConstructionLeaksNothing) {
 
 TYPED_TEST(Emit, GrowsByLessWhenMemoryIsShort) {
   Checked<TypeParam> subject;
-  Job const first(std::vector<int>(20000, 1));
+  Job const first(std::vector<int>(sized(20000, 10000), 1));
   subject.run(first);
   subject->shrink_to_fit(Exec());
   Job const job(std::vector<int>(subject->capacity() - subject.size() + 10, 1));
@@ -511,12 +514,12 @@ TYPED_TEST(Emit, GrowsByLessWhenMemoryIsShort) {
 
 TYPED_TEST(Emit, StaysOnItsInstance) {
   BELLOWS_SKIP_WITHOUT_INSTANCES();
-  for_each_way([](Contract contract, Policy policy) {
+  for_each_way(2, [](Contract contract, Policy policy) {
     Job const job(random_ints(sized(3000, 200), 5, 14), contract, policy);
     EXPECT_TRUE(stays_on_its_instance("subject", [&](Exec const& exec) {
       Checked<TypeParam> subject(10, exec);
       EXPECT_TRUE(subject.emits(job));
-      subject->reserve(exec, 50000);
+      subject->reserve(exec, sized(50000, 5000));
       subject->shrink_to_fit(exec);
       subject.clear();
     })) << job;

@@ -90,7 +90,8 @@ void expect_vector_erases(std::vector<int> const& flags, Exec const& exec = {}) 
 
 TEST(EraseFromAVector, KeepsTheOrderAtEveryBoundary) {
   for_each_tuning([] {
-    for (int64_t const n : boundary_sizes()) expect_vector_erases<int64_t>(random_flags(n, 30, n));
+    for (int64_t const n : sample(boundary_sizes(), 2))
+      expect_vector_erases<int64_t>(random_flags(n, 30, n));
   });
 }
 

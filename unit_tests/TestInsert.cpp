@@ -69,7 +69,7 @@ class Both {
 
   testing::AssertionResult inserts(Job const& job) {
     Numbers expected = to_host(vector_.view(exec_), exec_);
-    Numbers const old_keys = keys_in(contents(exec_, *map_));
+    Numbers keys = keys_in(map_.expected());
     int64_t const n = length(job.counts);
     int64_t const first_item = map_.begin(job);
     Numbers starts{0};
@@ -90,7 +90,6 @@ class Both {
 
     auto const positions = to_host(f.positions, exec_);
     auto const was_new = to_host(f.was_new, exec_);
-    Numbers keys = old_keys;
     expected.resize(expected.size() + codes.size(), -1);
     for (int64_t k = 0; k < length(codes); ++k) {
       expected.at(positions[k]) = codes[k];
@@ -98,7 +97,7 @@ class Both {
     }
     auto result = holds(vector_.view(exec_), expected, exec_);
     if (result) result = map_.is_right();
-    if (result) result = same(in_order(keys), keys_in(contents(exec_, *map_))) << " of new keys";
+    if (result) result = same(in_order(keys), keys_in(map_.expected())) << " of new keys";
     return result << " (" << job << ")";
   }
 
@@ -135,7 +134,7 @@ TEST(Insert, EachItemLearnsItsPositionInAVectorFromZero) {
 
 TEST(Insert, PositionsAndEarlierElementsHoldThroughGrowth) {
   for_each_tuning([] {
-    for (Policy const policy : {Policy::range, Policy::teams}) {
+    for (Policy const policy : sample({Policy::range, Policy::teams}, 2)) {
       Both both;
       for (int64_t const values : {int64_t{0}, int64_t{100}, sized(30000, 2000), int64_t{500}}) {
         ASSERT_TRUE(both.inserts(job_of(policy, values, 0, values)));
@@ -150,7 +149,7 @@ TEST(Insert, OneCallLearnsThatAKeyIsNew) {
   overrides->teams = 2;
   for (Policy const policy : {Policy::range, Policy::teams}) {
     for (int64_t const capacity : {0, 100, 6000}) {
-      for (int64_t const num_keys : {int64_t{1}, int64_t{101}, 3 * capacity + 2}) {
+      for (int64_t const num_keys : sample({int64_t{1}, int64_t{101}, 3 * capacity + 2}, 2)) {
         Both both(capacity);
         ASSERT_TRUE(both.inserts(job_of(policy, 200, num_keys)));
         ASSERT_TRUE(both.inserts(job_of(policy, 500 + 2 * num_keys / 3, num_keys)));
@@ -174,7 +173,7 @@ TEST(Insert, AnswersRightUnderContention) {
     Both both(scramble_below(seed, 3) == 0 ? 0 : scramble_below(~seed, 2000), exec);
     for (int64_t const call : {2 * seed, 2 * seed + 1}) {
       Policy const policy = scramble_below(call, 3) == 0 ? Policy::teams : Policy::range;
-      Job job = job_of(policy, sized(5000, 1000), int64_t{1} << scramble_below(~call, 14), call);
+      Job job = job_of(policy, sized(5000, 600), int64_t{1} << scramble_below(~call, 14), call);
       job.lanes = 1 << seed % 4;
       EXPECT_TRUE(both.inserts(job));
     }
@@ -253,7 +252,8 @@ void insert_updates(Container& map, std::vector<Key> const& keys, std::vector<Va
 
 template <class Container>
 class InsertInto : public testing::Test {};
-TYPED_TEST_SUITE(InsertInto, SignedSumMaps, );
+using OneOfEachBucket = testing::Types<MapOf<int64_t, int64_t>, MapOf<TwelveBytes, int>>;
+TYPED_TEST_SUITE(InsertInto, OneOfEachBucket, );
 
 TYPED_TEST(InsertInto, ASumThrowsOnlyIfItEndsOutsideItsType) {
   SumLimits<TypeParam>(insert_updates, 0).check();
@@ -339,8 +339,9 @@ TEST(InsertThroughARef, AnswersRightUnderContention) {
     int64_t const num_keys = int64_t{1} << seed % 10;
     int64_t const capacity = scramble_below(seed, 2 * num_keys);
     expect_positions(capacity, num_keys, exec);
-    expect_results<Map>(capacity, num_keys, 2048 / num_keys, exec);
-    expect_results<Set>(capacity, num_keys, 2048 / num_keys, exec);
+    int64_t const times = sized(2048, 1024) / num_keys;
+    expect_results<Map>(capacity, num_keys, times, exec);
+    expect_results<Set>(capacity, num_keys, times, exec);
   });
 }
 

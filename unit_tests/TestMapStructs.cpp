@@ -71,7 +71,8 @@ TYPED_TEST(MapStructsOf, MatchesStdMap) { expect_hot_and_distinct_keys_to_match<
 
 TEST(MapStructs, WideKeysLoseNothingUnderContention) {
   contend([](Exec const& exec, int64_t seed) {
-    EXPECT_TRUE(matches_std_map<CacheLinesToCacheLines>(500, int64_t{1} << seed % 9, seed, exec));
+    EXPECT_TRUE(matches_std_map<CacheLinesToCacheLines>(sized(500, 300), int64_t{1} << seed % 9,
+                                                        seed, exec));
   });
 }
 

@@ -28,6 +28,9 @@ void upsert_updates(Container& map, std::vector<Key> const& keys, std::vector<Va
 
 template <class Container>
 class MapValuesOf : public testing::Test {};
+// A narrow key takes a lock-free bucket, and a wide one a bucket with a state word.
+using SignedSumMaps = testing::Types<MapOf<int, int>, MapOf<int64_t, int64_t>,
+                                     MapOf<TwelveBytes, int>, MapOf<TwelveBytes, int64_t>>;
 TYPED_TEST_SUITE(MapValuesOf, SignedSumMaps, );
 
 TYPED_TEST(MapValuesOf, AnEmittedSumThrowsOnlyIfItEndsOutsideItsType) {

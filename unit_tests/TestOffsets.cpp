@@ -20,7 +20,7 @@ TEST(Offsets, MatchRunningSumsAtEveryBoundary) {
   auto sizes = boundary_sizes();
   sizes.push_back(sized(1000003, 20011));
   for_each_tuning([&] {
-    for (int64_t const n : sizes) {
+    for (int64_t const n : sample(sizes, 2)) {
       SCOPED_TRACE(std::to_string(n) + " counts");
       auto const counts = random_ints(n, 17, n);
       auto const in = to_device(counts);
@@ -87,7 +87,7 @@ TEST(Offsets, RefillingNeitherAllocatesNorWaitsNorStrays) {
 }
 
 TEST(Offsets, SurviveAllocationFailure) {
-  auto const counts = random_ints(40000, 9, 2);
+  auto const counts = random_ints(sized(40000, 10000), 9, 2);
   for_each_allocation_failure([&](Attempt const& attempt) {
     auto const scan = [&] {
       EXPECT_TRUE(

@@ -128,7 +128,7 @@ TEST(Outputs, TotalsCountAnItemOnceThoughItRunsTwice) {
 
 TEST(Outputs, AllGrowFromZeroInTheSameRounds) {
   for_each_tuning([] {
-    for (Shape const shape : all_shapes) {
+    for (Shape const shape : sample(all_shapes)) {
       Mix mix;
       for (int64_t const n : {int64_t{1}, int64_t{33}, items_for(shape, sized(11100, 1480))}) {
         ASSERT_TRUE(mix.emits(MixJob(shape, n, 6, n)));
@@ -165,7 +165,7 @@ TEST(Outputs, TakeTeamsOfEveryShape) {
   constexpr std::array<std::array<int, 2>, 6> teams{
       {{0, 8}, {1, 1}, {1, 32}, {3, 4}, {48, 1}, {128, 2}}};
   for (Shape const shape : {Shape::rerunning_teams, Shape::inserting_teams}) {
-    for (auto const [team_size, lanes] : teams) {
+    for (auto const [team_size, lanes] : sample(teams, 2)) {
       MixJob job(shape, sized(60, 8), 400);
       job.team_size = team_size;
       job.lanes = lanes;
@@ -207,7 +207,8 @@ TEST(Outputs, ResumeFromAStopAnywhereInABatch) {
   overrides->teams = 1;
   overrides->stage_values = 8;
   for (Part const part : {vector_a, vector_b}) {
-    for (int64_t const at : {0, 1, 2, 3, 31, 32, 65, 97, 127, 128, 200, 255, 256, 1023}) {
+    for (int64_t const at :
+         sample({0, 1, 2, 3, 31, 32, 65, 97, 127, 128, 200, 255, 256, 1023}, 2)) {
       MixJob job(Shape::batched, 1024, 2, at);
       job.counts[part][at] = 3000;
       ASSERT_TRUE(Mix(1024).emits(job)) << "item " << at << " fills part " << part;
@@ -221,7 +222,7 @@ TEST(Outputs, TakeBoundsOfAnySize) {
   ScopedOverrides const overrides;
   overrides->overflow_budget = 1 << 20;
   for (Shape const shape : all_shapes) {
-    for (int64_t const bound : {32, 100, 300, 700, 2000, 10000, 100000}) {
+    for (int64_t const bound : sample({32, 100, 300, 700, 2000, 10000, 100000})) {
       MixJob job(shape, items_for(shape, sized(3000, 300)), 33, bound);
       job.bound = bound;
       for (auto& counts : job.counts) counts[7] = static_cast<int>(std::min<int64_t>(bound, 2000));
@@ -233,7 +234,7 @@ TEST(Outputs, TakeBoundsOfAnySize) {
 // Only items that reach their bounds show an overflow that is too small.
 TEST(Outputs, TakeItemsThatAllReachTheirBounds) {
   for_each_tuning([] {
-    for (Shape const shape : all_shapes) {
+    for (Shape const shape : sample(all_shapes)) {
       MixJob job(shape, items_for(shape, sized(5000, 600)), 1);
       for (auto& counts : job.counts) counts.assign(job.items(), job.uses_teams() ? 200 : 12);
       ASSERT_TRUE(Mix(1).emits(job));
@@ -244,8 +245,8 @@ TEST(Outputs, TakeItemsThatAllReachTheirBounds) {
 TEST(Outputs, LoseNothingUnderContention) {
   contend([](Exec const& exec, int64_t seed) {
     Mix mix(scramble_below(seed, 20), exec);
-    EXPECT_TRUE(mix.emits(random_job(seed, sized(4000, 1000))));
-    EXPECT_TRUE(mix.emits(random_job(3 * seed + 1, sized(4000, 1000))));
+    EXPECT_TRUE(mix.emits(random_job(seed, sized(4000, 600))));
+    EXPECT_TRUE(mix.emits(random_job(3 * seed + 1, sized(4000, 600))));
   });
 }
 
@@ -309,7 +310,7 @@ TEST(Outputs, AnErrorNamesTheOutputWhoseBoundBroke) {
         Case{Shape::rerunning_teams, ragged_rows, "output 4"},
         Case{Shape::inserting_teams, vector_a, "output 1"},
         Case{Shape::inserting_teams, map_a, "output 2"}}) {
-    for (int64_t const capacity : {0, 5000}) {
+    for (int64_t const capacity : sample({0, 5000}, 2)) {
       MixJob job(shape, 211, 4);
       job.counts[part].back() = 6;
       job.cheated = part;
@@ -326,7 +327,7 @@ TEST(Outputs, AnErrorNamesTheOutputWhoseBoundBroke) {
 
 TEST(Outputs, SurviveItemsThatFarExceedTheirBounds) {
   for_each_tuning([] {
-    for (Shape const shape : all_shapes) {
+    for (Shape const shape : sample(all_shapes)) {
       MixJob job(shape, items_for(shape, 200), 100);
       job.bound = 1;
       Mix mix(10);

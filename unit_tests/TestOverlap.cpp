@@ -85,7 +85,7 @@ void for_each_arrangement(std::function<void(Place, Place)> const& test) {
       {{0, 1}, {0, 1}}, {{0, 1}, {1, 1}}, {{0, 1}, {9000, 1}},  {{0, 1}, {0, 2}},
       {{5, 1}, {0, 3}}, {{0, 2}, {1, 2}}, {{0, 1}, {items, 1}}, {{0, 2}, {3, 1}}};
   for_each_tuning([&] {
-    for (auto const& [a, b] : pairs) {
+    for (auto const& [a, b] : sample(pairs)) {
       SCOPED_TRACE(testing::PrintToString(std::array{a.first, a.stride, b.first, b.stride}));
       test(a, b);
       test(b, a);

@@ -239,7 +239,7 @@ struct Hashes {
 template <class Hash>
 class ParallelLimits : public testing::Test {
  protected:
-  static constexpr int items = 3000;
+  int const items = static_cast<int>(sized(3000, 600));
 
   // With the slot on chip, and then spilled.
   template <class Policy>

@@ -315,7 +315,7 @@ TEST(Scratch, MemoryDoesNotFollowTheNumberOfItems) {
   ScopedOverrides const overrides;
   overrides->on_chip_bytes = 0;
   if (sized(1, 0) == 0) overrides->spill_budget = 100000;
-  int64_t const n = sized(1000000, 20000);
+  int64_t const n = sized(1000000, 8000);
   int64_t const peak = peak_bytes_of(Range(0, n), thread_slots(4));
   EXPECT_GT(peak, 0);
   EXPECT_EQ(peak_bytes_of(Range(0, 10 * n), thread_slots(4)), peak);

@@ -134,7 +134,7 @@ TEST(Temporary, EverLargerRequestsKeepOnlyTheHighWaterMark) {
 TEST(Temporary, AWarmLoopNeitherAllocatesNorWaitsNorStrays) {
   auto const step = [](Exec const& exec) {
     Ints const small(exec, "subject", Bellows::zeroed, 1);
-    Ints const large(exec, "subject", mebibyte);
+    Ints const large(exec, "subject", mebibyte / 16);
     fill(exec, large, 1);
   };
   EXPECT_TRUE(allocates_nothing_once_warm([&] { step(Exec()); }));
@@ -166,7 +166,7 @@ TEST(Temporary, ADroppedBlockIsSafeFromAnotherInstance) {
 TEST(Temporary, TheCacheStaysBoundedOverManyInstances) {
   BELLOWS_SKIP_WITHOUT_INSTANCES();
   Observed const observed = observe_cold([] {
-    for (int64_t k = 0; k < sized(1000, 100); ++k) {
+    for (int64_t k = 0; k < sized(1000, 50); ++k) {
       Exec const exec = new_instance();
       fill(exec, Ints(exec, "subject", mebibyte / 16), 1);
     }

@@ -102,7 +102,7 @@ int expect_rows(Ragged const& ragged, Policy policy, std::vector<int> const& cou
 
 TEST(ToRows, ItemsFillTheRowsThatTheyNameAndLeaveTheOthersEmpty) {
   for_each_tuning([] {
-    for (Policy const policy : policies) {
+    for (Policy const policy : sample(policies, 2)) {
       int64_t const n = policy == Policy::teams ? sized(500, 40) : sized(11100, 740);
       Ragged const ragged(Exec(), "subject");
       expect_rows(ragged, policy, random_ints(n, 9, 1), n);
@@ -125,7 +125,8 @@ TEST(ToRows, AnItemThatRunsAgainKeepsItsRow) {
   overrides->overflow_budget = 256;
   overrides->teams = 2;
   for (Policy const policy : {Policy::range, Policy::teams}) {
-    EXPECT_EQ(expect_rows(Ragged(Exec(), "subject"), policy, std::vector<int>(6, 20000), 9), 2);
+    EXPECT_EQ(
+        expect_rows(Ragged(Exec(), "subject"), policy, std::vector<int>(sized(6, 3), 20000), 9), 2);
   }
 }
 

@@ -145,7 +145,7 @@ void expect_bins(int64_t bins, int64_t n, bool in_teams, int64_t seed, Exec cons
 TEST(TotalsInAccumulators, TakeOneFewAndManyBins) {
   for (bool const in_teams : {false, true}) {
     for (int64_t const bins : {1, 2, 7, 100, 600, 20000}) {
-      for (int64_t const n : {int64_t{0}, int64_t{5}, sized(100000, 2000)}) {
+      for (int64_t const n : sample({int64_t{0}, int64_t{5}, sized(100000, 2000)}, 2)) {
         expect_bins(bins, n, in_teams, bins);
       }
     }
@@ -349,7 +349,7 @@ class Reducers {
 TEST(TotalsInReducers, AreJoinedAcrossRoundsAndOverwriteTheirResults) {
   for_each_tuning([] {
     for (int64_t const n : {int64_t{0}, int64_t{1}, int64_t{33}, sized(50000, 2000)}) {
-      for (bool const in_teams : {false, true}) {
+      for (bool const in_teams : sample({false, true}, 2)) {
         Reducers(random_ints(n, 6, n), n).expect_all(in_teams);
       }
     }
@@ -376,6 +376,37 @@ TEST(TotalsInReducers, WithViewsForResultsNeitherWaitNorAllocate) {
       EXPECT_TRUE(waits(0, step));
     }
     all.expect_on_the_device();
+  }
+}
+
+struct SumsAndLists {
+  KOKKOS_FUNCTION void operator()(int64_t i, int64_t& sum, Vector::emitter_type& emit) const {
+    sum += i + 1;
+    emit(i);
+  }
+};
+
+// The call waits for its vector, so another instance may read the result at once. If the last round
+// overflowed, the result takes a further kernel.
+TEST(TotalsInReducers, AViewHasItsResultWhenACallThatGrewReturns) {
+  BELLOWS_SKIP_WITHOUT_INSTANCES();
+  ScopedOverrides const overrides;
+  overrides->teams = 1;
+  overrides->stage_values = 8;
+  Exec const other = new_instance();
+  for (int64_t n = 1; n < 3000; n += n / 2 + 1) {
+    auto const sum = uninitialised<int64_t>();
+    assign(sum, {-1});
+    Vector const vector(Exec(), "subject");
+    Observed const observed = observe([&] {
+      Bellows::parallel_emit("sum", Range(0, n), into(Kokkos::Sum<int64_t, Space>(sum)),
+                             into(vector, Bellows::at_most(1)), SumsAndLists{});
+    });
+    EXPECT_TRUE(holds(sum, {n * (n + 1) / 2}, other));
+    EXPECT_EQ(std::count(observed.unawaited.begin(), observed.unawaited.end(), "Bellows::result"),
+              0)
+        << n << " items";
+    EXPECT_EQ(vector.size(Exec()), n);
   }
 }
 

@@ -86,6 +86,8 @@ class Checked {
   Container& operator*() { return container_; }
   Container* operator->() { return &container_; }
 
+  Tally const& expected() const { return expected_; }
+
   int64_t size() {
     if constexpr (is_ragged) {
       return container_.num_entries();

@@ -26,10 +26,10 @@ struct Job {
   std::vector<int> counts;  // how many values each item emits
   Contract contract = Contract::at_most;
   Policy policy = Policy::range;
-  int64_t begin = 0;     // where a range, or the first dimension of a box, starts
-  int team_size = 0;     // 0 is Kokkos::AUTO
-  int lanes = 1;         // vector length
-  int64_t num_keys = 0;  // the map's values fall on so many keys; 0 gives each its own
+  int64_t begin = 0;                  // where a range, or the first dimension of a box, starts
+  int team_size = emulated ? 40 : 0;  // 0 is Kokkos::AUTO. Even an idle emulated thread takes time.
+  int lanes = 1;                      // vector length
+  int64_t num_keys = 0;               // the map's values fall on so many keys; 0 gives each its own
   int64_t bound = -1;    // at_most(bound) on a range or a plan; -1 makes the bound tight
   int64_t cheat = -1;    // this item emits one value more than its count
   int rerun_change = 0;  // added to an item's count when it runs again

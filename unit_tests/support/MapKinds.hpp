@@ -73,8 +73,8 @@ testing::AssertionResult matches_std_map(int64_t n, int64_t distinct, int64_t se
 template <class Kind>
 void expect_hot_and_distinct_keys_to_match() {
   for_each_tuning([] {
-    for (int64_t const distinct : {1, 40, 5000}) {
-      ASSERT_TRUE(matches_std_map<Kind>(sized(10000, 1500), distinct, distinct));
+    for (int64_t const distinct : sample({1, 40, 5000}, 2)) {
+      ASSERT_TRUE(matches_std_map<Kind>(sized(10000, 1000), distinct, distinct));
     }
   });
 }

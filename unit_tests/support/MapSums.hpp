@@ -13,10 +13,6 @@ namespace BellowsTest {
 template <class Key, class Value, class Operation = Bellows::Op::Sum>
 using MapOf = Bellows::AccumulateMap<Key, Value, Operation, Space>;
 
-// A narrow key takes a lock-free bucket, and a wide one a bucket with a state word.
-using SignedSumMaps = testing::Types<MapOf<int, int>, MapOf<int64_t, int64_t>,
-                                     MapOf<TwelveBytes, int>, MapOf<TwelveBytes, int64_t>>;
-
 // The values, in the order of their keys.
 template <class Container>
 std::vector<typename Container::value_type> values_by_key(Container const& map) {
@@ -90,8 +86,8 @@ class SumLimits {
 
   void totals_outside_throw() const {
     // The last two wrap to exactly zero.
-    for (Values const& values :
-         {Values{big, big}, Values{-top, -2}, Values(4, top / 2 + 1), Values(512, top / 256 + 1)}) {
+    for (Values const& values : sample({Values{big, big}, Values{-top, -2}, Values(4, top / 2 + 1),
+                                        Values(512, top / 256 + 1)})) {
       Container map(Exec(), "subject", capacity_);
       EXPECT_TRUE(overflows(map, values)) << values.size() << " values";
       EXPECT_TRUE(throws_error([&] { map.extract(Exec()); }, {"subject"}));

@@ -30,16 +30,19 @@ inline void for_each_mask(std::function<void(Mask const&)> const& test) {
   };
   for_each_tuning([&] {
     for (int64_t const n : boundary_sizes()) {
-      for (int const per_thousand : {59, 1000}) {
+      for (int const per_thousand : sample({59, 1000})) {
         run(std::to_string(per_thousand) + " per thousand", random_mask(n, per_thousand, n));
       }
     }
     int64_t const n = sized(100003, 9001);
-    for (int const per_thousand : {0, 1, 500, 999}) {
+    for (int const per_thousand : sample({0, 1, 500, 999})) {
       run(std::to_string(per_thousand) + " per thousand", random_mask(n, per_thousand, 1));
     }
-    run("the ends", tabulate(n, [&](int64_t i) { return i == 0 || i == n - 1 ? 1 : 0; }));
-    run("long runs", tabulate(n, [](int64_t i) { return i / 4100 % 3 == 1 ? 1 : 0; }));
+    Mask const ends = tabulate(n, [&](int64_t i) { return i == 0 || i == n - 1 ? 1 : 0; });
+    Mask const runs = tabulate(n, [](int64_t i) { return i / 4100 % 3 == 1 ? 1 : 0; });
+    for (auto const& [kind, mask] :
+         sample({std::pair("the ends", ends), std::pair("long runs", runs)}))
+      run(kind, mask);
   });
 }
 

@@ -44,12 +44,15 @@ class Recorder {
   }
 
   static void on_kernel(char const* label, std::uint32_t device_id, std::uint64_t* /*handle*/) {
-    if (std::string(label) != own_label) current->observed_.kernels.push_back({label, device_id});
+    if (std::string(label) == own_label) return;
+    current->observed_.kernels.push_back({label, device_id});
+    current->observed_.unawaited.emplace_back(label);
   }
 
   static void on_fence(char const* label, std::uint32_t device_id, std::uint64_t* /*handle*/) {
     if (std::string(label) == own_label || is_kokkos_housekeeping(label)) return;
     current->observed_.fences.push_back({label, device_id});
+    current->observed_.unawaited.clear();
   }
 
   static void on_allocate(Kokkos::Tools::SpaceHandle /*space*/, char const* label,
@@ -160,12 +163,16 @@ testing::AssertionResult stays_on_its_instance(std::string const& label,
 void for_each_allocation_failure(std::function<void(Attempt const&)> const& scenario) {
   constexpr int64_t for_good = std::numeric_limits<int64_t>::max();
   bool ever_threw = false;
-  for (int64_t first = 0; !testing::Test::HasFailure(); ++first) {
-    Outage const once = run_with({first, 1}, scenario);
-    EXPECT_FALSE(once.threw) << "allocation " << first << " was not tried again";
-    if (once.seen <= first) break;
-    run_with({first, 2}, scenario);
-    ever_threw |= run_with({first, for_good}, scenario).threw;
+  bool past_the_last = false;
+  for (int64_t first = 0; !past_the_last && !testing::Test::HasFailure(); ++first) {
+    // A long operation repeats its allocations in round after round, so a sample of those will do.
+    for (int64_t const count : sample<int64_t>({1, 2, for_good}, first < 4 ? 1 : 4)) {
+      Outage const outage = run_with({first, count}, scenario);
+      EXPECT_FALSE(count == 1 && outage.threw) << "allocation " << first << " was not tried again";
+      ever_threw |= outage.threw;
+      past_the_last = outage.seen <= first;
+      if (past_the_last) break;
+    }
   }
   EXPECT_TRUE(ever_threw) << "the operation never ran out of memory";
 }

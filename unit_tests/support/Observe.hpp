@@ -16,6 +16,7 @@ struct Observed {
   };
   std::vector<Event> kernels;
   std::vector<Event> fences;
+  std::vector<std::string> unawaited;  // the kernels after the last fence
   std::vector<std::string> allocations;
   int64_t peak_bytes = 0;
   int64_t live_bytes = 0;  // allocated by the action and not freed

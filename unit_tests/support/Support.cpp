@@ -6,6 +6,7 @@
 
 #include <cstdio>
 #include <cstring>
+#include <numeric>
 #include <thread>
 
 namespace BellowsTest {
@@ -41,6 +42,9 @@ constexpr std::array<Tuning, 4> tunings{{
        overrides.spill_budget = 1;
      }},
 }};
+
+// Where the next sample starts.
+int64_t sample_shift = 0;
 
 void run_tuned(Tuning const& tuning, std::function<void()> const& test) {
   SCOPED_TRACE(tuning.name);
@@ -92,6 +96,17 @@ Options& options() {
 
 int64_t sized(int64_t full, int64_t small) { return optimised && !options().quick ? full : small; }
 
+void start_sampling(std::string const& test_name) {
+  sample_shift = std::accumulate(test_name.begin(), test_name.end(), int64_t{options().seed});
+}
+
+std::vector<int64_t> sampled_positions(int64_t count, int one_in) {
+  int64_t const step = options().quick ? one_in : 1;
+  std::vector<int64_t> positions;
+  for (int64_t k = sample_shift++ % step; k < count; k += step) positions.push_back(k);
+  return positions;
+}
+
 std::vector<int64_t> boundary_sizes() {
   if (options().quick) return {0, 1, 33, 2048, 8193};
   std::vector<int64_t> sizes{0, 1, 2};
@@ -135,7 +150,11 @@ void expect_abort(std::function<void()> const& action, std::string const& patter
 }
 
 void for_each_tuning(std::function<void()> const& test) {
-  for (auto const& tuning : tunings) run_tuned(tuning, test);
+  int64_t shift = sample_shift;
+  for (auto const& tuning : tunings) {
+    sample_shift = shift++;
+    run_tuned(tuning, test);
+  }
 }
 
 void run_side_by_side(int count, std::function<void(int)> const& task) {
@@ -155,7 +174,7 @@ void contend(std::function<void(Exec const&, int64_t)> const& round) {
   Exec const first = new_instance();
   Exec const second = new_instance();
   int64_t first_round = 0;
-  int64_t const rounds_per_tuning = (options().rounds - 1) / int64_t{tunings.size()} + 1;
+  int64_t const rounds_per_tuning = (options().rounds() - 1) / int64_t{tunings.size()} + 1;
   auto const play = [&](Exec const& exec, int64_t player) {
     for (int64_t r = 0; r < rounds_per_tuning && !testing::Test::HasFailure(); ++r) {
       int64_t const seed = 2 * (first_round + r) + player;

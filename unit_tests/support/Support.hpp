@@ -12,6 +12,7 @@
 #include <array>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <random>
 #include <string>
 #include <type_traits>
@@ -93,13 +94,37 @@ struct Options {
   bool quick = false;
   bool large = false;
   bool one_thread = false;
-  int rounds = 12;
+  std::optional<int> chosen_rounds;
   int seed = 1;
+
+  int rounds() const { return chosen_rounds.value_or(quick ? 4 : 12); }
 };
 Options& options();
 
 // `full`, or `small` under --quick and in unoptimised builds.
 int64_t sized(int64_t full, int64_t small);
+
+// Makes a test's samples depend only on its name and on --seed.
+void start_sampling(std::string const& test_name);
+
+// The positions of those of `count` cases that `sample` picks.
+std::vector<int64_t> sampled_positions(int64_t count, int one_in);
+
+// All the cases, or under --quick one in `one_in` of them. The choice shifts with each call, and
+// with the tuning, so that a loop within `for_each_tuning` still runs each case under one tuning.
+// It shifts with --seed too: four seeds in a row leave nothing out.
+template <class Cases>
+auto sample(Cases const& cases, int one_in = 4) {
+  std::vector<typename Cases::value_type> picked;
+  for (int64_t const k : sampled_positions(static_cast<int64_t>(cases.size()), one_in)) {
+    picked.push_back(cases[k]);
+  }
+  return picked;
+}
+template <class Case>
+std::vector<Case> sample(std::initializer_list<Case> cases, int one_in = 4) {
+  return sample(std::vector<Case>(cases), one_in);
+}
 
 // Sizes on both sides of each boundary of a word, a warp and a tile.
 std::vector<int64_t> boundary_sizes();

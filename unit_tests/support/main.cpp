@@ -19,7 +19,8 @@ constexpr char const* usage =
     "  --large            also run the Scale tests, which need up to 60 GB\n"
     "  --one-thread       let instances take turns on one host thread, as initcheck needs\n"
     "  --rounds=N         rounds of each contention test, at least 1\n"
-    "  --seed=N           the order in which the threads of the emulated GPU take turns\n"
+    "  --seed=N           chooses the cases of --quick, and the order of the emulated GPU's "
+    "threads\n"
     "  --on-chip-bytes=N  limit on-chip scratch per team; 0 spills all of it\n";
 
 // The number in `argument`, if that is `flag` followed by one that is not negative.
@@ -41,7 +42,7 @@ bool apply_flag(std::string_view argument) {
   } else if (argument == "--one-thread") {
     options.one_thread = true;
   } else if (auto const rounds = number_after("--rounds=", argument); rounds > 0) {
-    options.rounds = *rounds;
+    options.chosen_rounds = rounds;
   } else if (auto const seed = number_after("--seed=", argument)) {
     options.seed = *seed;
   } else if (auto const bytes = number_after("--on-chip-bytes=", argument)) {
@@ -52,9 +53,11 @@ bool apply_flag(std::string_view argument) {
   return true;
 }
 
-// Lets a test on the emulated GPU take the same course alone as it did after others.
+// Lets a test take the same course alone as it did after others.
 class FreshStart : public testing::EmptyTestEventListener {
-  void OnTestStart(testing::TestInfo const& /*test*/) override {
+  void OnTestStart(testing::TestInfo const& test) override {
+    BellowsTest::start_sampling(std::string(test.test_suite_name()) + test.name());
+    if (!BellowsTest::emulated) return;
     Bellows::release_cache();
     BellowsTest::reseed_backend(BellowsTest::options().seed);
   }
@@ -74,6 +77,8 @@ int main(int argc, char** argv) {
     (help ? std::cout : std::cerr) << usage;
     return help ? 0 : 2;
   }
-  if (BellowsTest::emulated) testing::UnitTest::GetInstance()->listeners().Append(new FreshStart);
+  // The usual budget is for a card with a hundred times the threads, and takes long to clear.
+  if (BellowsTest::emulated) Bellows::Impl::overrides().overflow_budget = 4 << 20;
+  testing::UnitTest::GetInstance()->listeners().Append(new FreshStart);
   return RUN_ALL_TESTS();
 }

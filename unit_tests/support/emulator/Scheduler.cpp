@@ -140,8 +140,7 @@ struct Team {
 
 class Scheduler {
  public:
-  void run(Grid const& grid, std::function<void(Position const&)> const& body, uint64_t seed,
-           int64_t launch) {
+  void run(Grid const& grid, Body const& body, uint64_t seed, int64_t launch) {
     grid_ = &grid;
     body_ = &body;
     seed_ = seed;
@@ -450,7 +449,7 @@ class Scheduler {
   context::stack_context new_stack_;
 
   Grid const* grid_ = nullptr;
-  std::function<void(Position const&)> const* body_ = nullptr;
+  Body const* body_ = nullptr;
   int team_threads_ = 0;
   int team_warps_ = 0;
   int running_teams_ = 0;
@@ -473,7 +472,7 @@ thread_local int64_t launches = 0;
 
 }  // namespace
 
-void run(Grid const& grid, std::function<void(Position const&)> const& body) {
+void run(Grid const& grid, Body const& body) {
   if (in_kernel()) fail("a kernel launches a kernel");
   if (grid.teams <= 0) return;
   std::lock_guard const lock(device);

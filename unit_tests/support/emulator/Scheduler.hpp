@@ -4,7 +4,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <functional>
 #include <typeinfo>
 
 namespace BellowsTest::Emulator {
@@ -35,9 +34,25 @@ struct Position {
   char* scratch;
 };
 
+// Refers to what a thread does. A std::function for each kernel would be slow to compile.
+class Body {
+ public:
+  template <class F>
+  Body(F const& f)
+      : closure_(&f), call_([](void const* closure, Position const& at) {
+          (*static_cast<F const*>(closure))(at);
+        }) {}
+
+  void operator()(Position const& at) const { call_(closure_, at); }
+
+ private:
+  void const* closure_;
+  void (*call_)(void const*, Position const&);
+};
+
 // Runs `body` in every thread, and returns when all have finished. One grid runs at a time.
 // A deadlock or a misused collective ends the process with a report.
-void run(Grid const& grid, std::function<void(Position const&)> const& body);
+void run(Grid const& grid, Body const& body);
 
 // Starts the orders afresh. The grids that a host thread runs from here on depend on `seed` alone.
 void reseed(std::uint64_t seed);
