@@ -4,8 +4,8 @@
 
 #include <Bellows_Count.hpp>
 #include <Bellows_Temporary.hpp>
+#include <impl/backend/Bellows_Warp.hpp>
 #include <impl/base/Bellows_IndexBox.hpp>
-#include <impl/primitives/Bellows_PrefixSum.hpp>
 
 #include <string>
 
@@ -43,6 +43,31 @@ struct LastWarpSums {
       before = warp.from_lane(warp.lanes - 1, through);
     }
     if (warp.leads()) *total = before;
+  }
+};
+
+// For Kokkos's scan, which turns the counts of the tiles into their sums. An item is a few tiles.
+// The last item stores the total, since on CUDA an empty scan would leave a View for it unwritten.
+struct SumTiles {
+  static constexpr int batch = tiles_per_scan_item;
+
+  int64_t* sums;
+  int64_t tiles;
+  int64_t* total;
+
+  KOKKOS_FUNCTION int64_t items() const { return tiles / batch + 1; }
+
+  KOKKOS_FUNCTION void operator()(int64_t item, int64_t& before, bool is_final) const {
+    int64_t const first = item * batch;
+    int64_t counts[batch];
+    BELLOWS_IMPL_UNROLL
+    for (int b = 0; b < batch; ++b) counts[b] = first + b < tiles ? sums[first + b] : 0;
+    BELLOWS_IMPL_UNROLL
+    for (int b = 0; b < batch; ++b) {
+      if (is_final && first + b < tiles) sums[first + b] = before;
+      before += counts[b];
+    }
+    if (is_final && item == items() - 1) *total = before;
   }
 };
 
@@ -275,7 +300,8 @@ struct SelectionState {
 
   template <class Exec>
   void sum_tiles(Exec const& exec) {
-    scan_in_place(exec, "Bellows::select::scan", bitmask.sums, bitmask.tiles(), count.data());
+    SumTiles const scan{bitmask.sums, bitmask.tiles(), count.data()};
+    Kokkos::parallel_scan("Bellows::select::scan", Range<Exec>(exec, 0, scan.items()), scan);
   }
 
   std::string label;

@@ -2,6 +2,8 @@
 #ifndef BELLOWS_IMPL_SCATTER_HPP
 #define BELLOWS_IMPL_SCATTER_HPP
 
+#include <Bellows_Parallel.hpp>
+#include <impl/base/Bellows_Strided.hpp>
 #include <impl/select/Bellows_Bitmask.hpp>
 
 namespace Bellows::Impl {

@@ -27,6 +27,9 @@ inline constexpr int64_t read_batch_bytes = 64;
 // A larger one is costly to copy twice, so it goes straight to its place if that is known.
 inline constexpr int64_t blind_store_bytes = 16;
 
+// On CUDA, one team of Kokkos's scan sums what all others found, so a selection gives it few items.
+inline constexpr int tiles_per_scan_item = 4;
+
 template <class Exec>
 struct Tuning {
   static constexpr bool gpu = is_gpu<Exec>;

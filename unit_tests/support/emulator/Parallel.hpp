@@ -1,4 +1,4 @@
-// Kokkos's parallel_for and parallel_reduce on the emulated GPU, over ranges, boxes and teams.
+// Kokkos's parallel_for, parallel_reduce and parallel_scan on the emulated GPU.
 #pragma once
 
 #include <algorithm>
@@ -170,6 +170,61 @@ class ParallelReduce<Combined, Policy, EmulatedGpu> {
   Combined combined_;
   Emulator::Work<Policy, typename Combined::functor_type> work_;
   typename Reducer::pointer_type result_;
+};
+
+// Each thread has a run of the items. As on CUDA, the functor is called three times for each.
+template <class F, class Policy>
+class ParallelScan<F, Policy, EmulatedGpu> {
+  using Analysis = FunctorAnalysis<FunctorPatternInterface::SCAN, Policy, F, void>;
+  using Value = typename Analysis::value_type;
+  static constexpr int threads = 64;
+
+ public:
+  ParallelScan(F const& f, Policy const& policy) : reducer_(f), policy_(policy) {}
+
+  void execute() const {
+    std::int64_t const length = reducer_.length();
+    auto const values = std::make_unique<Value[]>((threads + 2) * length);
+    auto const before = [&](int thread) { return &values[thread * length]; };
+    Value* const spare = before(threads + 1);
+
+    Emulator::run({typeid(F), 1, threads}, [&](Emulator::Position const& at) {
+      reducer_.init(before(at.thread + 1));
+      for_own_run(at, [&](auto i) { call(i, before(at.thread + 1), false); });
+    });
+    Emulator::run({typeid(F), 1, 1}, [&](Emulator::Position const& /*at*/) {
+      reducer_.init(before(0));
+      for (int k = 1; k < threads; ++k) {
+        reducer_.copy(spare, before(k - 1));
+        reducer_.join(spare, before(k));
+        reducer_.copy(before(k), spare);
+      }
+    });
+    Emulator::run({typeid(F), 1, threads}, [&](Emulator::Position const& at) {
+      for_own_run(at, [&](auto i) {
+        reducer_.init(spare);
+        call(i, spare, false);
+        call(i, before(at.thread), true);
+      });
+    });
+  }
+
+ private:
+  template <class Use>
+  void for_own_run(Emulator::Position const& at, Use const& use) const {
+    auto const items = static_cast<std::int64_t>(policy_.end() - policy_.begin());
+    for (std::int64_t k = items * at.thread / threads; k < items * (at.thread + 1) / threads; ++k) {
+      use(static_cast<typename Policy::member_type>(policy_.begin() + k));
+    }
+  }
+
+  void call(typename Policy::member_type i, Value* value, bool is_final) const {
+    Emulator::call<typename Policy::work_tag>(reducer_.get_functor(), i, reducer_.reference(value),
+                                              is_final);
+  }
+
+  typename Analysis::Reducer reducer_;
+  Policy policy_;
 };
 
 }  // namespace Kokkos::Impl
