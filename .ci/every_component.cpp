@@ -27,6 +27,22 @@ void use_sums_and_locks(Exec const& exec, Range const& range) {
   static_cast<void>(bins.values(exec));
 }
 
+void use_scan_and_exact_sum(Exec const& exec, Range const& range, double& total) {
+  using Sum = Bellows::Accumulator<double, Bellows::Op::ExactSum>;
+  Sum const sum(exec, "sum");
+  Bellows::parallel_emit(
+      "add", range, Bellows::into(sum),
+      KOKKOS_LAMBDA(Index i, Sum::emitter_type & emit) { emit(0.1 * i); });
+  auto const sums = sum.values(exec);
+  Bellows::parallel_scan(
+      "scan", range,
+      KOKKOS_LAMBDA(Index i, double& before, bool is_final) {
+        if (is_final) sums(i) = before;
+        before += 1;
+      },
+      total);
+}
+
 void use_scratch(Range const& range, Teams const& teams, int& total) {
   Bellows::ScratchPlan plan;
   auto const own = plan.per_thread<int*>(4);

@@ -16,6 +16,7 @@
 #include <Bellows_Offsets.hpp>
 #include <Bellows_Op.hpp>
 #include <Bellows_Parallel.hpp>
+#include <Bellows_ParallelScan.hpp>
 #include <Bellows_RaggedArray.hpp>
 #include <Bellows_Scratch.hpp>
 #include <Bellows_ScratchPlan.hpp>

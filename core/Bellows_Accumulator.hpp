@@ -22,29 +22,28 @@ class AccumulatorRef {
     if (num_bins() != 1) {
       Impl::abort_with("Bellows::Accumulator: combine(x) needs one bin", 1, num_bins());
     }
-    shards_.combine_partial(0, Partial::of(value));
+    bins_.combine(0, value);
   }
 
   KOKKOS_FUNCTION void combine(std::int64_t bin, T const& value) const {
     Impl::check_index("Bellows::Accumulator: no such bin", bin, num_bins());
-    shards_.combine_partial(bin, Partial::of(value));
+    bins_.combine(bin, value);
   }
 
-  KOKKOS_FUNCTION std::int64_t num_bins() const { return shards_.bins(); }
+  KOKKOS_FUNCTION std::int64_t num_bins() const { return bins_.count(); }
 
  private:
   friend Accumulator<T, Operation, Space>;
-  using Partial = Impl::Partial<T, Operation>;
 
-  Impl::Shards<T, Operation> shards_;
+  Impl::Bins<T, Operation> bins_;
   Kokkos::View<std::uint64_t*, Space> storage_;  // keeps the shards alive
 };
 
 /// Combines values from any kernels, on any instances at once, into one result or one per bin.
-/// Op::Sum accumulates numbers in 64 bits.
+/// Op::Sum accumulates numbers in 64 bits, and Op::ExactSum without any rounding.
 template <class T, class Operation = Op::Sum, class Space = Impl::DefaultSpace>
 class Accumulator {
-  static_assert(Impl::check_element<T>() && Impl::check_operation<Operation, T>());
+  static_assert(Impl::check_element<T>() && Impl::check_accumulation<T, Operation>());
 
  public:
   using value_type = T;
@@ -59,11 +58,11 @@ class Accumulator {
       : state_(Impl::share<State>(exec, label, num_bins)) {}
 
   std::string const& label() const { return state_->label; }
-  std::int64_t num_bins() const { return state_->shards.bins(); }
+  std::int64_t num_bins() const { return state_->bins.count(); }
 
   ref_type ref() const {
     ref_type made;
-    made.shards_ = state_->shards;
+    made.bins_ = state_->bins;
     made.storage_ = state_->storage;
     return made;
   }

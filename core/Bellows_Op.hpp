@@ -38,6 +38,10 @@ struct Sum {
   }
 };
 
+/// For an Accumulator of float or double: the exact sum, rounded once to the nearest value. It has
+/// the same bits in any order and on any backend. Infinities, NaNs and zeros follow IEEE 754.
+struct ExactSum {};
+
 /// Skips NaNs unless all values are, and puts -0 below +0.
 struct Min {
   template <class T>

@@ -14,7 +14,8 @@ bellows_add_executable(bellows_benchmarks
   problems/Elements.cpp problems/Keys.cpp problems/Particles.cpp problems/Samples.cpp
   AccumulateMap.cpp Accumulator.cpp AppendVector.cpp Argwhere.cpp Bins.cpp Bounds.cpp GroupBy.cpp
   NewKeys.cpp Offsets.cpp ParticleStep.cpp RaggedArray.cpp Selection.cpp TeamScratch.cpp
-  Temporary.cpp ThreadScratch.cpp)
+  Temporary.cpp ThreadScratch.cpp
+  ExactSum.cpp ParallelScan.cpp)
 add_dependencies(bellows_benchmarks bellows_benchmarks_commit)
 target_link_libraries(bellows_benchmarks PRIVATE benchmark::benchmark)
 set_property(SOURCE harness/Main.cpp PROPERTY COMPILE_DEFINITIONS

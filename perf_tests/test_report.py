@@ -116,18 +116,19 @@ class ReportTest(unittest.TestCase):
         self.assertIn("the target is 1.35×", self.fails(indices(2.01)))
         self.assertIn("**missed**", self.report(self.results(indices(2.01))))
 
-    def test_every_row_is_reported_on_every_backend(self):
+    def test_every_row_is_reported_where_it_has_a_baseline(self):
         entries, titles = [], []
         for operation, group in json.loads(TARGETS.read_text())["operations"].items():
             for name, row in group["rows"].items():
                 case = name.partition("/")[0]
                 names = [name, *(f"{case}/{baseline}" for baseline in group["baselines"])]
                 entries += [entry(f"{operation}/{each}", 1) for each in names]
-                titles.append(row["title"])
+                titles.append((row["title"], "plain" in group))
         for backend in ("Cuda", "OpenMP"):
             text = self.report(self.results(entries, backend=backend))
-            for title in titles:
-                self.assertEqual(text.count(f"\n| {title} | 1 |"), 1, title)
+            for title, has_plain in titles:
+                expected = 1 if backend == "Cuda" or has_plain else 0
+                self.assertEqual(text.count(f"\n| {title} | 1 |"), expected, title)
 
     def test_no_row_of_a_host_is_far_behind_plain_kokkos(self):
         self.passes(over_plain(0.81, 9), backend="OpenMP")

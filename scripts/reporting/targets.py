@@ -57,6 +57,7 @@ def read_targets(path: Path, backend: str) -> Targets:
         _row(f"{operation}/{name}", row, group, None if cuda else over_plain["host_row"])
         for operation, group in data["operations"].items()
         for name, row in group["rows"].items()
+        if cuda or "plain" in group  # Some work has no counterpart in plain Kokkos.
     ]
     return Targets(
         rows=rows,

@@ -88,6 +88,10 @@ void types(Exec const& exec) {
   Map<int, int, TakesNothing>();
   // error: give the operation a `static T identity()`
   Bellows::Accumulator<int, NoIdentity, Space>();
+  // error: Op::ExactSum is for float and double
+  Bellows::Impl::check_accumulation<int, Bellows::Op::ExactSum>();
+  // error: only an Accumulator has Op::ExactSum
+  Map<int, double, Bellows::Op::ExactSum>();
   // error: pass a View of T, of rank 0 or 1
   Bellows::Accumulator<int, Bellows::Op::Sum, Space>().value(exec, View<float>());
 }
@@ -111,6 +115,21 @@ void scratch(Range const& range, Box const& box, Bellows::ScratchPlan& plan, int
   plan.placement(range, TakesAnything(), View<int const>());
   // error: remove the functor's team_shmem_size or shmem_size
   Bellows::parallel_for("", Teams(1, 1), plan, AsksForScratch());
+}
+
+struct ScansInts {
+  KOKKOS_FUNCTION void operator()(std::int64_t, int&, bool) const {}
+};
+
+void scanning(Range const& range, int& sum, float& fraction) {
+  // error: parallel_scan: the functor must take ([tag,] index, value&, bool is_final)
+  Bellows::parallel_scan("", range, TakesAnything());
+  // error: parallel_scan: the functor's value parameter must be a reference
+  Bellows::parallel_scan("", range, ScansInts(), fraction);
+  // error: parallel_scan: the total must be a variable or a rank-0 View
+  Bellows::parallel_scan("", range, JoinsDoubles(), sum);
+  // error: parallel_scan: declare the functor's join
+  Bellows::parallel_scan("", range, JoinsWithoutConst(), sum);
 }
 
 struct NoPolicy {

@@ -11,7 +11,7 @@ namespace Bellows::Impl {
 template <class Exec, class T, class Operation, class Space>
 class AccumulatorOutput : public OutputBase<Exec> {
   static_assert(check_access<Exec, Space>());
-  using Bin = StagedBin<T, Operation>;
+  using Bin = StagedBinOf<T, Operation>;
 
  public:
   using Sink = AccumulatorSink<T, Operation>;
@@ -20,14 +20,14 @@ class AccumulatorOutput : public OutputBase<Exec> {
   template <class Accumulator>
   AccumulatorOutput(Exec const& /*exec*/, Accumulator const& accumulator)
       : identity_(&*Access::state(accumulator)) {
-    sink_.shards = Access::state(accumulator)->shards;
+    sink_.bins = Access::state(accumulator)->bins;
   }
 
   void const* identity() const { return identity_; }
   bool waits() const { return false; }
 
   void prepare(LaunchConfig const& config, StageLayout& stage) {
-    int64_t const bins = sink_.shards.bins();
+    int64_t const bins = sink_.bins.shards.bins();
     if (!stages || !config.staged || bins == 0) return;
     int64_t const room = overrides().stage_values.value_or(
         OutputTuning<Exec>::bins_stage_bytes / config.stage_sharers / bytes_of<typename Bin::Cell>);

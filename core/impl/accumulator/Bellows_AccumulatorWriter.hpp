@@ -4,7 +4,7 @@
 #define BELLOWS_IMPL_ACCUMULATOR_WRITER_HPP
 
 #include <Bellows_Error.hpp>
-#include <impl/accumulator/Bellows_Shards.hpp>
+#include <impl/accumulator/Bellows_Bins.hpp>
 #include <impl/emit/Bellows_Emitter.hpp>
 
 namespace Bellows::Impl {
@@ -35,6 +35,11 @@ struct StagedBin {
   }
 };
 
+// The stage holds the bins of the shards, which are the parts of the user's.
+template <class T, class Operation>
+using StagedBinOf =
+    StagedBin<typename Bins<T, Operation>::Term, typename Bins<T, Operation>::TermOperation>;
+
 template <class T, class Operation>
 class AccumulatorWriter;
 
@@ -42,8 +47,8 @@ template <class T, class Operation>
 struct AccumulatorSink : SinkBase {
   using Writer = AccumulatorWriter<T, Operation>;
 
-  Shards<T, Operation> shards;
-  StageLayout::Array<typename StagedBin<T, Operation>::Cell> staged_bins;
+  Bins<T, Operation> bins;
+  StageLayout::Array<typename StagedBinOf<T, Operation>::Cell> staged_bins;
   int copies = 0;      // of each staged bin, side by side: a power of two, or 0
   bool rerun = false;  // Then every value has been counted before.
 };
@@ -58,7 +63,7 @@ class AccumulatorEmitter : NotCopyable {
       : writer_(writer), item_(item) {}
 
   /// For an accumulator with one bin.
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(T const& value) const { writer_.put(value); }
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(T const& value) const { writer_.put(item_, value); }
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(int64_t bin, T const& value) const {
     writer_.put(item_, bin, value);
@@ -71,7 +76,9 @@ class AccumulatorEmitter : NotCopyable {
 
 template <class T, class Operation>
 class AccumulatorWriter : public WriterBase {
-  using Bin = StagedBin<T, Operation>;
+  using Bins = Impl::Bins<T, Operation>;
+  using Term = typename Bins::Term;
+  using Bin = StagedBinOf<T, Operation>;
   using Partial = typename Bin::Partial;
   using Value = typename Partial::type;
   using Join = typename Partial::Join;
@@ -106,8 +113,12 @@ class AccumulatorWriter : public WriterBase {
     team.team_barrier();
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void put(T const& value) {
-    own_ = Join{}(own_, Partial::of(value));
+  KOKKOS_FORCEINLINE_FUNCTION void put([[maybe_unused]] Item& item, T const& value) {
+    if constexpr (Bins::parts == 1) {
+      own_ = Join{}(own_, Partial::of(value));
+    } else {  // Registers cannot be indexed by a part.
+      put(item, 0, value);
+    }
     has_own_ = true;
   }
 
@@ -144,42 +155,48 @@ class AccumulatorWriter : public WriterBase {
       for (int k = 0; k < sink_.copies; ++k) {
         all = Join{}(all, Bin::value_of(bins_[bin * sink_.copies + (k ^ copy_)]));
       }
-      sink_.shards.combine_partial(bin, all);
+      sink_.bins.shards.combine_partial(bin, all);
     }
   }
 
   KOKKOS_FUNCTION void finish() const {
     if (!has_own_ || sink_.rerun) return;
-    if (sink_.shards.bins() != 1) {
-      abort_with("Bellows::Accumulator: emit(x) needs one bin", 1, sink_.shards.bins());
+    if (sink_.bins.count() != 1) {
+      abort_with("Bellows::Accumulator: emit(x) needs one bin", 1, sink_.bins.count());
     }
-    sink_.shards.combine_partial(0, own_);
+    if constexpr (Bins::parts == 1) sink_.bins.shards.combine_partial(0, own_);
   }
 
  private:
   KOKKOS_FUNCTION bool uses_stage() const {
     return Bin::exists && staged_ && sink_.copies > 0 && !sink_.rerun;
   }
-  KOKKOS_FUNCTION int num_staged() const { return static_cast<int>(sink_.shards.bins()); }
+  KOKKOS_FUNCTION int num_staged() const { return static_cast<int>(sink_.bins.shards.bins()); }
 
   KOKKOS_FUNCTION void check_bin(int64_t bin) const {
-    check_index("Bellows::Accumulator: no such bin", bin, sink_.shards.bins());
+    check_index("Bellows::Accumulator: no such bin", bin, sink_.bins.count());
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void add_on_stage(Update const& update) const {
     check_bin(update.bin);
-    [[maybe_unused]] auto* const cell = bins_ + static_cast<int>(update.bin) * sink_.copies + copy_;
+    Bins::split(update.value, [&](int part, Term const& term) {
+      add_term(static_cast<int>(update.bin) * Bins::parts + part, term);
+    });
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void add_term(int bin, [[maybe_unused]] Term const& term) const {
+    [[maybe_unused]] auto* const cell = bins_ + bin * sink_.copies + copy_;
     if constexpr (Bin::carried) {
-      int const carry = combine_word<Op::Sum, Scope::team>(cell, update.value);
-      if (carry != 0) sink_.shards.combine_partial(update.bin, {0, carry});
+      int const carry = combine_word<Op::Sum, Scope::team>(cell, term);
+      if (carry != 0) sink_.bins.shards.combine_partial(bin, {0, carry});
     } else if constexpr (Bin::exists) {
-      combine_word_unchecked<Join, Scope::team>(cell, Partial::of(update.value));
+      combine_word_unchecked<Join, Scope::team>(cell, Partial::of(term));
     }
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void add_directly(Update const& update) const {
     check_bin(update.bin);
-    if (!sink_.rerun) sink_.shards.combine_partial(update.bin, Partial::of(update.value));
+    if (!sink_.rerun) sink_.bins.combine(update.bin, update.value);
   }
 
   AccumulatorSink<T, Operation> const& sink_;

@@ -57,6 +57,16 @@ void fence(Exec const& exec, [[maybe_unused]] std::string const& reason) {
 #endif
 }
 
+// Kokkos's own scan. Kokkos 3 takes no View for the total, but its kernels all end at once.
+template <class Policy, class F, class Total>
+void kokkos_scan(std::string const& label, Policy const& policy, F const& f, Total& total) {
+  if constexpr (KOKKOS_VERSION < 40200 && Kokkos::is_view<std::remove_const_t<Total>>::value) {
+    Kokkos::parallel_scan(label, policy, f, total());
+  } else {
+    Kokkos::parallel_scan(label, policy, f, total);
+  }
+}
+
 // An uninitialised View, allocated on `exec` alone.
 template <class View, class Exec, class... Extents>
 View make_view(Exec const& exec, std::string const& label, Extents... extents) {

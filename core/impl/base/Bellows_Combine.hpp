@@ -17,6 +17,9 @@ inline constexpr bool is_builtin_op =
 
 template <class Operation, class T>
 constexpr bool check_operation() {
+  static_assert(!std::is_same_v<Operation, Op::ExactSum>,
+                "Bellows: only an Accumulator has Op::ExactSum; number the keys with a set, and "
+                "give the accumulator a bin for each");
   static_assert(std::is_default_constructible_v<Operation> &&
                     std::is_invocable_r_v<T, Operation const&, T const&, T const&>,
                 "Bellows: an operation must be default-constructible and have "

@@ -4,8 +4,8 @@
 
 #include <Bellows_Parallel.hpp>
 #include <Bellows_Temporary.hpp>
-#include <impl/backend/Bellows_Warp.hpp>
 #include <impl/base/Bellows_Strided.hpp>
+#include <impl/primitives/Bellows_TilePrefix.hpp>
 
 namespace Bellows::Impl {
 
@@ -13,83 +13,66 @@ namespace Bellows::Impl {
 template <class Value>
 inline constexpr int read_batch = clamp(read_batch_bytes / bytes_of<Value>, 1, 16);
 
-// What a tile tells its successors. Its team alone writes it: from nothing (all bits zero) to the
-// tile's own sum, and then to the sum of all tiles up to it. Tiles are handed out by ticket, so a
-// team waits only for teams that already run, and those publish their own sum before they wait.
-struct TileStatus {
-  static constexpr uint64_t inclusive_bit = uint64_t{1} << 63;
-
-  KOKKOS_FUNCTION static uint64_t aggregate(int64_t sum) { return static_cast<uint64_t>(sum) + 1; }
-  KOKKOS_FUNCTION static uint64_t inclusive(int64_t sum) { return aggregate(sum) | inclusive_bit; }
-  KOKKOS_FUNCTION static bool is_inclusive(uint64_t status) {
-    return (status & inclusive_bit) != 0;
-  }
-  KOKKOS_FUNCTION static int64_t sum(uint64_t status) {
-    return static_cast<int64_t>((status & ~inclusive_bit) - 1);
-  }
-};
-
-// The sum of all tiles before `tile`.
-template <class Exec>
-KOKKOS_INLINE_FUNCTION int64_t look_back(Warp<Exec> const& warp, uint64_t const* statuses,
-                                         int64_t tile) {
-  int64_t sum = 0;
-  for (int64_t at = tile - 1 - warp.lane;; at -= warp.lanes) {
-    uint64_t status = at < 0 ? TileStatus::inclusive(0) : load_relaxed(statuses + at);
-    for (; status == 0; status = load_relaxed(statuses + at)) pause();
-    auto const inclusive = warp.ballot(TileStatus::is_inclusive(status));
-    if (warp.count_before(inclusive) == 0) sum += TileStatus::sum(status);
-    if (inclusive != 0) return warp.sum(sum);
-  }
-}
-
 // How many items a scan has, and where their sum goes. If an extent is not `exact`, `items()` may
 // be less than `most`. Every tile that has items calls it before `finish` is called, once.
 // A scan is `in_place` if a tile may write where an earlier one has read.
-struct HostExtent {
+template <class Sum>
+struct ExactExtent {
   static constexpr bool exact = true;
 
   int64_t most;
-  int64_t* total;  // may be null
+  Sum* total;  // may be null
   bool in_place = false;
 
   KOKKOS_FUNCTION int64_t items() const { return most; }
-  KOKKOS_FUNCTION void finish(int64_t sum) const {
+  KOKKOS_FUNCTION void finish(Sum const& sum) const {
     if (total) *total = sum;
   }
+};
+using HostExtent = ExactExtent<int64_t>;
+
+// Scratch for a T, which need not be a type that a slot may hold.
+template <class T>
+struct alignas(T) RoomFor {
+  char bytes[sizeof(T)];
 };
 
 // Each warp takes a contiguous run of items. The body has a type `Staged`, and
 //   source().prefetch(begin, end): may start to fetch items that a later tile will read;
-//   int64_t stage(warp, begin, end, Staged* buffer): reads the run, and returns its sum;
+//   Sum stage(warp, begin, end, Staged* buffer): reads the run, and returns its sum;
 //   void flush(warp, begin, end, Staged const* buffer, sum, before): writes the run's results.
+// A Sum is a count in an int64_t, unless the body names another type, for a JoinPrefix.
 // If it `passes_through`, a CPU thread that already knows what comes before its run calls
 //   int64_t pass_through(warp, begin, end, before): does both at once, and returns before + sum.
 // Loops take copies of their pointers and strides, which a CPU would reload after every store.
 template <class Exec, class Extent, class Body>
 struct LookbackScanKernel {
   using Staged = typename Body::Staged;
+  using Prefix = typename PrefixOf<Exec, Body>::type;
+  using Sum = typename Prefix::Sum;
   static constexpr int warps = Tuning<Exec>::team_warps;
+
+  struct TeamState {
+    Sum sums[warps];
+    int64_t tile;
+  };
 
   Body body;
   Extent extent;
   int run;
-  uint64_t* statuses;  // one for each tile, and the ticket counter; null for a single tile
-  TeamSlot<Staged*> buffers;
-  TeamSlot<int64_t*> sums;  // one for each warp, and the tile's number
+  uint64_t* statuses;  // those of the tiles, and then the ticket counter; null for a single tile
+  TeamSlot<RoomFor<Staged>*> buffers;
+  TeamSlot<RoomFor<TeamState>*> state;
 
   KOKKOS_FUNCTION void operator()(Member<Exec> const& team, Scratch<Exec>& scratch) const {
     Warp<Exec> const warp(team);
-    int64_t* const shared = scratch[sums].data();
-    Staged* const buffer = scratch[buffers].data() + warp.in_team * run;
+    auto& shared = *reinterpret_cast<TeamState*>(scratch[state].data());
+    auto* const buffer = reinterpret_cast<Staged*>(scratch[buffers].data()) + warp.in_team * run;
     int64_t const items = extent.items();
-    if (team.team_rank() == 0) {
-      shared[warps] =
-          statuses ? static_cast<int64_t>(fetch_add(statuses + team.league_size(), 1)) : 0;
-    }
+    if (team.team_rank() == 0) shared.tile = take_ticket(team.league_size());
     team.team_barrier();
 
-    int64_t const tile = shared[warps];
+    int64_t const tile = shared.tile;
     if (!Extent::exact && tile > 0 && tile * warps * run >= items) return;
     int64_t const begin = min((tile * warps + warp.in_team) * run, items);
     int64_t const end = min(begin + run, items);
@@ -102,12 +85,17 @@ struct LookbackScanKernel {
     if constexpr (warps == 1 && Body::passes_through) {
       if (pass_through(warp, tile, last, begin, end)) return;
     }
-    int64_t const sum = body.stage(warp, begin, end, buffer);
-    if (warp.leads()) shared[warp.in_team] = sum;
+    Sum const sum = body.stage(warp, begin, end, buffer);
+    if (warp.leads()) shared.sums[warp.in_team] = sum;
     team.team_barrier();
-    if (warp.in_team == 0) scan_warps(warp, tile, last, shared);
+    if (warp.in_team == 0) scan_warps(warp, tile, last, shared.sums);
     team.team_barrier();
-    body.flush(warp, begin, end, buffer, sum, shared[warp.in_team]);
+    body.flush(warp, begin, end, buffer, sum, shared.sums[warp.in_team]);
+  }
+
+  KOKKOS_FUNCTION int64_t take_ticket(int64_t tiles) const {
+    if (!statuses) return 0;
+    return static_cast<int64_t>(fetch_add(statuses + tiles * Prefix::status_words, 1));
   }
 
   // False unless all earlier tiles are counted, which also means that they have been read.
@@ -116,57 +104,38 @@ struct LookbackScanKernel {
     uint64_t const status =
         tile == 0 ? TileStatus::inclusive(0) : load_relaxed(statuses + tile - 1);
     if (!TileStatus::is_inclusive(status)) return false;
-    order_if_in_place();
+    Prefix const prefix(body, statuses, extent.in_place);
+    prefix.order_if_in_place();
     int64_t const through = body.pass_through(warp, begin, end, TileStatus::sum(status));
-    if (statuses) publish(warp, tile, TileStatus::inclusive(through));
+    if (statuses) prefix.publish(warp, tile, TileStatus::inclusive(through));
     if (last) extent.finish(through);
     return true;
   }
 
   // Replaces each warp's sum with the sum of all items before its run.
   KOKKOS_FUNCTION void scan_warps(Warp<Exec> const& warp, int64_t tile, bool last,
-                                  int64_t* shared) const {
-    constexpr int each = ceil_div(warps, Warp<Exec>::lanes);  // sums of a lane
-    int const first = warp.lane * each;
-    int64_t own = 0;
-    for (int w = first; w < first + each; ++w) own += w < warps ? shared[w] : 0;
-    int64_t const through = warp.inclusive_sum(own);
-    int64_t const of_tile = warp.from_lane(warp.lanes - 1, through);
-    int64_t before = 0;
-    if (statuses) {
-      publish(warp, tile, TileStatus::aggregate(of_tile));
-      before = look_back(warp, statuses, tile);
-      order_if_in_place();
-      if (extent.in_place) warp.sync();
-      publish(warp, tile, TileStatus::inclusive(before + of_tile));
-    }
-    int64_t running = before + through - own;
-    for (int w = first; w < first + each && w < warps; ++w) {
-      int64_t const sum = shared[w];
-      shared[w] = running;
-      running += sum;
-    }
-    if (last && warp.leads()) extent.finish(before + of_tile);
-  }
-
-  KOKKOS_FUNCTION void publish(Warp<Exec> const& warp, int64_t tile, uint64_t status) const {
+                                  Sum* sums) const {
+    Prefix const prefix(body, statuses, extent.in_place);
+    Sum of_tile = sums[0];
+    for (int w = 1; w < warps; ++w) of_tile = prefix.join(of_tile, sums[w]);
+    Sum running = statuses ? prefix.exchange(warp, tile, of_tile) : prefix.identity();
+    warp.sync();
     if (!warp.leads()) return;
-    order_if_in_place();
-    store_relaxed(statuses + tile, status);
-  }
-
-  // A status holds its sum, and so needs no ordering for that. In place it also says that the tiles
-  // it covers have been read, so it is released and acquired.
-  KOKKOS_FUNCTION void order_if_in_place() const {
-    if (extent.in_place) order_memory();
+    for (int w = 0; w < warps; ++w) {
+      Sum const sum = sums[w];
+      sums[w] = running;
+      running = prefix.join(running, sum);
+    }
+    if (last) extent.finish(running);
   }
 };
 
 template <class Exec, class Extent, class Body>
 void lookback_scan(Exec const& exec, std::string const& label, Extent const& extent,
                    Body const& body) {
-  int64_t const items = extent.most;
+  using Kernel = LookbackScanKernel<Exec, Extent, Body>;
   using Staged = typename Body::Staged;
+  int64_t const items = extent.most;
   constexpr int warps = Tuning<Exec>::team_warps;
   constexpr int64_t batch = warp_lanes<Exec> * read_batch<Staged>;
   // An input that fits one tile needs no statuses. Any other is spread over the whole machine.
@@ -177,13 +146,14 @@ void lookback_scan(Exec const& exec, std::string const& label, Extent const& ext
   auto const teams = teams_of_warps(exec, max(ceil_div(items, run), 1));
 
   Temporary<uint64_t*, typename Exec::memory_space> statuses;
-  if (teams.league_size() > 1) statuses = {exec, label, zeroed, teams.league_size() + 1};
+  int64_t const tiles = teams.league_size();
+  if (tiles > 1) statuses = {exec, label, zeroed, tiles * Kernel::Prefix::status_words + 1};
   ScratchPlan plan;
-  auto const buffers = plan.per_team<Staged*>(run * warps);
-  auto const sums = plan.per_team<int64_t*>(warps + 1);
-  Bellows::parallel_for(label, teams, plan,
-                        LookbackScanKernel<Exec, Extent, Body>{body, extent, static_cast<int>(run),
-                                                               statuses.data(), buffers, sums});
+  auto const buffers = plan.per_team<RoomFor<Staged>*>(run * warps);
+  auto const state = plan.per_team<RoomFor<typename Kernel::TeamState>*>(1);
+  Bellows::parallel_for(
+      label, teams, plan,
+      Kernel{body, extent, static_cast<int>(run), statuses.data(), buffers, state});
 }
 
 template <class Exec, class Body>
@@ -210,6 +180,7 @@ KOKKOS_FORCEINLINE_FUNCTION void read_run(Warp<Exec> const& warp, int64_t begin,
       Uninitialized<Value> values[batch];
       BELLOWS_IMPL_UNROLL
       for (int b = 0; b < batch; ++b) values[b].value = get(begin + k + warp.lane + b * lanes);
+      warp.sync();  // Without it, nvcc saves registers by splitting the batch.
       BELLOWS_IMPL_UNROLL
       for (int b = 0; b < batch; ++b) use(k + warp.lane + b * lanes, values[b].value, true);
     }

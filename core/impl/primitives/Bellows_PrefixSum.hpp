@@ -60,10 +60,12 @@ struct RunningSums {
         running += static_cast<Sum>(buffer[k]);
       }
     } else {
-      for (int k = warp.lane; k - warp.lane < length; k += warp.lanes) {
+      int64_t const step = warp.lanes * offsets.stride;
+      int64_t at = (begin + warp.lane) * offsets.stride;
+      for (int k = warp.lane; k - warp.lane < length; k += warp.lanes, at += step) {
         Sum const count = k < length ? static_cast<Sum>(buffer[k]) : 0;
         Sum const after = running + warp.inclusive_sum(count);
-        if (k < length) offsets(begin + k) = static_cast<Offset>(after - count);
+        if (k < length) offsets.data[at] = static_cast<Offset>(after - count);
         running = warp.from_lane(warp.lanes - 1, after);
       }
     }

@@ -75,6 +75,13 @@ using MembersForAnotherType =
     std::enable_if_t<!std::is_same_v<typename F::value_type, Value> &&
                      ReductionMembers<Tag, F, std::decay_t<typename F::value_type>>::any>;
 
+// Kokkos would pass over such a join, and take the sum.
+template <class Tag, class F, class Value>
+inline constexpr bool has_unusable_join =
+    !ReductionMembers<Tag, F, Value>::join &&
+    (std::is_void_v<Tag> ? is_valid<CallOfJoin, F, Value&, Value&>
+                         : is_valid<CallOfJoin, F, Tag, Value&, Value&>);
+
 // The value type of a reduction into a scalar, a View or a reducer.
 template <class Result, class = void>
 struct ValueOf {
@@ -111,11 +118,8 @@ constexpr bool check_reduction() {
   static_assert(
       !is_valid<MembersForAnotherType, Tag, F, Value> || Kokkos::is_reducer<Result>::value,
       "Bellows::parallel_reduce: the result must have the functor's value_type");
-  // Kokkos would pass over such a join, and take the sum.
-  constexpr bool callable = std::is_void_v<Tag> ? is_valid<CallOfJoin, F, Value&, Value&>
-                                                : is_valid<CallOfJoin, F, Tag, Value&, Value&>;
   static_assert(
-      !callable || ReductionMembers<Tag, F, Value>::join || Kokkos::is_reducer<Result>::value,
+      !has_unusable_join<Tag, F, Value> || Kokkos::is_reducer<Result>::value,
       "Bellows::parallel_reduce: declare the functor's join as void join([tag,] value&, value "
       "const&) const");
   return true;

@@ -1,0 +1,138 @@
+#ifndef BELLOWS_PARALLEL_SCAN_HPP
+#define BELLOWS_PARALLEL_SCAN_HPP
+
+#include <impl/primitives/Bellows_ScanFunctor.hpp>
+
+#include <cstddef>
+#include <string>
+#include <type_traits>
+#include <utility>
+
+namespace Bellows {
+namespace Impl {
+
+// The space that Kokkos chooses for a functor that comes with a count instead of a policy.
+template <class F>
+auto space_of(int) -> typename F::execution_space;
+template <class F>
+auto space_of(long) -> typename F::device_type::execution_space;
+template <class F>
+auto space_of(...) -> Kokkos::DefaultExecutionSpace;
+
+template <class F>
+auto range_of(std::size_t count) {
+  return Kokkos::RangePolicy<decltype(space_of<F>(0))>(0, count);
+}
+
+// Any other scan is Kokkos's own. The single pass moves values as bytes, whose number it must know.
+template <class Exec, class Value>
+inline constexpr bool scans_in_one_pass =
+    is_gpu<Exec>&& std::is_default_constructible_v<Value>&& std::is_trivially_destructible_v<Value>;
+
+template <class Tag, class F, class Value>
+constexpr bool check_scan() {
+  static_assert(!std::is_void_v<Value>,
+                "Bellows::parallel_scan: the functor must take ([tag,] index, value&, bool "
+                "is_final); if that is overloaded or a template, give it a value_type");
+  if constexpr (!std::is_void_v<Value> && !std::is_array_v<Value>) {
+    static_assert(is_callable_tagged<Tag, F, int64_t, Value&, bool>,
+                  "Bellows::parallel_scan: the functor's value parameter must be a reference to "
+                  "its value_type, or to the type of the total");
+    static_assert(!has_unusable_join<Tag, F, Value>,
+                  "Bellows::parallel_scan: declare the functor's join as void join([tag,] value&, "
+                  "value const&) const");
+  }
+  return true;
+}
+
+// `total` is null, or within the kernel's reach.
+template <class Value, class Policy, class F>
+void scan_in_one_pass(std::string const& label, Policy const& policy, F const& f, Value* total) {
+  auto const first = static_cast<int64_t>(policy.begin());
+  int64_t const items = max(static_cast<int64_t>(policy.end()) - first, 0);
+  if (items == 0 && total == nullptr) return;
+  lookback_scan(policy.space(), label, ExactExtent<Value>{items, total},
+                ScanFunctor<Policy, F, Value>{f, first});
+}
+
+// Returns the total. Waits.
+template <class Value, class Policy, class F>
+Value scan_for_host(std::string const& label, Policy const& policy, F const& f) {
+  using Pinned = PinnedSpace<typename Policy::execution_space>;
+  auto const block = take_block<Pinned>(policy.space(), "Bellows::result", bytes_of<Value>);
+  auto* const total = reinterpret_cast<Value*>(block.data());
+  scan_in_one_pass(label, policy, f, total);
+  wait_for_result(policy.space());
+  return *total;
+}
+
+}  // namespace Impl
+
+/// Kokkos::parallel_scan, with `functor([tag,] i, value, is_final)` and its `init` and `join`,
+/// which need not commute. On a GPU it makes one pass, and calls the functor twice for each item,
+/// the second time as final. Does not wait.
+template <class... Traits, class Functor>
+void parallel_scan(std::string const& label, Kokkos::RangePolicy<Traits...> const& policy,
+                   Functor const& functor) {
+  using Policy = Kokkos::RangePolicy<Traits...>;
+  using Value = typename Impl::ScanValueOf<typename Policy::work_tag, Functor, void>::type;
+  static_assert(Impl::check_scan<typename Policy::work_tag, Functor, Value>());
+  if constexpr (Impl::scans_in_one_pass<typename Policy::execution_space, Value>) {
+    Impl::scan_in_one_pass<Value>(label, policy, functor, nullptr);
+  } else {
+    Kokkos::parallel_scan(label, policy, functor);
+  }
+}
+
+/// The same, and sets a scalar or a rank-0 View to the join of all values, which for an empty range
+/// is the identity. Waits, unless `total` is a View that the kernel can reach.
+template <class... Traits, class Functor, class Total>
+void parallel_scan(std::string const& label, Kokkos::RangePolicy<Traits...> const& policy,
+                   Functor const& functor, Total&& total) {
+  using Exec = typename Kokkos::RangePolicy<Traits...>::execution_space;
+  using Tag = typename Kokkos::RangePolicy<Traits...>::work_tag;
+  using Plain = std::decay_t<Total>;
+  using Result = typename Impl::ValueOf<Plain>::type;
+  using Value = typename Impl::ScanValueOf<Tag, Functor, Result>::type;
+  constexpr bool is_view = Kokkos::is_view<Plain>::value;
+  static_assert(std::is_same_v<Result, Value> && !std::is_const_v<Result> &&
+                    (is_view || std::is_same_v<Total, Result&>),
+                "Bellows::parallel_scan: the total must be a variable or a rank-0 View of the "
+                "functor's value_type, and not const");
+  static_assert(Impl::check_scan<Tag, Functor, Value>());
+  if constexpr (is_view) {
+    if (total.data() == nullptr) Impl::fail(label, "the View for the total is not allocated");
+  }
+  if constexpr (!Impl::scans_in_one_pass<Exec, Value>) {
+    Impl::kokkos_scan(label, policy, functor, const_cast<Plain&>(total));
+  } else if constexpr (!is_view) {
+    total = Impl::scan_for_host<Value>(label, policy, functor);
+  } else if constexpr (Kokkos::SpaceAccessibility<Exec, typename Plain::memory_space>::accessible) {
+    Impl::scan_in_one_pass<Value>(label, policy, functor, Impl::data_of(total));
+  } else {
+    total() = Impl::scan_for_host<Value>(label, policy, functor);
+  }
+}
+
+/// As in Kokkos, a count may stand for the policy, and the label may be left out.
+template <class Functor, class... Total>
+void parallel_scan(std::string const& label, std::size_t count, Functor const& functor,
+                   Total&&... total) {
+  Bellows::parallel_scan(label, Impl::range_of<Functor>(count), functor,
+                         std::forward<Total>(total)...);
+}
+
+template <class... Traits, class Functor, class... Total>
+void parallel_scan(Kokkos::RangePolicy<Traits...> const& policy, Functor const& functor,
+                   Total&&... total) {
+  Bellows::parallel_scan("Bellows::parallel_scan", policy, functor, std::forward<Total>(total)...);
+}
+
+template <class Functor, class... Total>
+void parallel_scan(std::size_t count, Functor const& functor, Total&&... total) {
+  Bellows::parallel_scan(Impl::range_of<Functor>(count), functor, std::forward<Total>(total)...);
+}
+
+}  // namespace Bellows
+
+#endif
