@@ -97,6 +97,19 @@ void use_ragged_array(Exec const& exec, Grid const& grid) {
       KOKKOS_LAMBDA(Index i, Index j, Rows::emitter_type & emit) { emit(i + j); });
 }
 
+void use_shapes_and_order(Exec const& exec, Range const& range, Ints const& row_map) {
+  using Vector = Bellows::AppendVector<Index>;
+  Vector const vector(exec, "vector");
+  Bellows::parallel_emit(
+      "short", range, Bellows::into(vector, Bellows::at_most(1), Bellows::in_order),
+      KOKKOS_LAMBDA(Index i, Vector::emitter_type & emit) { emit(i); });
+  Bellows::parallel_emit(
+      "edges", Bellows::segments(exec, row_map), vector, Bellows::within_capacity,
+      KOKKOS_LAMBDA(Index, Index j, Vector::emitter_type & emit) { emit(j); });
+  Bellows::parallel_for(
+      "clear", vector.range(exec), KOKKOS_LAMBDA(Index i) { row_map(i) = 0; });
+}
+
 void use_several_outputs(Exec const& exec, Range const& range, double& total) {
   using Vector = Bellows::AppendVector<int>;
   using Map = Bellows::AccumulateMap<Index, double>;

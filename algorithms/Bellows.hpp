@@ -18,6 +18,7 @@
 #include <Bellows_Parallel.hpp>
 #include <Bellows_ParallelScan.hpp>
 #include <Bellows_RaggedArray.hpp>
+#include <Bellows_Ranges.hpp>
 #include <Bellows_Scratch.hpp>
 #include <Bellows_ScratchPlan.hpp>
 #include <Bellows_Select.hpp>

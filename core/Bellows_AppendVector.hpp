@@ -54,7 +54,7 @@ class AppendVectorRef {
   Impl::CountersRef<Space> counters_;
 };
 
-/// Values in no particular order, which `parallel_emit` adds with `emit(value)`.
+/// Values that `parallel_emit` adds with `emit(value)`, in no particular order unless `in_order`.
 /// Copies share the contents, as Views do.
 template <class T, class Space = Impl::DefaultSpace>
 class AppendVector {
@@ -92,6 +92,14 @@ class AppendVector {
   template <class Exec>
   view_type view(Exec const& exec) const {
     return Impl::first_of(state_->values, size(exec));
+  }
+
+  /// The device range of the positions. It follows the size through `clear` and refilling; take it
+  /// again after the vector has grown or shrunk. Does not wait.
+  template <class Exec>
+  DeviceRange<Exec, Impl::VectorSize<Space>> range(Exec const& exec) const {
+    static_assert(Impl::check_access<Exec, Space>());
+    return {exec, {state_->for_ref()}, capacity()};
   }
 
   /// How many values `try_push` and `try_insert` have refused since the last `clear`. Waits.

@@ -2,10 +2,11 @@
 #define BELLOWS_EMIT_HPP
 
 #include <Bellows_Into.hpp>
+#include <Bellows_Ranges.hpp>
 #include <Bellows_Scratch.hpp>
 #include <Bellows_ScratchPlan.hpp>
 #include <impl/emit/Bellows_EmitChecks.hpp>
-#include <impl/emit/Bellows_EmitLoop.hpp>
+#include <impl/ordered/Bellows_Dispatch.hpp>
 #include <impl/reducer/Bellows_ReducerOutput.hpp>
 
 #include <string>
@@ -25,10 +26,7 @@ template <bool TakesScratch, class Policy, class Functor, class... Requests>
 void emit(std::string const& label, Policy const& policy, ScratchPlan const& plan,
           Functor const& functor, Requests const&... requests) {
   if constexpr (check_emit<Policy, Functor, TakesScratch, Requests...>()) {
-    EmitLoop<Policy, Functor, TakesScratch, std::index_sequence_for<Requests...>,
-             HostChannel<typename Policy::execution_space, policy_rank<Policy>, Requests>...>(
-        label, policy, plan, functor, requests...)
-        .run();
+    dispatch<TakesScratch>(label, policy, plan, functor, requests...);
   }
 }
 
@@ -45,7 +43,7 @@ void emit_with_last(std::string const& label, Policy const& policy, ScratchPlan 
 /// `parallel_emit(label, policy, outputs..., functor)`, with one to eight of `into` and
 /// `insert_into`. Runs `functor([tag,] indices... or team, arguments...)` for each item, with an
 /// argument for each output. Every output gets each value exactly once, and containers grow as
-/// needed. Waits if an output is a container, or a reducer whose result is the host's. If it
+/// needed. Waits if a contract does, or a reducer's result is the host's. If it
 /// throws, each container holds its earlier contents and possibly some new values.
 template <class Policy, class... Arguments, Impl::IfAnyRequest<Arguments...> = 0>
 void parallel_emit(std::string const& label, Policy const& policy, Arguments const&... arguments) {

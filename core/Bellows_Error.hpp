@@ -64,6 +64,13 @@ KOKKOS_INLINE_FUNCTION void abort_with(char const* message, long long asked, lon
   abort_kernel(message);
 }
 
+// The same for a fault of the container with this label.
+KOKKOS_INLINE_FUNCTION void abort_naming(char const* label, char const* message, long long size) {
+  BELLOWS_IMPL_ON_HOST((std::fprintf(stderr, "Bellows: \"%s\": %s %lld\n", label, message, size);))
+  BELLOWS_IMPL_ON_DEVICE((Kokkos::printf("Bellows: \"%s\": %s %lld\n", label, message, size);))
+  abort_kernel("Bellows: a container is full");
+}
+
 // Aborts unless 0 <= index < size.
 KOKKOS_INLINE_FUNCTION void check_index(char const* message, int64_t index, int64_t size) {
   if (static_cast<uint64_t>(index) >= static_cast<uint64_t>(size)) abort_with(message, index, size);

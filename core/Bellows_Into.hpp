@@ -30,6 +30,15 @@ auto at_most(Bound const& bound) {
 struct Repeatable {};
 inline constexpr Repeatable repeatable{};
 
+/// The contract that a vector or a map has room for all that it gets. Otherwise the kernel aborts.
+/// Every item runs exactly once, and the host does not wait.
+struct WithinCapacity {};
+inline constexpr WithinCapacity within_capacity{};
+
+/// Puts a vector's new values in the order of the items, last index fastest, and then of the calls.
+struct InOrder {};
+inline constexpr InOrder in_order{};
+
 template <class RowOf>
 struct ToRows {
   std::int64_t num_rows;
@@ -48,10 +57,11 @@ namespace Impl {
 struct NoContract {};
 struct RowPerItem {};
 
-template <Verb V, class Handle, class Contract, class Rows = RowPerItem>
+template <Verb V, class Handle, class Contract, class Rows = RowPerItem, bool Ordered = false>
 struct Request {
   using Traits = OutputFor<V, Handle>;
   static constexpr Verb verb = V;
+  static constexpr bool asks_for_order = Ordered;
 
   Handle handle;
   Contract contract;
@@ -60,8 +70,8 @@ struct Request {
 
 template <class T>
 inline constexpr bool is_request = false;
-template <Verb V, class... Types>
-inline constexpr bool is_request<Request<V, Types...>> = true;
+template <Verb V, class Handle, class Contract, class Rows, bool Ordered>
+inline constexpr bool is_request<Request<V, Handle, Contract, Rows, Ordered>> = true;
 
 template <class Contract>
 inline constexpr bool is_at_most = false;
@@ -81,10 +91,14 @@ constexpr bool check_container_and_contract() {
   static_assert(kind != OutputKind::none,
                 "Bellows::into: pass an AppendVector, an AccumulateMap or a RaggedArray first, and "
                 "then its contract");
-  static_assert(
-      kind == OutputKind::none || is_at_most<Contract> || std::is_same_v<Contract, Repeatable>,
-      "Bellows::parallel_emit: the contract must be Bellows::at_most(bound) or "
-      "Bellows::repeatable");
+  constexpr bool promises_room = std::is_same_v<Contract, WithinCapacity>;
+  static_assert(kind == OutputKind::none || is_at_most<Contract> ||
+                    std::is_same_v<Contract, Repeatable> || promises_room,
+                "Bellows::parallel_emit: the contract must be Bellows::at_most(bound), "
+                "Bellows::repeatable or Bellows::within_capacity");
+  static_assert(kind != OutputKind::rows || !promises_room,
+                "Bellows::into: the host has to learn a RaggedArray's size, so replace "
+                "within_capacity with Bellows::at_most(bound) or Bellows::repeatable");
   return true;
 }
 
@@ -111,11 +125,24 @@ auto into(Container const& container, Contract const& contract) {
   return Impl::Request<Impl::Verb::into, Container, Contract>{container, contract, {}};
 }
 
+/// The same for an AppendVector, whose new values then are what a serial loop would give.
+template <class Container, class Contract>
+auto into(Container const& container, Contract const& contract, InOrder /*order*/) {
+  using Traits = Impl::OutputFor<Impl::Verb::into, Container>;
+  static_assert(Impl::check_container_and_contract<Container, Contract>());
+  static_assert(Traits::kind == Impl::OutputKind::container && Impl::can_be_ordered<Traits>,
+                "Bellows::into: only an AppendVector takes in_order; a RaggedArray always is in "
+                "order, and a map has none");
+  return Impl::Request<Impl::Verb::into, Container, Contract, Impl::RowPerItem, true>{
+      container, contract, {}};
+}
+
 /// The same for a RaggedArray, with the rows of `to_rows`.
 template <class Container, class Contract, class Rows>
 auto into(Container const& container, Contract const& contract, Rows const& rows) {
   static_assert(Impl::is_to_rows<Rows>,
-                "Bellows::into: only Bellows::to_rows(n, row_of) may follow the contract");
+                "Bellows::into: only Bellows::in_order or Bellows::to_rows(n, row_of) may follow "
+                "the contract");
   static_assert(Impl::check_container_and_contract<Container, Contract>());
   static_assert(Impl::OutputFor<Impl::Verb::into, Container>::kind != Impl::OutputKind::container,
                 "Bellows::into: only a RaggedArray has rows; remove to_rows");
@@ -129,9 +156,9 @@ auto insert_into(Container const& container, Contract const& contract) {
   static_assert(Impl::OutputFor<Impl::Verb::insert_into, Container>::kind != Impl::OutputKind::none,
                 "Bellows::insert_into: pass an AppendVector or an AccumulateMap first, and then "
                 "its contract");
-  static_assert(Impl::is_at_most<Contract>,
+  static_assert(Impl::is_at_most<Contract> || std::is_same_v<Contract, WithinCapacity>,
                 "Bellows::insert_into: an item that inserts cannot run again, so the contract must "
-                "be Bellows::at_most(bound)");
+                "be Bellows::at_most(bound) or Bellows::within_capacity");
   return Impl::Request<Impl::Verb::insert_into, Container, Contract>{container, contract, {}};
 }
 

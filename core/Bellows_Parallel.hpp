@@ -17,11 +17,21 @@ inline constexpr bool takes_scratch =
     is_callable_tagged<typename Policy::work_tag, Functor, typename Policy::member_type const&,
                        Scratch<typename Policy::execution_space>&, Value&...>;
 
+// parallel_for for a kernel of the library's own, which is moved. To copy the user's lambda in it
+// would take a tenth as long as the launch.
+template <class Policy, class Kernel>
+void launch_teams(std::string const& label, Policy const& policy, ScratchPlan const& plan,
+                  Kernel kernel) {
+  with_scratch_body<0>(
+      label, policy, plan, [&] { return TeamBody<Policy, Kernel>{std::move(kernel)}; },
+      LaunchFor{label});
+}
+
 }  // namespace Impl
 
 /// Runs `functor(team, scratch)` for a TeamPolicy that asks for no scratch of its own, or
 /// `functor(i, scratch)` for a RangePolicy and a plan that is all per-thread. Does not wait.
-template <class Policy, class Functor>
+template <class Policy, class Functor, Impl::IfKokkosPolicy<Policy> = 0>
 void parallel_for(std::string const& label, Policy const& policy, ScratchPlan const& plan,
                   Functor const& functor) {
   static_assert(Impl::check_scratch_policy<Policy>() &&
@@ -29,15 +39,13 @@ void parallel_for(std::string const& label, Policy const& policy, ScratchPlan co
   static_assert(Impl::takes_scratch<Policy, Functor>,
                 "Bellows::parallel_for: the functor must take (team or index, "
                 "Bellows::Scratch<Exec>&), with the policy's execution space as Exec");
-  Impl::with_scratch_kernel<0>(label, policy, plan, functor, [&](auto const& teams, auto kernel) {
-    Kokkos::parallel_for(label, teams, Impl::ForKernel<decltype(kernel)>{std::move(kernel)});
-  });
+  Impl::with_scratch_kernel<0>(label, policy, plan, functor, Impl::LaunchFor{label});
 }
 
 /// The same with `functor(team or i, scratch, value)`. As in Kokkos, `result` is a reducer, or else
 /// a scalar or a rank-0 View, which gets the sum or what the functor's `join`, `init` and `final`
 /// make of the values. The call waits if `result` refers to a scalar.
-template <class Policy, class Functor, class Result>
+template <class Policy, class Functor, class Result, Impl::IfKokkosPolicy<Policy> = 0>
 void parallel_reduce(std::string const& label, Policy const& policy, ScratchPlan const& plan,
                      Functor const& functor, Result&& result) {
   using Tag = typename Policy::work_tag;
@@ -49,8 +57,8 @@ void parallel_reduce(std::string const& label, Policy const& policy, ScratchPlan
                 "Bellows::parallel_reduce: the functor must take (team or index, "
                 "Bellows::Scratch<Exec>&, value&), with the policy's execution space as Exec");
   Impl::with_scratch_kernel<Impl::bytes_of<Value>>(
-      label, policy, plan, functor, [&](auto const& teams, auto const& kernel) {
-        Impl::launch_reduction<Tag, Functor>(label, teams, kernel, result);
+      label, policy, plan, functor, [&](auto const& teams, auto const& make_kernel) {
+        Impl::launch_reduction<Tag, Functor>(label, teams, make_kernel(), result);
       });
 }
 

@@ -111,7 +111,7 @@ TEST(AccumulateMap, GrowsInFewStepsWhileKeysStayNew) {
 
 TEST(AccumulateMap, PredictsFromAnExactCountOfTheItemsLeft) {
   for (int64_t const items : {1, 5000, 1000003, 77777777}) {
-    Bellows::Impl::TileOrder<Exec> const order(items, 16, 1);
+    Bellows::Impl::TileOrder<Exec> const order({}, items, 16);
     int64_t left = items;
     for (int64_t ticket = 0; ticket < order.count(); ++ticket) {
       ASSERT_EQ(order.items_after(ticket), left) << "ticket " << ticket << " of " << items;

@@ -75,6 +75,19 @@ TEST(RaggedArray, EarlierRowsStayReadableWhileItGrows) {
   });
 }
 
+TEST(RaggedArray, ClearedRowsStayReadableWhileItIsRefilled) {
+  auto const lengths = random_ints(3000, 4, 1);
+  Checked<Ragged> subject;
+  ASSERT_TRUE(subject.emits(Job(lengths, Contract::at_most)));
+  auto expected = to_host(subject->entries());
+  std::reverse(expected.begin(), expected.end());
+  EmitReversed const reversed{subject->ref()};
+  subject->clear(Exec());
+  Bellows::parallel_emit("reverse", Range(0, length(lengths)), *subject, Bellows::at_most(3),
+                         reversed);
+  EXPECT_TRUE(holds(subject->entries(), expected));
+}
+
 TEST(RaggedArray, ReservedRowsAndEntriesDoNotMove) {
   Checked<Ragged> subject;
   subject->reserve(Exec(), 6000, 3000);

@@ -118,6 +118,7 @@ TEST_F(Scale, VectorUnderABound) { expect_the_evens_in_a_vector(Bellows::at_most
 
 TEST_F(Scale, VectorUnderRepeatable) { expect_the_evens_in_a_vector(Bellows::repeatable); }
 
+using Bytes = Bellows::AppendVector<std::uint8_t, Space>;
 using Ragged = Bellows::RaggedArray<std::uint8_t, Space>;
 
 // The row map alone takes 34 GB, and a call's workspace twice as much for each of its rows. So the
@@ -134,6 +135,39 @@ TEST_F(Scale, RaggedArrayOfManyRows) {
   ASSERT_EQ(ragged.num_entries(), num_kept);
   EXPECT_EQ(count_off_line(ragged.row_map(), num_items + 1, 1, 1, 2), 0);
   EXPECT_EQ(count_misplaced(ragged.entries()), 0);
+}
+
+struct OneLongSegment {
+  static constexpr int64_t length = (int64_t{1} << 31) + 5;
+
+  KOKKOS_FUNCTION int64_t operator()(int64_t i) const { return i == 1 ? int64_t{length} : 0; }
+  KOKKOS_FUNCTION void operator()(int64_t i, int64_t j, int64_t& sum) const { sum += i * j + 1; }
+  KOKKOS_FUNCTION void operator()(int64_t /*i*/, int64_t j, Bytes::emitter_type& emit) const {
+    emit(byte_of(2 * j));
+  }
+};
+
+TEST_F(Scale, ASegmentOfMoreThanTwoBillionItems) {
+  constexpr int64_t n = OneLongSegment::length;
+  auto const segments = Bellows::segments(Range(0, 3), OneLongSegment{});
+  int64_t sum = 0;
+  Bellows::parallel_reduce("sum", segments, OneLongSegment{}, sum);
+  EXPECT_EQ(sum, (n + 1) / 2 * n);
+  Bytes const bytes(Exec(), "subject");
+  Bellows::parallel_emit("bytes", segments,
+                         Bellows::into(bytes, Bellows::at_most(1), Bellows::in_order),
+                         OneLongSegment{});
+  ASSERT_EQ(bytes.size(Exec()), n);
+  EXPECT_EQ(count_misplaced(bytes.view(Exec())), 0);
+}
+
+TEST_F(Scale, AVectorInOrder) {
+  Bytes const bytes(Exec(), "subject");
+  Bellows::parallel_emit("evens", Range(0, num_items),
+                         Bellows::into(bytes, Bellows::at_most(1), Bellows::in_order),
+                         EmitEvens<Bytes>{});
+  ASSERT_EQ(bytes.size(Exec()), num_kept);
+  EXPECT_EQ(count_misplaced(bytes.view(Exec())), 0);
 }
 
 // Row r has the even items of [r * 200, (r + 1) * 200).

@@ -140,12 +140,41 @@ struct NoPolicy {
 void emitting(Range const& range, Vector const& vector) {
   // error: parallel_emit: pass a RangePolicy, an MDRangePolicy or a TeamPolicy
   Bellows::parallel_emit("", NoPolicy(), vector, Bellows::repeatable, TakesAnything());
-  // error: the contract must be Bellows::at_most(bound) or Bellows::repeatable
+  // error: the contract must be Bellows::at_most(bound), Bellows::repeatable or
   Bellows::parallel_emit("", range, vector, 3, TakesAnything());
   // error: the bound must be an integer, or a function
   Bellows::parallel_emit("", range, vector, Bellows::at_most(2.5), TakesAnything());
   // error: parallel_emit: the functor must take ([tag,] indices or team
   Bellows::parallel_emit("", range, vector, Bellows::repeatable, TakesNothing());
+}
+
+void shapes_and_order(Exec const& exec, Range const& range, Box const& box, Teams const& teams,
+                      Vector const& vector, int& sum) {
+  using Bellows::into, Bellows::repeatable;
+  using Rows = Bellows::RaggedArray<int, Space>;
+  // error: device_range: pass a Count, or a rank-0 View of an integer
+  Bellows::device_range(exec, View<float>(), 1);
+  // error: segments: pass a RangePolicy or a device range first
+  Bellows::segments(box, TakesAnything());
+  // error: length_of must be a function of the segment's index
+  Bellows::segments(range, TakesNothing());
+  // error: a row map must be a rank-1 View of integers
+  Bellows::segments(exec, View<float*>());
+  auto const segments = Bellows::segments(exec, View<int*>());
+  // error: parallel_for: the functor must take ([tag,] i, [j under segments,]
+  Bellows::parallel_for("", segments, TakesNothing());
+  // error: parallel_reduce: the functor must take ([tag,] i, [j under segments,]
+  Bellows::parallel_reduce("", segments, TakesNothing(), sum);
+  // error: under segments, row i is that of segment i
+  Bellows::parallel_emit("", segments,
+                         into(Rows(), repeatable, Bellows::to_rows(1, TakesAnything())),
+                         TakesAnything());
+  // error: the host has to learn a RaggedArray's size
+  into(Rows(), Bellows::within_capacity);
+  // error: only an AppendVector takes in_order
+  into(Map<int, int>(), repeatable, Bellows::in_order);
+  // error: in_order needs another policy than a TeamPolicy
+  Bellows::parallel_emit("", teams, into(vector, repeatable, Bellows::in_order), TakesAnything());
 }
 
 using Tally = Bellows::Accumulator<int, Bellows::Op::Sum, Space>;

@@ -5,7 +5,7 @@
 
 #include <impl/primitives/Bellows_PrefixSum.hpp>
 #include <impl/ragged/Bellows_RaggedCopy.hpp>
-#include <impl/ragged/Bellows_RaggedState.hpp>
+#include <impl/ragged/Bellows_RaggedDestination.hpp>
 
 namespace Bellows::Impl {
 
@@ -28,6 +28,7 @@ class RaggedOutput : public OutputBase<Exec> {
 
   void prepare(LaunchConfig const& config, StageLayout& stage) {
     rows_ = config.rows;
+    rows_are_named_ = config.rows_are_named;
     staged_ = config.staged;
     if (staged_) {
       sink_.pool.page_bits = RaggedWriter<T>::staged_page_bits;
@@ -61,6 +62,7 @@ class RaggedOutput : public OutputBase<Exec> {
   }
 
   void grow(OutputCounters const& report, GrowthEstimate const& estimate) {
+    if (!rows_are_named_) rows_ = estimate.rows;
     entries_ += report.emitted;
     pages_ = min(pages_ + report.taken, sink_.hard_limit);
     int64_t const needed = pages_ + pages_for(report.missing) + estimate.refused;
@@ -133,6 +135,7 @@ class RaggedOutput : public OutputBase<Exec> {
   RaggedState<T, Space, Offset>& state_;
   int64_t rows_ = 0;
   int64_t entries_ = 0;  // emitted so far
+  bool rows_are_named_ = false;
   bool staged_ = false;
   int64_t unused_ = 0;  // pages
   int64_t spare_ = 0;   // pages beyond the soft limit
@@ -149,6 +152,7 @@ struct OutputTraits<Verb::into, RaggedState<T, Space, Offset>> {
   using argument_type = typename RaggedWriter<T>::Argument;
   template <class Exec>
   using type = RaggedOutput<Exec, T, Space, Offset>;
+  using Destination = RaggedDestination<T, Space, Offset>;
 };
 
 }  // namespace Bellows::Impl

@@ -31,18 +31,21 @@ struct RaggedState {
     row_map = new_map;
   }
 
-  // These grow geometrically, with a margin for a loop whose totals wander.
   template <class Exec>
   void make_room_for_rows(Exec const& exec, int64_t rows) {
     if (rows <= row_capacity()) return;
-    grow_to_meet(roomy(row_capacity(), rows), [&](int64_t n) { reallocate(exec, capacity(), n); });
+    grow_to_meet(roomy_demand(row_capacity(), rows),
+                 [&](int64_t n) { reallocate(exec, capacity(), n); });
   }
 
+  // A call may have `written` more than count so far, and those are kept too.
   template <class Exec>
-  void make_room_for_entries(Exec const& exec, int64_t total) {
+  void make_room_for_entries(Exec const& exec, int64_t total, int64_t written = 0) {
     check_fits<Offset>(label, "the number of entries", total);
     if (total <= capacity()) return;
-    grow_to_meet(roomy(capacity(), total), [&](int64_t n) { reallocate(exec, n, row_capacity()); });
+    grow_to_meet(roomy_demand(capacity(), total), [&](int64_t n) {
+      entries = resized(exec, label, entries, n, max(num_entries, written));
+    });
   }
 
   std::string label;
@@ -52,12 +55,6 @@ struct RaggedState {
   int64_t num_entries = 0;
 
  private:
-  static Demand roomy(int64_t capacity, int64_t needed) {
-    Demand demand(capacity, needed);
-    demand.expected = growth_margin * static_cast<double>(needed);
-    return demand;
-  }
-
   template <class Exec, class View>
   static View resized(Exec const& exec, std::string const& name, View const& view, int64_t size,
                       int64_t kept) {

@@ -3,7 +3,7 @@
 #define BELLOWS_IMPL_RAGGED_WRITER_HPP
 
 #include <Bellows_Op.hpp>
-#include <impl/emit/Bellows_Emitter.hpp>
+#include <impl/ordered/Bellows_Column.hpp>
 
 namespace Bellows::Impl {
 
@@ -75,7 +75,7 @@ class RaggedWriter : public WriterBase {
   static constexpr int staged_page_bits = bit_width(max(page_bytes / bytes_of<T>, 2)) - 1;
   static constexpr bool gives_credit = true;
 
-  using Argument = Emitter<RaggedWriter, T>;
+  using Argument = SequenceEmitter<RaggedWriter, T>;
   struct Item {
     int64_t row;
     bool linked;  // All its pages so far are.

@@ -51,6 +51,10 @@ inline constexpr int64_t linked_pages = 4;
 // is.
 inline constexpr int64_t bundle_bytes = 16;
 
+// An ordered output is scanned in one pass if no item's values take more. A lane then runs two
+// items of a tile at least. With fewer, the look-back would take longer than a second pass.
+inline constexpr int64_t short_item_bytes = 48;
+
 template <class Exec>
 struct OutputTuning {
   static constexpr bool gpu = is_gpu<Exec>;
@@ -69,13 +73,23 @@ struct OutputTuning {
   static constexpr int emit_run = gpu ? 8 : 1;
   // Items that a lane runs back to back so that their loads overlap.
   static constexpr int emit_batch = 4;
-  // Each output costs a team time at its start and end. So with several, threads beyond a third of
-  // a card are launched only if each gets this many items.
+  // Each output costs a team time at its start and end. So with several, threads beyond this part
+  // of a card are launched only if each gets this many items.
+  static constexpr int64_t always_busy_part = 3;
   static constexpr int64_t items_per_thread = gpu ? 4 : 1;
   // A CPU stalls when it shifts the waiting updates of a batch through memory.
   static constexpr int map_batch = gpu ? emit_batch : 1;
   // A warp's staging buffer. With a smaller one, dense output queues at the vector's counter.
   static constexpr int64_t append_stage_bytes = gpu ? 128 * lanes : 8 * KiB;
+  // A lane's items in a tile of a single ordered pass. The first brings the input of the others
+  // into the cache. Its column, and the buffer of its warp, keep a team's stage under 48 KiB.
+  static constexpr int64_t scan_run = gpu ? 8 : 4096;
+  static constexpr int64_t scan_column_bytes = gpu ? 2 * short_item_bytes : 16 * KiB;
+  static constexpr int64_t scan_buffer_bytes = 64 * lanes;
+  // In two passes, a warp's columns, and also its buffer.
+  static constexpr int64_t piece_stage_bytes = gpu ? 64 * lanes : 4 * KiB;
+  // Such an output keeps a size for each tile, so a huge range gets longer tiles.
+  static constexpr int64_t ordered_tiles_per_warp = 2 * emit_tiles_per_warp;
   // A team's combining table holds a few hundred hot keys with hardly a collision.
   static constexpr int64_t combining_bytes = gpu ? 32 * KiB : 16 * KiB;
   // Such a table serves best in a large team. No output asks for a larger one.

@@ -74,6 +74,8 @@ struct Tuning {
   static constexpr int64_t range_team_bytes = 32 * KiB;
   // Teams of such a range per resident one: enough for an even finish.
   static constexpr int64_t range_waves = gpu ? 64 : 4;
+  // The same where the host does not know the count, so that every team may find nothing to do.
+  static constexpr int64_t device_loop_waves = 2;
   // Static shared memory that a reduction adds to a kernel, with room for alignment.
   static constexpr int64_t reduction_bytes = gpu ? 1 * KiB : 64;
 

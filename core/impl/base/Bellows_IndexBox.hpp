@@ -107,6 +107,21 @@ IndexBox box_of(Kokkos::View<Properties...> const& view) {
   return box;
 }
 
+template <class Tag, class F, int Rank, std::size_t... Axis, class... Args>
+KOKKOS_FORCEINLINE_FUNCTION decltype(auto) call_with_axes(std::index_sequence<Axis...> /*axes*/,
+                                                          F const& f,
+                                                          [[maybe_unused]] Point<Rank> const& point,
+                                                          Args&... args) {
+  return call_tagged<Tag>(f, int64_t{point.at[Axis]}..., args...);
+}
+
+// Calls f([tag,] indices..., args...).
+template <class Tag, class F, int Rank, class... Args>
+KOKKOS_FORCEINLINE_FUNCTION decltype(auto) call_at(F const& f, Point<Rank> const& point,
+                                                   Args&... args) {
+  return call_with_axes<Tag>(std::make_index_sequence<Rank>{}, f, point, args...);
+}
+
 // A functor of indices, as a functor of a Point. Further arguments follow the indices.
 template <class Tag, int Rank, class F, class = std::make_index_sequence<Rank>>
 struct AtPoint;
@@ -124,7 +139,7 @@ struct AtPoint<Tag, Rank, F, std::index_sequence<R...>> {
   template <class... Args>
   KOKKOS_FORCEINLINE_FUNCTION decltype(auto) operator()(Point<Rank> const& point,
                                                         Args&... args) const {
-    return call_tagged<Tag>(f, int64_t{point.at[R]}..., args...);
+    return call_at<Tag>(f, point, args...);
   }
 };
 

@@ -6,6 +6,13 @@
 
 #include <type_traits>
 
+namespace Bellows {
+template <class Exec, class Source>
+class DeviceRange;
+template <class Range, class LengthOf>
+class Segments;
+}  // namespace Bellows
+
 namespace Bellows::Impl {
 
 template <class Policy>
@@ -24,7 +31,26 @@ template <class... Traits>
 inline constexpr bool is_md_policy<Kokkos::MDRangePolicy<Traits...>> = true;
 
 template <class Policy>
-inline constexpr int policy_rank = 1;
+inline constexpr bool is_device_range = false;
+template <class Exec, class Source>
+inline constexpr bool is_device_range<DeviceRange<Exec, Source>> = true;
+
+template <class Policy>
+inline constexpr bool is_segments = false;
+template <class Range, class LengthOf>
+inline constexpr bool is_segments<Segments<Range, LengthOf>> = true;
+
+// Only the device knows how many items such a policy has.
+template <class Policy>
+inline constexpr bool is_device_policy = is_device_range<Policy> || is_segments<Policy>;
+
+template <class Policy>
+using IfDevicePolicy = std::enable_if_t<is_device_policy<Policy>, int>;
+template <class Policy>
+using IfKokkosPolicy = std::enable_if_t<!is_device_policy<Policy>, int>;
+
+template <class Policy>
+inline constexpr int policy_rank = is_segments<Policy> ? 2 : 1;
 template <class... Traits>
 inline constexpr int policy_rank<Kokkos::MDRangePolicy<Traits...>> =
     static_cast<int>(Kokkos::MDRangePolicy<Traits...>::rank);

@@ -59,6 +59,8 @@ class OverflowBudget {
   // For bounds that depend on the item, and for the reruns of `repeatable`.
   void add_variable() { ++variable_outputs_; }
 
+  int64_t worker_bytes() const { return worker_bytes_; }
+
   // How many workers the constant bounds let run at once.
   int64_t most_workers() const {
     if (worker_bytes_ == 0) return absurd_size;

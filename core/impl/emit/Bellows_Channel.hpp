@@ -6,6 +6,7 @@
 #include <Bellows_Temporary.hpp>
 #include <impl/base/Bellows_IndexBox.hpp>
 #include <impl/emit/Bellows_Admission.hpp>
+#include <impl/emit/Bellows_Terms.hpp>
 
 namespace Bellows::Impl {
 
@@ -17,18 +18,20 @@ struct NamedRows {
 };
 
 // What the kernel knows of an output. `Bound` is a number, a function of a Point, or Repeatable.
-// An output that needs no contract counts nothing, so the bound 0 serves it.
-template <class SinkType, class Bound, class Rows, bool Counts>
+// Unless the `Terms` are Counted, nothing overflows, so the bound 0 serves.
+template <class SinkType, class Bound, class Rows, class Terms>
 struct Channel {
   using Writer = typename SinkType::Writer;
   static constexpr bool repeatable = std::is_same_v<Bound, Repeatable>;
   static constexpr bool constant_bound = std::is_same_v<Bound, int64_t>;
+  static constexpr bool counted = std::is_same_v<Terms, Counted>;
 
   SinkType sink;
   Bound bound;
   Rows rows;
   Allowance allowance;
   int position;  // among the outputs
+  Terms terms;
 
   template <class Where>
   KOKKOS_FUNCTION int64_t bound_at([[maybe_unused]] Where const& point) const {
@@ -42,18 +45,20 @@ struct Channel {
   }
 
   bool allows_one() const {
-    if constexpr (Counts && constant_bound) return bound > 0;
+    if constexpr (counted && constant_bound) return bound > 0;
     return true;
   }
 
   // The item's row. An item claims it once. If that fails, `broken` is set.
   template <class Where>
-  KOKKOS_FORCEINLINE_FUNCTION int64_t row_at([[maybe_unused]] RoundCounters& round, int64_t item,
+  KOKKOS_FORCEINLINE_FUNCTION int64_t row_at([[maybe_unused]] RoundCounters& round,
+                                             [[maybe_unused]] int64_t item,
+                                             [[maybe_unused]] int64_t own_row,
                                              [[maybe_unused]] Where const& point,
                                              [[maybe_unused]] bool claim,
                                              [[maybe_unused]] bool& broken) const {
     if constexpr (std::is_same_v<Rows, RowPerItem>) {
-      return item;
+      return own_row;
     } else {
       auto const row = static_cast<int64_t>(rows.row_of(point));
       bool const exists = row >= 0 && row < rows.count;
@@ -67,16 +72,21 @@ struct Channel {
   // Reports an item that emitted more than its bound, or in a rerun not what it did before.
   KOKKOS_FORCEINLINE_FUNCTION void judge(RoundCounters& round, int64_t item, int64_t emitted,
                                          int64_t expected, bool rerun, bool& broken) const {
-    if (!rerun && repeatable) return;
+    if (!rerun && (repeatable || !counted)) return;
     if (!rerun && constant_bound && emitted == 0) return;  // Spares most items the comparison.
     if (rerun ? emitted == expected : emitted <= expected) return;
     round.report(rerun ? Rule::same_count : Rule::bound, position, item, emitted, expected);
-    broken = true;
+    if (counted) broken = true;  // Otherwise that would say that the output is full.
   }
 };
 
 template <int Rank>
 int64_t bound_for(std::string const& /*label*/, NoContract /*contract*/) {
+  return 0;
+}
+
+template <int Rank>
+int64_t bound_for(std::string const& /*label*/, WithinCapacity /*contract*/) {
   return 0;
 }
 
@@ -111,20 +121,25 @@ NamedRows<Rank, RowOf> rows_for(std::string const& label, ToRows<RowOf> const& r
 }
 
 // The host's end of a channel, which owns the output and keeps its overflow large enough.
-template <class Exec, int Rank, class Request>
+template <class Exec, int Rank, class Request, class OutputType>
 class HostChannel {
+  using Terms =
+      decltype(terms_for(std::declval<Request>().handle, std::declval<Request>().contract));
+  static constexpr bool has_room = std::is_same_v<Terms, PromiseOfRoom>;
   using Bound = decltype(bound_for<Rank>({}, std::declval<Request>().contract));
   using Rows = decltype(rows_for<Rank>({}, std::declval<Request>().rows));
 
  public:
-  using Output = typename Request::Traits::template type<Exec>;
-  using Device =
-      Channel<typename Output::Sink, Bound, Rows, Request::Traits::kind != OutputKind::total>;
+  using Output = OutputType;
+  using Device = Channel<typename Output::Sink, Bound, Rows, Terms>;
 
   HostChannel(Exec const& exec, std::string const& label, Request const& request)
       : output(exec, request.handle),
         bound_(bound_for<Rank>(label, request.contract)),
-        rows_(rows_for<Rank>(label, request.rows)) {}
+        rows_(rows_for<Rank>(label, request.rows)),
+        terms_(terms_for(request.handle, request.contract)) {}
+
+  bool waits() const { return !has_room && output.waits(); }
 
   void add_to(OverflowBudget& budget) const {
     if constexpr (Device::constant_bound) {
@@ -136,8 +151,8 @@ class HostChannel {
 
   void prepare([[maybe_unused]] Exec const& exec, [[maybe_unused]] std::string const& label,
                LaunchConfig config, StageLayout& stage) {
-    config.rows = config.items;
-    if constexpr (Device::constant_bound) config.bound = bound_;
+    config.has_room = has_room;
+    if constexpr (Device::constant_bound && Device::counted) config.bound = bound_;
     if constexpr (!std::is_same_v<Rows, RowPerItem>) {
       config.rows = rows_.count;
       config.rows_are_named = true;
@@ -159,7 +174,7 @@ class HostChannel {
   }
 
   Device for_round(int position, OutputCounters* counters, bool rerun) {
-    return {output.sink(counters, rerun), bound_, rows_, allowance_, position};
+    return {output.sink(counters, rerun), bound_, rows_, allowance_, position, terms_};
   }
 
   void grow(OutputCounters const& report, GrowthEstimate const& estimate) {
@@ -178,6 +193,7 @@ class HostChannel {
  private:
   Bound bound_;
   Rows rows_;
+  Terms terms_;
   Temporary<uint32_t*, typename Exec::memory_space> claimed_;
   Allowance allowance_;
   int64_t workers_ = 0;

@@ -75,8 +75,10 @@ struct CountersRef {
   KOKKOS_FUNCTION void check_current() const {
     if (view.data() == nullptr) abort_kernel("Bellows: this ref is default-constructed");
     if (view().generation != generation) {
-      abort_with("Bellows: this ref is from before its container grew or shrank; call ref() again",
-                 generation, view().generation);
+      abort_with(
+          "Bellows: this ref or range is from before its container grew or shrank; "
+          "call ref() or range() again",
+          generation, view().generation);
     }
   }
 };
@@ -92,7 +94,7 @@ struct ContainerSink : SinkBase {
 
   template <class Exec>
   KOKKOS_FUNCTION void conclude(Warp<Exec> const& warp, OutputCounters& report,
-                                bool /*complete*/) const {
+                                Conclusion const& /*how*/) const {
     if (!warp.leads()) return;
     report.size_after = load_relaxed(&container->size);
     report.carries = load_relaxed(&container->carries);
@@ -142,13 +144,16 @@ struct ContainerState {
   template <class Exec>
   void start_generation(Exec const& exec, int64_t size) {
     update(exec, Restart{++counters.generation, size, spare.data()});
-    has_refs = false;
+    has_refs = may_be_replayed;
   }
 
   CountersRef<Space> const& for_ref() const {
     has_refs = true;
     return counters;
   }
+
+  // The host will not learn the size, and a graph may replay the calls without the host.
+  void leave_to_device() { has_refs = may_be_replayed = true; }
 
   // Points a sink at the counters, for a round of parallel_emit.
   void attach(ContainerSink& sink, OutputCounters* of_round) {
@@ -166,9 +171,11 @@ struct ContainerState {
   Kokkos::View<Counters, Space> spare;
   bool spare_is_empty = true;
 
-  // Until a ref has the counters, only the library's calls change them. Meanwhile the host may
-  // swap them for the spare, and rely on what it last knew of them.
+  // Until a ref, a range or a call that does not wait has the counters, only the library's calls
+  // change them. Meanwhile the host may swap them for the spare, and rely on what it last knew of
+  // them.
   mutable std::atomic<bool> has_refs{false};
+  bool may_be_replayed = false;  // Then a growth does not end that: the next graph needs it too.
   std::optional<int64_t> seen_size;
 };
 

@@ -14,10 +14,11 @@ inline constexpr int max_outputs = 8;
 enum class Rule { bound, same_count, row_exists, row_is_free };
 
 struct RoundCounters {
-  int64_t stopped;    // not zero once no more items may start
-  int64_t postponed;  // items that a warp or team had taken, and left for the next round
-  int64_t refused;    // items that must run again
-  int64_t refusals;   // their records
+  int64_t stopped;          // not zero once no more items may start
+  int64_t postponed;        // items that a warp or team had taken, and left for the next round
+  int64_t refused;          // items that must run again
+  int64_t refusals;         // their records
+  int64_t broken_promises;  // The first thread to find one aborts.
   Violation violation;
 
   KOKKOS_FUNCTION bool has_stopped() const { return load_relaxed(&stopped) != 0; }
@@ -41,6 +42,7 @@ struct OutputCounters {
   int64_t largest_bound;      // of those that the overflow could not cover
   int64_t emitted;            // values, for an output that has no size of its own
   alignas(64) int64_t taken;  // from the overflow: records, or pages
+  int64_t pieces;             // that describe the records of an ordered output
   alignas(64) int64_t reserved;
   alignas(64) int64_t released;
 };

@@ -48,18 +48,19 @@ constexpr bool check_emit_functor() {
 // False after a failed assertion, so that the caller can spare the user further errors.
 template <class Policy, class Functor, bool TakesScratch, class... Requests>
 constexpr bool check_emit() {
-  constexpr bool is_policy =
-      is_range_policy<Policy> || is_md_policy<Policy> || is_team_policy<Policy>;
+  constexpr bool is_policy = is_range_policy<Policy> || is_md_policy<Policy> ||
+                             is_team_policy<Policy> || is_device_policy<Policy>;
   static_assert(is_policy,
-                "Bellows::parallel_emit: pass a RangePolicy, an MDRangePolicy or a TeamPolicy");
-  constexpr bool in_order = (is_request<Requests> && ...) && !is_request<Functor>;
-  static_assert(in_order,
+                "Bellows::parallel_emit: pass a RangePolicy, an MDRangePolicy or a TeamPolicy, "
+                "or else a device range or segments");
+  constexpr bool well_formed = (is_request<Requests> && ...) && !is_request<Functor>;
+  static_assert(well_formed,
                 "Bellows::parallel_emit: pass (label, policy, [plan,] outputs..., functor), with "
                 "each output wrapped in Bellows::into or Bellows::insert_into");
   static_assert(
       sizeof...(Requests) <= max_outputs,
       "Bellows::parallel_emit: a call has at most eight outputs; merge some, or split it");
-  if constexpr (!is_policy || !in_order) {
+  if constexpr (!is_policy || !well_formed) {
     return false;
   } else if constexpr (((Requests::Traits::kind == OutputKind::none) || ...)) {
     return false;
@@ -70,7 +71,18 @@ constexpr bool check_emit() {
             !(std::is_same_v<decltype(Requests::contract), Repeatable> || ...),
         "Bellows::parallel_emit: an item that inserts cannot run again, so no output beside "
         "insert_into may be repeatable; give it Bellows::at_most(bound)");
-    return check_emit_functor<Policy, Functor, TakesScratch,
+    constexpr bool orders_teams = is_team_policy<Policy> && (Requests::asks_for_order || ...);
+    static_assert(
+        !orders_teams,
+        "Bellows::parallel_emit: the threads of a team emit in no order, so in_order needs "
+        "another policy than a TeamPolicy");
+    constexpr bool names_rows =
+        is_segments<Policy> && (is_to_rows<decltype(Requests::rows)> || ...);
+    static_assert(
+        !names_rows,
+        "Bellows::parallel_emit: under segments, row i is that of segment i; remove to_rows");
+    return !orders_teams && !names_rows &&
+           check_emit_functor<Policy, Functor, TakesScratch,
                               typename Requests::Traits::argument_type...>();
   }
 }

@@ -2,18 +2,17 @@
 #ifndef BELLOWS_IMPL_EMIT_LOOP_HPP
 #define BELLOWS_IMPL_EMIT_LOOP_HPP
 
-#include <impl/emit/Bellows_EmitRange.hpp>
-#include <impl/emit/Bellows_EmitTeams.hpp>
+#include <impl/emit/Bellows_EmitRound.hpp>
 
 #include <array>
 #include <utility>
 
 namespace Bellows::Impl {
 
-[[noreturn]] inline void fail_with_violation(std::string const& label, IndexBox const& box,
+[[noreturn]] inline void fail_with_violation(std::string const& label, std::string const& name,
                                              RoundCounters const& round, int outputs) {
   Violation const& violation = round.violation;
-  std::string item = "item " + box.name(violation.item);
+  std::string item = "item " + name;
   if (outputs > 1) item = "in output " + std::to_string(round.broken_output() + 1) + ", " + item;
   if (round.broken_rule() == Rule::bound) {
     fail(label, item, " emitted ", violation.given, " values under at_most(", violation.expected,
@@ -39,17 +38,19 @@ void check_distinct(std::string const& label, std::array<void const*, N> const& 
   }
 }
 
-template <class Policy, class Functor, bool TakesScratch, class Indices, class... Channels>
+// The launcher runs the rounds: RangeLauncher, TeamLauncher or ScanLauncher.
+template <template <class...> class LauncherOf, class Policy, class Functor, bool TakesScratch,
+          class Indices, class... Channels>
 class EmitLoop;
 
-template <class Policy, class Functor, bool TakesScratch, std::size_t... K, class... Channels>
-class EmitLoop<Policy, Functor, TakesScratch, std::index_sequence<K...>, Channels...> {
+template <template <class...> class LauncherOf, class Policy, class Functor, bool TakesScratch,
+          std::size_t... K, class... Channels>
+class EmitLoop<LauncherOf, Policy, Functor, TakesScratch, std::index_sequence<K...>, Channels...> {
   using Exec = typename Policy::execution_space;
   using Space = typename Exec::memory_space;
   using Round = Impl::Round<Policy, Functor, TakesScratch, std::index_sequence<K...>,
                             typename Channels::Device...>;
-  using Launcher = std::conditional_t<is_team_policy<Policy>, TeamLauncher<Policy, Round>,
-                                      RangeLauncher<Policy, Round, Channels...>>;
+  using Launcher = LauncherOf<Policy, Round, Channels...>;
   static constexpr int outputs = sizeof...(Channels);
   using Control = ControlBlock<outputs>;
   static constexpr int64_t control_words = bytes_of<Control> / bytes_of<int64_t>;
@@ -60,11 +61,11 @@ class EmitLoop<Policy, Functor, TakesScratch, std::index_sequence<K...>, Channel
            Functor const& functor, Requests const&... requests)
       : label_(label),
         exec_(policy.space()),
-        box_(box_of(policy)),
+        resolved_(label, policy),
         functor_(functor),
         channels_{{Channels(exec_, label, requests)}...},
         budget_(make_budget()),
-        launcher_(label, policy, plan, box_.size, budget_.most_workers()) {
+        launcher_(label, policy, plan, {resolved_.most_items(), resolved_.most_rows()}, budget_) {
     check_distinct<outputs>(label, {nth<K>(channels_).output.identity()...});
   }
 
@@ -72,9 +73,9 @@ class EmitLoop<Policy, Functor, TakesScratch, std::index_sequence<K...>, Channel
     try {
       StageLayout stage;
       (nth<K>(channels_).prepare(exec_, label_, launcher_.config(), stage), ...);
-      if (box_.size > 0) {
+      if (resolved_.most_items() > 0) {
         take_workspace(stage);
-        run_items(box_.size, false);
+        run_items(resolved_.most_items(), false);
       }
       (nth<K>(channels_).output.finish(), ...);
     } catch (...) {
@@ -92,25 +93,30 @@ class EmitLoop<Policy, Functor, TakesScratch, std::index_sequence<K...>, Channel
     return budget;
   }
 
-  void take_workspace(StageLayout const& stage) {
+  void take_workspace(StageLayout& stage) {
     launcher_.prepare(stage);
     (nth<K>(channels_).admit(budget_, launcher_.workers(), Launcher::workers_are_threads), ...);
     if (Round::repeatable) refusals_ = {exec_, label_ + "::refusals", launcher_.most_refusals()};
     counters_ =
         take_counters<Space>(exec_, "Bellows::control", control_words + Launcher::counter_words);
-    report_ = {exec_, "Bellows::report"};
+    if (waits() || (Channels::Output::concludes || ...)) report_ = {exec_, "Bellows::report"};
   }
 
   // Each round uses up work or reports a bound that the next can cover, so this ends.
   void run_items(int64_t items, bool rerun) {
-    bool const waits = (nth<K>(channels_).output.waits() || ...);
     for (int64_t left = items, rounds = 0; left > 0; ++rounds) {
       launch(items, rerun, rounds > 0);
-      if (!waits) return;
+      if (!waits()) return;
       Control const report = read_report();
-      left = report.round.postponed + launcher_.untaken(report_.data()->draws);
+      estimate_.rows = resolved_.most_rows();
+      if constexpr (Round::shape_on_device) {
+        if (!rerun) items = report_.data()->extents.items;
+        estimate_.rows = report_.data()->extents.rows;
+      }
+      left = launcher_.items_left(*report_.data(), items);
 
-      if (!rerun) estimate_.done = 1 - static_cast<double>(left) / static_cast<double>(items);
+      if (!rerun)
+        estimate_.done = 1 - static_cast<double>(left) / static_cast<double>(max(items, 1));
       estimate_.refused = report.round.refused;
       estimate_.more = estimate_.done < 1 || left > 0 || report.round.refused > 0;
       estimate_.stopped = report.round.stopped != 0;
@@ -119,28 +125,31 @@ class EmitLoop<Policy, Functor, TakesScratch, std::index_sequence<K...>, Channel
     }
   }
 
+  bool waits() const { return (nth<K>(channels_).waits() || ...); }
+
   void launch(int64_t items, bool rerun, bool resuming) {
     int64_t* const words = &counters_.data()->value;
     auto* const control = reinterpret_cast<Control*>(words);
     launcher_.launch(Round{{control, report_.data(), refusals_.data(), items, rerun, resuming},
                            {{nth<K>(channels_).for_round(K, &control->outputs[K], rerun)}...},
-                           box_,
+                           resolved_.items,
                            functor_},
                      words + control_words);
   }
 
   Control read_report() const {
     wait_for_result(exec_);
-    Control const& report = report_.data()->control;
+    Control const report = report_.data()->control;
     if (report.round.violation.happened != 0) {
-      fail_with_violation(label_, box_, report.round, outputs);
+      fail_with_violation(label_, resolved_.name(report.round.violation.item), report.round,
+                          outputs);
     }
     return report;
   }
 
   std::string const& label_;
   Exec exec_;
-  IndexBox box_;
+  Resolved<Policy> resolved_;
   Functor const& functor_;
   Tuple<Channels...> channels_;
   OverflowBudget budget_;

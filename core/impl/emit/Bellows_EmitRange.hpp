@@ -1,4 +1,5 @@
-// parallel_emit over a RangePolicy or an MDRangePolicy: resident warps take tiles by ticket.
+// The kernel of parallel_emit over any policy but a TeamPolicy: resident warps take tiles by
+// ticket.
 #ifndef BELLOWS_IMPL_EMIT_RANGE_HPP
 #define BELLOWS_IMPL_EMIT_RANGE_HPP
 
@@ -15,6 +16,20 @@ struct Bookmark {
   std::uint8_t steps_ahead[Lanes];
 };
 
+// Where only the device knows the number of items, each team sets up the scheduler on its stage.
+template <class Exec>
+struct DeviceSchedule {
+  Schedule schedule;
+  StageLayout::Array<TileScheduler<Exec>> place;
+
+  // Those of the launched teams that get items. The others leave at once.
+  KOKKOS_FUNCTION int64_t teams_for(int64_t items, int64_t launched) const {
+    int64_t const each = int64_t{schedule.batch} * schedule.team_warps * warp_lanes<Exec>;
+    if (items >= launched * each) return launched;
+    return max((static_cast<uint32_t>(items) + each - 1) / static_cast<uint32_t>(each), 1);
+  }
+};
+
 template <class Round, int Batch>
 struct RangeEmitKernel {
   using Exec = typename Round::Exec;
@@ -23,7 +38,7 @@ struct RangeEmitKernel {
   using Reservation = typename Round::Reservation;
   static constexpr int lanes = warp_lanes<Exec>;
 
-  TileScheduler<Exec> tiles;
+  std::conditional_t<Round::shape_on_device, DeviceSchedule<Exec>, TileScheduler<Exec>> sharing;
   Bookmark<lanes>* bookmarks;
   int64_t* arrivals;
   TeamSlot<StageLayout::Unit*> stage;
@@ -44,30 +59,49 @@ struct RangeEmitKernel {
   };
 
   KOKKOS_FUNCTION void operator()(Member<Exec> const& team, Scratch<Exec>& scratch) const {
+    if constexpr (Round::shape_on_device) {
+      int64_t const items =
+          round.is_rerun() ? round.setup.items : round.policy_items.extents().items;
+      int64_t const teams = sharing.teams_for(items, team.league_size());
+      if (team.league_rank() >= teams) return;
+      TileScheduler<Exec>* const tiles = sharing.place.in(scratch[stage].data());
+      if (team.team_rank() == 0) new (tiles) TileScheduler<Exec>(sharing.schedule, items, teams);
+      team.team_barrier();
+      run_team(team, scratch, *tiles, static_cast<int>(teams));
+    } else {
+      run_team(team, scratch, sharing, team.league_size());
+    }
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void run_team(Member<Exec> const& team, Scratch<Exec>& scratch,
+                                            TileScheduler<Exec> const& tiles, int teams) const {
     Worker me{team, scratch, Warp<Exec>(team), Writers(round), {}, 0, batched};
     Warp<Exec> const& warp = me.warp;
     if (warp.in_league == 0 && warp.leads()) round.begin();
     me.writers.stage(team, warp, scratch[stage].data());
-    start(me);
+    start(me, tiles);
     while (me.cursor.begin < me.cursor.end || tiles.draw(team, warp, me.cursor)) {
-      if (run_tile(me)) continue;
+      if (run_whole_tile(me, tiles.order())) continue;
       if (warp.leads()) round.counters().stop();
       tiles.close(warp);
       break;
     }
-    leave_bookmark(me);
+    if constexpr (Round::may_resume) leave_bookmark(me);
     me.writers.unstage(team, warp);
     me.writers.finish();
+    if (!round.concludes() && tiles.all_dealt()) return;
     team.team_barrier();
     // The last team reports to the host, which takes a quarter of the time of a further launch.
-    if (warp.in_team == 0 && warp.arrives_last(arrivals, team.league_size())) {
-      round.conclude(warp);
-      tiles.collect(warp, round.setup.report->draws);
+    if (warp.in_team != 0 || !warp.arrives_last(arrivals, teams)) return;
+    if (round.concludes()) {
+      TileOrder<Exec> const& order = tiles.order();
+      round.conclude(warp, teams, Round::ordered ? ceil_div(order.items(), order.tile_items()) : 0);
     }
+    tiles.collect(warp, round.concludes() ? &round.setup.report->draws : nullptr);
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void start(Worker& me) const {
-    if (!round.setup.resuming) {
+  KOKKOS_FORCEINLINE_FUNCTION void start(Worker& me, TileScheduler<Exec> const& tiles) const {
+    if (!Round::may_resume || !round.setup.resuming) {
       me.cursor = tiles.deal(me.warp);
       return;
     }
@@ -89,6 +123,19 @@ struct RangeEmitKernel {
       left -= me.warp.sum(me.steps_ahead);
     }
     if (me.warp.leads()) fetch_add(&round.counters().postponed, left);
+  }
+
+  // Tells the ordered writers where the tile starts and ends.
+  KOKKOS_FORCEINLINE_FUNCTION bool run_whole_tile(
+      Worker& me, [[maybe_unused]] TileOrder<Exec> const& order) const {
+    if constexpr (Round::ordered) {
+      if (me.cursor.begin >= me.cursor.end) return true;
+      int64_t const tile = me.cursor.begin / order.tile_items();
+      me.writers.open_tile(tile, me.cursor.begin > tile * order.tile_items());
+    }
+    bool const goes_on = run_tile(me);
+    if constexpr (Round::ordered) me.writers.close_tile(me.warp);
+    return goes_on;
   }
 
   // Advances the cursor. False if the warp has to stop.
@@ -116,7 +163,7 @@ struct RangeEmitKernel {
       BELLOWS_IMPL_UNROLL
       for (int b = 0; b < Batch; ++b) {
         if (me.writers.full()) break;
-        Task const task = round.fresh_task(me.cursor.begin + me.warp.lane + b * lanes);
+        Task const task = me.writers.fresh_task(me.cursor.begin + me.warp.lane + b * lanes);
         Task const done = me.writers.run(me.team, me.scratch, task, items, b, false, true);
         ++ran;
         if (!Round::emitted_several(done) && !round.was_refused(done)) continue;
@@ -144,7 +191,7 @@ struct RangeEmitKernel {
     int steps = static_cast<int>((me.cursor.end - me.cursor.begin) / lanes);
     for (; steps > 0 && !me.warp.any(me.writers.full()); --steps, me.cursor.begin += lanes) {
       typename Writers::template Items<1> items{};
-      Task const task = round.fresh_task(me.cursor.begin + me.warp.lane);
+      Task const task = me.writers.fresh_task(me.cursor.begin + me.warp.lane);
       judge(me, me.writers.run(me.team, me.scratch, task, items, 0, false, true), task, false);
       me.writers.end_step(me.warp, items);
     }
@@ -159,7 +206,7 @@ struct RangeEmitKernel {
     Task task{};
     if (me.warp.lane < count) {
       int64_t const at = me.cursor.begin + me.warp.lane;
-      task = rerun ? round.setup.refusals[at] : round.fresh_task(at);
+      task = rerun ? round.setup.refusals[at] : me.writers.fresh_task(at);
     }
     Reservation held{};
     bool const reserves = !Round::all_bounds_constant && me.warp.any(exceeds_a_quota(task));
@@ -211,112 +258,6 @@ struct RangeEmitKernel {
     me.writers.judge(done, task, rerun);
     if (!rerun && round.was_refused(done)) round.report_refusal(done, 1);
   }
-};
-
-// Launches the rounds of one call.
-template <class Policy, class Round, class... Channels>
-class RangeLauncher {
-  using Exec = typename Policy::execution_space;
-  using Space = typename Exec::memory_space;
-  static constexpr int lanes = warp_lanes<Exec>;
-  static constexpr int stage_sharers = max((int{Channels::Output::stages} + ...), 1);
-  // Items with bounds of their own are admitted one to a lane.
-  static constexpr int batch =
-      ((Channels::Device::repeatable || Channels::Device::constant_bound) && ...)
-          ? std::min({Channels::Output::batch(stage_sharers)...})
-          : 1;
-
-  using Kernel = RangeEmitKernel<Round, batch>;
-
-  // A team of the usual size can be launched however many registers the functor wants. A larger one
-  // needs launch bounds, which a large closure cannot have.
-  static constexpr bool may_bound = is_small_closure<Kernel>;
-  static constexpr int largest_team =
-      may_bound ? std::min({Channels::Output::team_size...}) : Tuning<Exec>::team_size;
-  static constexpr bool has_user_bounds =
-      may_bound && is_gpu<Exec> && int{Policy::launch_bounds::maxTperB} >= lanes;
-  using OwnBounds =
-      Kokkos::LaunchBounds<(largest_team > Tuning<Exec>::team_size) ? largest_team : 0>;
-  using Bounds = std::conditional_t<has_user_bounds, typename Policy::launch_bounds, OwnBounds>;
-  using TeamPolicy = Kokkos::TeamPolicy<Exec, Bounds, LightWeight>;
-
- public:
-  static constexpr int64_t counter_words = 8 + TileScheduler<Exec>::counter_words;
-  static constexpr bool workers_are_threads = true;
-
-  RangeLauncher(std::string const& label, Policy const& policy, ScratchPlan const& plan,
-                int64_t items, int64_t most_workers)
-      : label_(label), exec_(policy.space()), plan_(plan) {
-    int team_size = largest_team;
-    if constexpr (has_user_bounds) team_size = min(team_size, most_threads<TeamPolicy>(exec_));
-    team_size = range_team_size<Exec>(label, Access::state(plan), team_size);
-    int64_t const percent = std::min({Channels::Output::thread_percent...});
-    int64_t most_teams =
-        overrides().teams.value_or(ceil_div(resident_teams(exec_, team_size) * percent, 100));
-
-    // Large bounds leave room for fewer teams, then for a smaller one, and then for fewer lanes.
-    width_ = static_cast<int>(min(most_workers, lanes));
-    team_size = static_cast<int>(clamp(most_workers / lanes * lanes, lanes, team_size));
-    most_teams = clamp(most_workers / team_size, 1, most_teams);
-
-    config_.items = items;
-    config_.most_threads = most_teams * team_size;
-    config_.staged = true;
-    config_.team_size = team_size;
-    config_.teams = min(ceil_div(ceil_div(items, batch), team_size), most_teams);
-    if (sizeof...(Channels) > 1) {
-      int64_t const busy = ceil_div(items / OutputTuning<Exec>::items_per_thread, team_size);
-      config_.teams = min(config_.teams, max(busy, ceil_div(most_teams, 3)));
-    }
-    config_.batch = batch;
-    config_.stage_sharers = stage_sharers;
-  }
-
-  LaunchConfig const& config() const { return config_; }
-  int64_t workers() const { return most_warps() * width_; }
-  // A thread starts no item after one that was refused.
-  int64_t most_refusals() const { return workers(); }
-
-  void prepare(StageLayout const& stage) {
-    stage_ = library_slot<StageLayout::Unit*>(plan_, stage.units());
-    bookmarks_ = {exec_, label_ + "::bookmarks", 2 * most_warps()};
-  }
-
-  // `counters` are `counter_words` that rest at zero.
-  void launch(Round const& round, int64_t* counters) {
-    auto const& setup = round.setup;
-    bool const batched = width_ == lanes && !setup.rerun && round.allows_one();
-    int64_t const warps = config_.teams * (config_.team_size / lanes);
-    draws_ = &all_draws_[setup.rerun];
-    if (!setup.resuming) *draws_ = {};
-    tiles_.emplace(TileOrder<Exec>(setup.items, warps, batched ? batch : 1), config_.teams, warps,
-                   counters + 8, *draws_);
-    Bellows::parallel_for(
-        label_, TeamPolicy(exec_, static_cast<int>(config_.teams), config_.team_size), plan_,
-        Kernel{*tiles_, bookmarks_.data() + (setup.rerun ? most_warps() : 0), counters, stage_,
-               width_, batched, batched && round.can_reserve(), round});
-  }
-
-  // Once the launch has ended: about how many items no warp has drawn.
-  int64_t untaken(Draws const& collected) {
-    *draws_ = tiles_->total(collected);
-    return tiles_->untaken(*draws_);
-  }
-
- private:
-  int64_t most_warps() const { return config_.most_threads / lanes; }
-
-  std::string const& label_;
-  Exec exec_;
-  ScratchPlan plan_;  // the user's slots, then the stage
-  LaunchConfig config_;
-  int width_;
-  TeamSlot<StageLayout::Unit*> stage_;
-  std::optional<TileScheduler<Exec>> tiles_;
-  // Of these two, the second half is for reruns, which come between the rounds of the first runs.
-  Temporary<Bookmark<lanes>*, Space> bookmarks_;
-  std::array<Draws, 2> all_draws_{};
-  Draws* draws_ = nullptr;
 };
 
 }  // namespace Bellows::Impl

@@ -6,6 +6,7 @@
 #include <impl/base/Bellows_Tuple.hpp>
 #include <impl/emit/Bellows_Channel.hpp>
 #include <impl/primitives/Bellows_TileScheduler.hpp>
+#include <impl/ranges/Bellows_Items.hpp>
 
 namespace Bellows::Impl {
 
@@ -21,16 +22,17 @@ struct Task {
 template <int Outputs>
 struct RoundReport {
   ControlBlock<Outputs> control;
-  Draws draws;  // under a range
+  Draws draws;      // under a range
+  Extents extents;  // if the policy's shape is on the device
 };
 
 // What a launch works on.
 template <int Outputs>
 struct RoundSetup {
   ControlBlock<Outputs>* control;
-  RoundReport<Outputs>* report;  // in the host's memory
+  RoundReport<Outputs>* report;  // in the host's memory; null if nobody needs a conclusion
   Task<Outputs>* refusals;
-  int64_t items;
+  int64_t items;  // unless they are those of a policy whose shape is on the device
   bool rerun;     // The items are the refusals of an earlier round.
   bool resuming;  // An earlier round ran some of these items.
 };
@@ -46,7 +48,12 @@ struct Round<Policy, Functor, TakesScratch, std::index_sequence<K...>, Channels.
   static constexpr int outputs = sizeof...(Channels);
   static constexpr bool repeatable = (Channels::repeatable || ...);
   static constexpr bool all_bounds_constant = (Channels::constant_bound && ...);
-  static constexpr bool reserves_steps = all_bounds_constant && (Channels::Writer::reserves || ...);
+  static constexpr bool reserves_steps =
+      all_bounds_constant && ((Channels::Writer::reserves && Channels::counted) || ...);
+  static constexpr bool may_resume = (Channels::counted || ...);
+  static constexpr bool ordered = (Channels::Writer::ordered || ...);
+  static constexpr bool shape_on_device = is_device_policy<Policy>;
+  using PolicyItems = typename Resolved<Policy>::Items;
   using Task = Impl::Task<outputs>;
 
   // What is reserved of each output's pool.
@@ -56,16 +63,20 @@ struct Round<Policy, Functor, TakesScratch, std::index_sequence<K...>, Channels.
 
   RoundSetup<outputs> setup;
   Tuple<Channels...> channels;
-  IndexBox box;
+  PolicyItems policy_items;
   Functor functor;
 
   KOKKOS_FUNCTION RoundCounters& counters() const { return setup.control->round; }
   KOKKOS_FUNCTION bool is_rerun() const { return repeatable && setup.rerun; }
 
-  KOKKOS_FUNCTION void begin() const { (nth<K>(channels).sink.begin_round(), ...); }
+  // Otherwise the control block stays at zero.
+  KOKKOS_FUNCTION bool concludes() const { return may_resume || setup.report != nullptr; }
 
-  KOKKOS_FORCEINLINE_FUNCTION Task fresh_task(int64_t item) const {
-    Point<rank> const point = box.point<rank>(item);
+  KOKKOS_FUNCTION void begin() const {
+    if (concludes()) (nth<K>(channels).sink.begin_round(), ...);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION Task fresh_task(int64_t item, Point<rank> const& point) const {
     auto const all_missing = [](int64_t bound) { return Tally{bound, bound}; };
     return {item, {all_missing(nth<K>(channels).bound_at(point))...}};
   }
@@ -109,11 +120,15 @@ struct Round<Policy, Functor, TakesScratch, std::index_sequence<K...>, Channels.
   }
 
   // For one whole warp, when all others are done.
-  KOKKOS_FUNCTION void conclude(Warp<Exec> const& warp) const {
-    bool const complete = !is_rerun() && !counters().has_stopped();
+  KOKKOS_FUNCTION void conclude(Warp<Exec> const& warp, int64_t teams = 0,
+                                int64_t tiles = 0) const {
+    Conclusion const how{!is_rerun() && !counters().has_stopped(), teams, tiles};
+    if constexpr (shape_on_device) {
+      if (warp.leads()) setup.report->extents = policy_items.extents();
+    }
     warp.sync();
     setup.control->move_to(warp, &setup.report->control);
-    (nth<K>(channels).sink.conclude(warp, setup.report->control.outputs[K], complete), ...);
+    (nth<K>(channels).sink.conclude(warp, setup.report->control.outputs[K], how), ...);
   }
 
   // A thread's writers, one for each output.
@@ -123,7 +138,18 @@ struct Round<Policy, Functor, TakesScratch, std::index_sequence<K...>, Channels.
     using Items = Tuple<typename Channels::Writer::Item[N]...>;
 
     KOKKOS_FUNCTION explicit Writers(Round const& round)
-        : round_(round), all_{{typename Channels::Writer(nth<K>(round.channels).sink)}...} {}
+        : round_(round),
+          locator_{round.policy_items},
+          all_{{typename Channels::Writer(nth<K>(round.channels).sink)}...} {}
+
+    KOKKOS_FORCEINLINE_FUNCTION Task fresh_task(int64_t item) {
+      return round_.fresh_task(item, locator_.point(item));
+    }
+
+    template <std::size_t Output>
+    KOKKOS_FORCEINLINE_FUNCTION auto& get() {
+      return nth<Output>(all_);
+    }
 
     KOKKOS_FORCEINLINE_FUNCTION bool full() const { return (nth<K>(all_).full || ...); }
     // For the compiler, which cannot see that a thread that goes on is not full.
@@ -135,15 +161,15 @@ struct Round<Policy, Functor, TakesScratch, std::index_sequence<K...>, Channels.
     KOKKOS_FORCEINLINE_FUNCTION Task run(Member<Exec> const& team, Scratch<Exec>& scratch,
                                          Task const& task, StepItems& items, int b, bool rerun,
                                          bool claims) {
-      Point<rank> const point = round_.box.template point<rank>(task.item);
-      Task done{task.item, {Tally{0, rerun ? -task.tallies[K].delivered() : 0}...}};
-      (nth<K>(all_).open(
-           nth<K>(items)[b],
-           nth<K>(round_.channels)
-               .row_at(round_.counters(), task.item, point, claims && !rerun, nth<K>(all_).full),
-           done.tallies[K]),
+      Point<rank> const point = locator_.point(task.item);
+      Task done{task.item, {(rerun ? task.tallies[K].for_rerun() : Tally{0, 0})...}};
+      (nth<K>(all_).open(nth<K>(items)[b],
+                         nth<K>(round_.channels)
+                             .row_at(round_.counters(), task.item, locator_.row(task.item), point,
+                                     claims && !rerun, nth<K>(all_).full),
+                         done.tallies[K]),
        ...);
-      call(std::make_index_sequence<rank>{}, point, team, scratch,
+      call(point, team, scratch,
            nth<K>(all_).argument(nth<K>(items)[b], done.tallies[K],
                                  Channels::repeatable && !rerun)...);
       (nth<K>(all_).close(nth<K>(items)[b], done.tallies[K]), ...);
@@ -176,16 +202,27 @@ struct Round<Policy, Functor, TakesScratch, std::index_sequence<K...>, Channels.
       (nth<K>(all_).release(warp), ...);
     }
 
+    KOKKOS_FORCEINLINE_FUNCTION void open_tile(int64_t tile, bool resumed) {
+      (nth<K>(all_).open_tile(tile, resumed), ...);
+    }
+
+    KOKKOS_FORCEINLINE_FUNCTION void close_tile(Warp<Exec> const& warp) {
+      (nth<K>(all_).close_tile(warp), ...);
+    }
+
     KOKKOS_FORCEINLINE_FUNCTION void unstage(Member<Exec> const& team, Warp<Exec> const& warp) {
       (nth<K>(all_).unstage(team, warp), ...);
     }
 
-    KOKKOS_FORCEINLINE_FUNCTION void finish() { (nth<K>(all_).finish(), ...); }
+    KOKKOS_FORCEINLINE_FUNCTION void finish() {
+      (nth<K>(all_).finish(), ...);
+      ((nth<K>(all_).full ? nth<K>(round_.channels).terms.found_full(round_.counters()) : void()),
+       ...);
+    }
 
    private:
-    template <std::size_t... Axis, class... Arguments>
-    KOKKOS_FORCEINLINE_FUNCTION void call(std::index_sequence<Axis...> /*axes*/,
-                                          [[maybe_unused]] Point<rank> const& point,
+    template <class... Arguments>
+    KOKKOS_FORCEINLINE_FUNCTION void call([[maybe_unused]] Point<rank> const& point,
                                           [[maybe_unused]] Member<Exec> const& team,
                                           [[maybe_unused]] Scratch<Exec>& scratch,
                                           Arguments&&... arguments) const {
@@ -195,16 +232,34 @@ struct Round<Policy, Functor, TakesScratch, std::index_sequence<K...>, Channels.
       } else if constexpr (is_team_policy<Policy>) {
         call_tagged<Tag>(f, team, arguments...);
       } else if constexpr (TakesScratch) {
-        call_tagged<Tag>(f, int64_t{point.at[Axis]}..., scratch, arguments...);
+        call_at<Tag>(f, point, scratch, arguments...);
       } else {
-        call_tagged<Tag>(f, int64_t{point.at[Axis]}..., arguments...);
+        call_at<Tag>(f, point, arguments...);
       }
     }
 
     Round const& round_;
+    typename PolicyItems::Locator locator_;
     Tuple<typename Channels::Writer...> all_;
   };
 };
+
+template <class Round>
+struct ConcludeKernel {
+  Round round;
+
+  KOKKOS_FUNCTION void operator()(Member<typename Round::Exec> const& team) const {
+    round.conclude(Warp<typename Round::Exec>(team));
+  }
+};
+
+// For a kernel that does not conclude its round itself.
+template <class Exec, class Round>
+void conclude_round(Exec const& exec, Round const& round) {
+  if (!round.concludes()) return;
+  Kokkos::parallel_for("Bellows::report", Teams<Exec>(exec, 1, warp_lanes<Exec>),
+                       ConcludeKernel<Round>{round});
+}
 
 }  // namespace Bellows::Impl
 

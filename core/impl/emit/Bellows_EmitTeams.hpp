@@ -62,7 +62,8 @@ struct TeamEmitKernel {
     int const state = states[item];
     if (round.is_rerun() ? state < refused : state != pending) return;
     board.records = state - refused;
-    board.task = round.is_rerun() ? round.setup.refusals[board.records] : round.fresh_task(item);
+    board.task =
+        round.is_rerun() ? round.setup.refusals[board.records] : round.fresh_task(item, {{item}});
     board.done.item = item;
     board.admitted = !round.counters().has_stopped() && round.reserve(beyond_quotas(board.task));
     if (board.admitted == 0) fetch_add(&round.counters().postponed, 1);
@@ -116,18 +117,8 @@ struct TeamEmitKernel {
   }
 };
 
-// The user's teams may have any shape, so a warp of the library's own concludes their round.
-template <class Round>
-struct ConcludeKernel {
-  Round round;
-
-  KOKKOS_FUNCTION void operator()(Member<typename Round::Exec> const& team) const {
-    round.conclude(Warp<typename Round::Exec>(team));
-  }
-};
-
 // Launches the rounds of one call.
-template <class Policy, class Round>
+template <class Policy, class Round, class... Channels>
 class TeamLauncher {
   using Exec = typename Policy::execution_space;
 
@@ -136,9 +127,10 @@ class TeamLauncher {
   static constexpr bool workers_are_threads = false;
 
   TeamLauncher(std::string const& label, Policy const& policy, ScratchPlan const& plan,
-               int64_t items, int64_t /*most_workers*/)
+               Extents const& most, OverflowBudget const& /*budget*/)
       : label_(label), policy_(policy), plan_(plan) {
-    config_.items = items;
+    config_.items = most.items;
+    config_.rows = most.rows;
     config_.most_threads = policy.space().concurrency();
   }
 
@@ -147,7 +139,7 @@ class TeamLauncher {
   // No team starts after a refused one has left, so all the refused were resident together.
   int64_t most_refusals() const { return 2 * config_.most_threads; }
 
-  void prepare(StageLayout const& /*stage*/) {
+  void prepare(StageLayout& /*stage*/) {
     board_ = library_slot<TeamBoard<Round::outputs>>(plan_);
     states_ = {policy_.space(), label_ + "::states", zeroed, config_.items};
   }
@@ -155,11 +147,12 @@ class TeamLauncher {
   void launch(Round const& round, int64_t* /*counters*/) const {
     Bellows::parallel_for(label_, policy_, plan_,
                           TeamEmitKernel<Round>{states_.data(), board_, round});
-    Kokkos::parallel_for("Bellows::report", Teams<Exec>(policy_.space(), 1, warp_lanes<Exec>),
-                         ConcludeKernel<Round>{round});
+    conclude_round(policy_.space(), round);  // The user's teams may be smaller than a warp.
   }
 
-  int64_t untaken(Draws const& /*collected*/) const { return 0; }
+  int64_t items_left(RoundReport<Round::outputs> const& report, int64_t /*items*/) const {
+    return report.control.round.postponed;
+  }
 
  private:
   std::string const& label_;

@@ -27,27 +27,36 @@ enum class OutputKind {
 
 // A specialisation also has `argument_type`, which the functor takes by reference, and
 // `template <class Exec> using type`, the output, which is constructed from (exec, handle).
+// One that can keep its values in the order of the items also has `Destination`; see ordered/.
 template <Verb V, class State, class = void>
 struct OutputTraits {
   static constexpr OutputKind kind = OutputKind::none;
 };
 
+template <class Traits, class = void>
+inline constexpr bool can_be_ordered = false;
+template <class Traits>
+inline constexpr bool can_be_ordered<Traits, std::void_t<typename Traits::Destination>> = true;
+
 // By way of the state, a class that derives from a handle is an output too.
 template <Verb V, class Handle>
 using OutputFor = OutputTraits<V, StateOf<Handle>>;
 
+// Under a policy whose shape is on the device, `items`, `rows` and `teams` are upper bounds.
 struct LaunchConfig {
   int64_t items = 0;
   int64_t rows = 0;             // that an output of rows adds
   bool rows_are_named = false;  // Then some get no item, and one beyond the last takes strays.
   int64_t bound = -1;           // of this output, if it is a number
+  bool has_room = false;        // by the user's promise, so this output needs no overflow
   int64_t most_threads = 0;     // that run at once, whatever the number of items
   // The rest is for a range, whose teams are the library's own and have a *stage* on chip.
   bool staged = false;
   int team_size = 0;
   int64_t teams = 0;
-  int batch = 1;          // items that a thread runs in one step
-  int stage_sharers = 1;  // outputs that stage values
+  int batch = 1;           // items that a thread runs in one step
+  int stage_sharers = 1;   // outputs that stage values
+  int64_t most_tiles = 0;  // if an output is ordered
 
   int64_t most_teams() const { return most_threads / team_size; }
 };
@@ -81,6 +90,7 @@ class StageLayout {
 
 // How far a call has come.
 struct GrowthEstimate {
+  int64_t rows = 0;      // that the policy adds, now that the host knows
   double done = 0;       // the share of the items that has run
   int64_t refused = 0;   // items that are about to run again
   bool more = false;     // Another round follows.
@@ -105,6 +115,7 @@ template <class Exec>
 struct OutputBase {
   static constexpr int64_t record_bytes = 0;  // that a value takes in the overflow
   static constexpr bool stages = false;       // It wants a share of the stage.
+  static constexpr bool concludes = false;    // Its sink must, even if the host does not wait.
   // Limits on the launch of a range. The lowest among the outputs holds.
   static constexpr int team_size = OutputTuning<Exec>::largest_team;
   static constexpr int thread_percent = 100;
@@ -122,6 +133,13 @@ struct OutputBase {
   void abandon() {}
 };
 
+// How a round ended.
+struct Conclusion {
+  bool complete;  // No round follows.
+  int64_t teams;  // that took part, under a range
+  int64_t tiles;  // of the whole range, if an output is ordered
+};
+
 // A sink also names its `Writer`.
 struct SinkBase {
   OutputCounters* counters = nullptr;
@@ -132,11 +150,10 @@ struct SinkBase {
   KOKKOS_FUNCTION int64_t room() const { return 0; }
   // Whether the writer can `reserve` its stage for this bound.
   bool can_reserve() const { return true; }
-  // One whole warp calls this when all writers have finished. `complete` says that no round
-  // follows.
+  // One whole warp calls this when all writers have finished.
   template <class Exec>
   KOKKOS_FUNCTION void conclude(Warp<Exec> const& /*warp*/, OutputCounters& /*report*/,
-                                bool /*complete*/) const {}
+                                Conclusion const& /*how*/) const {}
 };
 
 // How many values an item has emitted to an output. Those that are missing are always the last.
@@ -144,8 +161,10 @@ struct SinkBase {
 struct Tally {
   int64_t emitted;
   int64_t missing;
+  int64_t resume_at = 0;  // what the writer leaves for itself, for a rerun
 
   KOKKOS_FUNCTION int64_t delivered() const { return emitted - missing; }
+  KOKKOS_FUNCTION Tally for_rerun() const { return {0, -delivered(), resume_at}; }
 };
 
 // A writer is constructed from its sink, which outlives it, and also has
@@ -178,6 +197,12 @@ struct WriterBase {
   KOKKOS_FUNCTION void reserve(Warp<Exec> const& /*warp*/) const {}
   template <class Exec>
   KOKKOS_FUNCTION void release(Warp<Exec> const& /*warp*/) const {}
+  // An `ordered` writer has batches of one, and is told when its warp starts and ends a tile. A
+  // warp that stops in a tile goes on with it, `resumed`, in the next round.
+  static constexpr bool ordered = false;
+  KOKKOS_FUNCTION void open_tile(int64_t /*tile*/, bool /*resumed*/) const {}
+  template <class Exec>
+  KOKKOS_FUNCTION void close_tile(Warp<Exec> const& /*warp*/) const {}
   template <class Exec>
   KOKKOS_FUNCTION void unstage(Member<Exec> const& /*team*/, Warp<Exec> const& /*warp*/) const {}
 };

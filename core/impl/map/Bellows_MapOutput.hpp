@@ -148,6 +148,7 @@ class MapOutput : public MapOutputBase<Exec, Bucket, Space> {
     int64_t const count = max(overrides().stage_values.value_or(bytes / bytes_of<Bucket>), 1);
     sink_.team_table_size = static_cast<int>(count);
     sink_.team_table = stage.add<Bucket>(count + 1);
+    if (config.has_room) return;
     staged_values_ = config.most_teams() * (count + 1) + config.most_threads * config.batch;
   }
 

@@ -24,6 +24,13 @@ struct Demand {
   double factor = min_growth;  // the least that the capacity should grow by
 };
 
+// For a size that is known in full, with a margin for a loop whose totals wander.
+inline Demand roomy_demand(int64_t capacity, int64_t needed) {
+  Demand demand(capacity, needed);
+  demand.expected = growth_margin * static_cast<double>(needed);
+  return demand;
+}
+
 // False if resize(capacity) cannot allocate.
 template <class Resize>
 bool try_resize(int64_t capacity, Resize const& resize) {

@@ -14,7 +14,8 @@ template <class Value>
 inline constexpr int read_batch = clamp(read_batch_bytes / bytes_of<Value>, 1, 16);
 
 // How many items a scan has, and where their sum goes. If an extent is not `exact`, `items()` may
-// be less than `most`. Every tile that has items calls it before `finish` is called, once.
+// be less than `most`. Every tile that has items calls it before `finish` is called, once, and that
+// may lower what it returns.
 // A scan is `in_place` if a tile may write where an earlier one has read.
 template <class Sum>
 struct ExactExtent {
@@ -57,50 +58,80 @@ struct LookbackScanKernel {
     int64_t tile;
   };
 
+  struct Tiles {
+    int64_t count;
+    int run;
+    uint64_t* statuses;
+
+    KOKKOS_FUNCTION int64_t* counters() const {
+      return reinterpret_cast<int64_t*>(statuses + count * Prefix::status_words);
+    }
+  };
+
   Body body;
   Extent extent;
-  int run;
-  uint64_t* statuses;  // those of the tiles, and then the ticket counter; null for a single tile
+  int longest_run;
+  // Those of the tiles, and then the counters of tickets and of finished tiles. Null for a single
+  // tile. Under an extent that is not exact they rest at zero, which spares a short scan a memset.
+  uint64_t* all_statuses;
   TeamSlot<RoomFor<Staged>*> buffers;
   TeamSlot<RoomFor<TeamState>*> state;
 
   KOKKOS_FUNCTION void operator()(Member<Exec> const& team, Scratch<Exec>& scratch) const {
     Warp<Exec> const warp(team);
+    int64_t const items = extent.items();
+    if constexpr (Extent::exact) {
+      scan_tile(team, warp, scratch, items, {team.league_size(), longest_run, all_statuses});
+    } else {
+      int64_t const whole = int64_t{longest_run} * warps;
+      if (team.league_rank() > 0 && team.league_rank() * whole >= items) return;
+      int const even =
+          static_cast<int>(ceil_div(min(items, whole), warps * warp.lanes)) * warp.lanes;
+      Tiles const tiles = items <= whole ? Tiles{1, even, nullptr}
+                                         : Tiles{ceil_div(items, whole), longest_run, all_statuses};
+      scan_tile(team, warp, scratch, items, tiles);
+      if (tiles.statuses && warp.in_team == 0) reset_if_last(warp, tiles);
+    }
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void scan_tile(Member<Exec> const& team, Warp<Exec> const& warp,
+                                             Scratch<Exec>& scratch, int64_t items,
+                                             Tiles const& tiles) const {
+    int const run = tiles.run;
     auto& shared = *reinterpret_cast<TeamState*>(scratch[state].data());
     auto* const buffer = reinterpret_cast<Staged*>(scratch[buffers].data()) + warp.in_team * run;
-    int64_t const items = extent.items();
-    if (team.team_rank() == 0) shared.tile = take_ticket(team.league_size());
+    if (team.team_rank() == 0) shared.tile = tiles.statuses ? fetch_add(tiles.counters(), 1) : 0;
     team.team_barrier();
 
     int64_t const tile = shared.tile;
-    if (!Extent::exact && tile > 0 && tile * warps * run >= items) return;
     int64_t const begin = min((tile * warps + warp.in_team) * run, items);
     int64_t const end = min(begin + run, items);
     if (team.team_rank() == 0) {
       int64_t const ahead = min(begin + Tuning<Exec>::scan_prefetch_tiles * warps * run, items);
       body.source().prefetch(ahead, min(ahead + int64_t{warps} * run, items));
     }
-    bool const last =
-        Extent::exact ? tile == team.league_size() - 1 : (tile + 1) * warps * run >= items;
+    bool const last = tile == tiles.count - 1;
     if constexpr (warps == 1 && Body::passes_through) {
-      if (pass_through(warp, tile, last, begin, end)) return;
+      if (pass_through(warp, tiles.statuses, tile, last, begin, end)) return;
     }
     Sum const sum = body.stage(warp, begin, end, buffer);
     if (warp.leads()) shared.sums[warp.in_team] = sum;
     team.team_barrier();
-    if (warp.in_team == 0) scan_warps(warp, tile, last, shared.sums);
+    if (warp.in_team == 0) scan_warps(warp, tiles.statuses, tile, last, shared.sums);
     team.team_barrier();
     body.flush(warp, begin, end, buffer, sum, shared.sums[warp.in_team]);
   }
 
-  KOKKOS_FUNCTION int64_t take_ticket(int64_t tiles) const {
-    if (!statuses) return 0;
-    return static_cast<int64_t>(fetch_add(statuses + tiles * Prefix::status_words, 1));
+  KOKKOS_FUNCTION static void reset_if_last(Warp<Exec> const& warp, Tiles const& tiles) {
+    if (!warp.arrives_last(tiles.counters() + 1, tiles.count)) return;
+    for (int64_t k = warp.lane; k <= tiles.count * Prefix::status_words; k += warp.lanes) {
+      tiles.statuses[k] = 0;
+    }
   }
 
   // False unless all earlier tiles are counted, which also means that they have been read.
-  KOKKOS_FUNCTION bool pass_through(Warp<Exec> const& warp, int64_t tile, bool last, int64_t begin,
-                                    int64_t end) const {
+  KOKKOS_FUNCTION bool pass_through(Warp<Exec> const& warp, uint64_t* statuses, int64_t tile,
+                                    bool last, int64_t begin, int64_t end) const {
     uint64_t const status =
         tile == 0 ? TileStatus::inclusive(0) : load_relaxed(statuses + tile - 1);
     if (!TileStatus::is_inclusive(status)) return false;
@@ -113,8 +144,8 @@ struct LookbackScanKernel {
   }
 
   // Replaces each warp's sum with the sum of all items before its run.
-  KOKKOS_FUNCTION void scan_warps(Warp<Exec> const& warp, int64_t tile, bool last,
-                                  Sum* sums) const {
+  KOKKOS_FUNCTION void scan_warps(Warp<Exec> const& warp, uint64_t* statuses, int64_t tile,
+                                  bool last, Sum* sums) const {
     Prefix const prefix(body, statuses, extent.in_place);
     Sum of_tile = sums[0];
     for (int w = 1; w < warps; ++w) of_tile = prefix.join(of_tile, sums[w]);
@@ -131,8 +162,7 @@ struct LookbackScanKernel {
 };
 
 template <class Exec, class Extent, class Body>
-void lookback_scan(Exec const& exec, std::string const& label, Extent const& extent,
-                   Body const& body) {
+void lookback_scan(Exec const& exec, std::string const& label, Extent extent, Body body) {
   using Kernel = LookbackScanKernel<Exec, Extent, Body>;
   using Staged = typename Body::Staged;
   int64_t const items = extent.most;
@@ -145,15 +175,23 @@ void lookback_scan(Exec const& exec, std::string const& label, Extent const& ext
   int64_t const run = tile_items(usual - usual % warp_lanes<Exec>, warp_lanes<Exec>);
   auto const teams = teams_of_warps(exec, max(ceil_div(items, run), 1));
 
-  Temporary<uint64_t*, typename Exec::memory_space> statuses;
-  int64_t const tiles = teams.league_size();
-  if (tiles > 1) statuses = {exec, label, zeroed, tiles * Kernel::Prefix::status_words + 1};
+  using Space = typename Exec::memory_space;
+  int64_t const words = int64_t{teams.league_size()} * Kernel::Prefix::status_words + 2;
+  std::conditional_t<Extent::exact, Temporary<uint64_t*, Space>, Block<Space, RestingZero>>
+      statuses;
+  if (teams.league_size() > 1) {
+    if constexpr (Extent::exact) {
+      statuses = {exec, label, zeroed, words};
+    } else {
+      statuses = take_counters<Space>(exec, label, words);
+    }
+  }
   ScratchPlan plan;
   auto const buffers = plan.per_team<RoomFor<Staged>*>(run * warps);
   auto const state = plan.per_team<RoomFor<typename Kernel::TeamState>*>(1);
-  Bellows::parallel_for(
-      label, teams, plan,
-      Kernel{body, extent, static_cast<int>(run), statuses.data(), buffers, state});
+  launch_teams(label, teams, plan,
+               Kernel{std::move(body), std::move(extent), static_cast<int>(run),
+                      reinterpret_cast<uint64_t*>(statuses.data()), buffers, state});
 }
 
 template <class Exec, class Body>
@@ -189,6 +227,25 @@ KOKKOS_FORCEINLINE_FUNCTION void read_run(Warp<Exec> const& warp, int64_t begin,
       int const mine = k + warp.lane;
       use(mine, get(begin + min(mine, length - 1)), mine < length);
     }
+  }
+}
+
+// The same for runs that seldom fill their last batch. It loads the last item again for the rest.
+template <class Exec, class Get, class Use>
+KOKKOS_FORCEINLINE_FUNCTION void read_short_run(Warp<Exec> const& warp, int64_t begin, int64_t end,
+                                                Get const get, Use const& use) {
+  constexpr int lanes = Warp<Exec>::lanes;
+  using Value = std::decay_t<decltype(get(begin))>;
+  constexpr int batch = lanes == 1 ? 1 : (read_batch<Value> + 1) / 2;
+  int const length = static_cast<int>(end - begin);
+  for (int k = warp.lane; k - warp.lane < length; k += batch * lanes) {
+    Uninitialized<Value> values[batch];
+    BELLOWS_IMPL_UNROLL
+    for (int b = 0; b < batch; ++b) {
+      values[b].value = get(begin + (k + b * lanes < length ? k + b * lanes : length - 1));
+    }
+    BELLOWS_IMPL_UNROLL
+    for (int b = 0; b < batch; ++b) use(k + b * lanes, values[b].value, k + b * lanes < length);
   }
 }
 

@@ -6,37 +6,45 @@
 
 namespace Bellows::Impl {
 
+// The `size` of running sums whose extent is on the device, and writes the last offset itself.
+inline constexpr int64_t unknown_size = -1;
+
 // Writes offsets(i) = first + counts(0) + ... + counts(i - 1), up to and with i = size.
 // The two may be the same memory.
-template <class Count, class Offset>
+template <class Count, class Offset, class Source = Strided<Count>>
 struct RunningSums {
   using Staged = std::remove_const_t<Count>;
   static constexpr bool passes_through = false;
   static constexpr uint64_t count_bound = uint64_t{1} << 48;
 
-  Strided<Count> counts;
+  Source counts;
   Strided<Offset> offsets;
   int64_t size;
   int64_t first = 0;
   // A larger sum aborts. A caller that waits for the total leaves this, and throws instead.
   int64_t limit = absurd_size;
 
-  KOKKOS_FUNCTION Strided<Count> const& source() const { return counts; }
+  KOKKOS_FUNCTION Source const& source() const { return counts; }
 
   template <class Exec>
   KOKKOS_FUNCTION int64_t stage(Warp<Exec> const& warp, int64_t begin, int64_t end,
                                 Staged* buffer) const {
     uint64_t sum = 0;
     uint64_t bits = 0;
-    read_run(warp, begin, end, counts, [&](int k, Staged count, bool valid) {
+    auto const take = [&](int k, Staged count, bool valid) {
       if (!valid) return;
       buffer[k] = count;
       sum += static_cast<uint64_t>(count);
       bits |= static_cast<uint64_t>(count);
-    });
+    };
+    if constexpr (std::is_same_v<Source, Strided<Count>>) {
+      read_run(warp, begin, end, counts, take);
+    } else {  // Counts that are computed often take several loads each.
+      read_short_run(warp, begin, end, counts, take);
+    }
     // Below this bound, the sum of a tile cannot wrap.
     if (bits >= count_bound) {
-      abort_with("Bellows: a count is negative, or too large to be a size",
+      abort_with("Bellows: a count is negative, or too large to be a size or a length",
                  static_cast<int64_t>(bits), count_bound - 1);
     }
     return static_cast<int64_t>(warp.sum(sum));

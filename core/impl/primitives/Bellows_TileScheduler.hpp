@@ -14,28 +14,53 @@ struct Cursor {
   int64_t end;
 };
 
+// How often each queue has been drawn from.
+struct Draws {
+  int64_t from[max_queues];
+};
+
+// How to share out a range, whatever its number of items. A kernel may apply it too.
+struct Schedule {
+  int team_warps = 1;
+  int batch = 1;
+  bool stratified = true;  // for a call whose outputs may have to predict their size
+  int64_t most_tiles = absurd_size;
+  int64_t forced_tile = overrides().tile_items.value_or(0);
+  int64_t forced_queues = overrides().queues.value_or(0);
+  int64_t* counters = nullptr;
+  Draws earlier{};
+};
+
 // The order of the tiles. Successive runs of tickets go round the strata of the range.
 template <class Exec>
 class TileOrder {
-  static constexpr int run = OutputTuning<Exec>::emit_run;
+  using Tuning = OutputTuning<Exec>;
+  static constexpr int run = Tuning::emit_run;
 
  public:
-  TileOrder(int64_t items, int64_t warps, int batch) : items_(items) {
-    int64_t const step = batch * warp_lanes<Exec>;
-    int64_t const steps =
-        items / (warps * OutputTuning<Exec>::emit_tiles_per_warp * warp_lanes<Exec>);
+  KOKKOS_FUNCTION TileOrder(Schedule const& schedule, int64_t items, int64_t warps)
+      : items_(items) {
+    int64_t const step = schedule.batch * warp_lanes<Exec>;
+    int64_t const steps = items / (warps * Tuning::emit_tiles_per_warp * warp_lanes<Exec>);
     int64_t const least =
-        batch > 1 ? clamp(items / (2 * warps), step, OutputTuning<Exec>::emit_short_tile) : step;
-    tile_ = tile_items(clamp(steps * step, least, OutputTuning<Exec>::emit_tile), step);
-    short_tiles_ = tile_ <= round_up(least, step);
-    int64_t const runs = ceil_div(items, tile_ * run);
-    strata_bits_ = bit_width(clamp(runs / 4, 1, OutputTuning<Exec>::emit_strata)) - 1;
-    runs_per_stratum_ = ceil_div(runs, int64_t{1} << strata_bits_);
-    count_ = strata_bits_ == 0 ? ceil_div(items, tile_) : runs_per_stratum_ * run << strata_bits_;
+        schedule.batch > 1 ? clamp(items / (2 * warps), step, Tuning::emit_short_tile) : step;
+    tile_ = schedule.forced_tile > 0 ? schedule.forced_tile
+                                     : clamp(steps * step, least, Tuning::emit_tile);
+    if (items > schedule.most_tiles) tile_ = max(tile_, ceil_div(items, schedule.most_tiles));
+    tile_ = round_up(tile_, step);
+    short_tiles_ = tile_ - step < least;
+    count_ = ceil_div(items, tile_);
+    int64_t const runs = ceil_div(count_, run);
+    strata_bits_ = schedule.stratified ? bit_width(clamp(runs / 4, 1, Tuning::emit_strata)) - 1 : 0;
+    runs_per_stratum_ = (runs + (int64_t{1} << strata_bits_) - 1) >> strata_bits_;
+    if (strata_bits_ > 0) count_ = runs_per_stratum_ * run << strata_bits_;
   }
 
+  // Of tickets.
   KOKKOS_FUNCTION int64_t count() const { return count_; }
-  bool has_short_tiles() const { return short_tiles_; }
+  KOKKOS_FUNCTION int64_t tile_items() const { return tile_; }
+  KOKKOS_FUNCTION int64_t items() const { return items_; }
+  KOKKOS_FUNCTION bool has_short_tiles() const { return short_tiles_; }
 
   // The items that the first `tickets` leave. A map's prediction is sensitive to any error here.
   int64_t items_after(int64_t tickets) const {
@@ -67,11 +92,6 @@ class TileOrder {
   bool short_tiles_;
 };
 
-// How often each queue has been drawn from.
-struct Draws {
-  int64_t from[max_queues];
-};
-
 // If tiles are short, each warp is dealt its first. The other tickets lie in rows, with one of each
 // row in each queue, and a team always draws from the same queue. Each row is rotated, so that no
 // queue gets all the costly tiles of a regular pattern. A queue is a counter that starts each round
@@ -83,15 +103,21 @@ class TileScheduler {
  public:
   static constexpr int64_t counter_words = max_queues * OutputTuning<Exec>::queue_pitch;
 
-  TileScheduler(TileOrder<Exec> const& order, int64_t teams, int64_t warps, int64_t* counters,
-                Draws const& earlier)
-      : order_(order),
-        dealt_(order.has_short_tiles() ? min(warps, order.count()) : 0),
-        counters_(counters),
-        earlier_(earlier) {
-    int64_t const wanted = overrides().queues.value_or(warps / warps_per_queue);
+  KOKKOS_FUNCTION TileScheduler(Schedule const& schedule, int64_t items, int64_t teams)
+      : order_(schedule, items, teams * schedule.team_warps),
+        counters_(schedule.counters),
+        earlier_(schedule.earlier) {
+    int64_t const warps = teams * schedule.team_warps;
+    dealt_ = order_.has_short_tiles() ? min(warps, order_.count()) : 0;
+    int64_t const wanted =
+        schedule.forced_queues > 0 ? schedule.forced_queues : warps / warps_per_queue;
     queues_ = 1 << (bit_width(clamp(wanted, 1, min(teams, max_queues))) - 1);
   }
+
+  KOKKOS_FUNCTION TileOrder<Exec> const& order() const { return order_; }
+
+  // Then the queues are not used, which spares a small launch a read of its counters.
+  KOKKOS_FUNCTION bool all_dealt() const { return dealt_ == order_.count(); }
 
   KOKKOS_FUNCTION Cursor deal(Warp<Exec> const& warp) const {
     return warp.in_league < dealt_ ? order_.tile(warp.in_league) : Cursor{0, 0};
@@ -119,12 +145,12 @@ class TileScheduler {
     }
   }
 
-  // Once no warp draws any more: records this round's draws, and resets the counters.
-  KOKKOS_FUNCTION void collect(Warp<Exec> const& warp, Draws& draws) const {
+  // Once no warp draws any more: records this round's draws if asked to, and resets the counters.
+  KOKKOS_FUNCTION void collect(Warp<Exec> const& warp, Draws* draws) const {
     if (all_dealt()) return;
     BELLOWS_IMPL_NO_UNROLL
     for (int queue = warp.lane; queue < queues_; queue += warp.lanes) {
-      draws.from[queue] = load_relaxed(counter(queue)) & ~closed;
+      if (draws) draws->from[queue] = load_relaxed(counter(queue)) & ~closed;
       *counter(queue) = 0;
     }
   }
@@ -145,17 +171,14 @@ class TileScheduler {
   }
 
  private:
-  // Then the queues are not used, which spares a small launch a read of its counters.
-  KOKKOS_FUNCTION bool all_dealt() const { return dealt_ == order_.count(); }
-
   KOKKOS_FUNCTION int64_t* counter(int queue) const {
     return counters_ + queue * OutputTuning<Exec>::queue_pitch;
   }
 
   TileOrder<Exec> order_;
-  int64_t dealt_;
   int64_t* counters_;
   Draws earlier_;
+  int64_t dealt_;
   int queues_;  // a power of two
 };
 

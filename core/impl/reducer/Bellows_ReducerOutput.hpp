@@ -39,6 +39,7 @@ class ReducerOutput : public OutputBase<Exec> {
 
  public:
   using Sink = ReducerSink<Reducer>;
+  static constexpr bool concludes = true;
   static constexpr int team_size = Tuning<Exec>::team_size;
 
   ReducerOutput(Exec const& exec, Reducer const& reducer)

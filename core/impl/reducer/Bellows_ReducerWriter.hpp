@@ -58,16 +58,15 @@ struct ReducerSink : SinkBase {
 
   template <class Exec>
   KOKKOS_FUNCTION void conclude(Warp<Exec> const& warp, OutputCounters& /*report*/,
-                                bool complete) const {
+                                Conclusion const& how) const {
     if (rerun) return;
     Value value = is_total && warp.leads() ? *total : identity();
-    for (int k = warp.lane; k < num_partials; k += warp.lanes) {
-      reducer.join(value, partials[k].value);
-    }
+    int64_t const written = how.teams > 0 ? how.teams : num_partials;
+    for (int k = warp.lane; k < written; k += warp.lanes) reducer.join(value, partials[k].value);
     value = join_lanes(warp, value);
     if (!warp.leads()) return;
     *total = value;
-    if (complete) deliver(value);
+    if (how.complete) deliver(value);
   }
 
   KOKKOS_FUNCTION void deliver(Value value) const {

@@ -43,6 +43,11 @@ bool fits_on_chip(Policy const& policy, Region const& region, int64_t result_byt
     // A reduction keeps a few values on chip, and rounds the largest team down to a power of two.
     if (result_bytes > 0) team_size = int64_t{1} << bit_width(team_size - 1);
     int64_t const extra = max(Tuning<Exec>::reduction_bytes, 8 * result_bytes);
+    // This limit is too low, and knows nothing of teams that must be resident together, but it is
+    // much quicker to ask for.
+    bool const plain = result_bytes == 0 && Policy::launch_bounds::minBperSM <= 1;
+    int64_t const of_whole_warps = region.bytes(round_up(team_size, warp_lanes<Exec>));
+    if (plain && of_whole_warps + extra <= policy.scratch_size_max(0)) return true;
     return with_scratch(policy, region, extra)
                .team_size_max(EmptyKernel{}, Kokkos::ParallelForTag{}) >= team_size;
   }

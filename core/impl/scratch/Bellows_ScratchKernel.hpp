@@ -167,28 +167,47 @@ void launch_reduction(std::string const& label, TeamPolicy const& teams, Kernel 
   }
 }
 
-// Calls launch(team_policy, kernel) with the plan's slots placed. `ResultBytes` is the size of a
-// reduction's value, or 0.
-template <int64_t ResultBytes, class Policy, class F, class Launch>
-void with_scratch_kernel(std::string const& label, Policy const& policy, ScratchPlan const& plan,
-                         F const& f, Launch const& launch) {
-  SlotList const& slots = Access::state(plan);
-  auto const teams = teams_for<is_small_closure<F, ResultBytes != 0>>(label, policy, slots);
-  auto const body = body_for(policy, teams, f);
-  ScratchLayout const layout = fit_slots(label, teams, slots, ResultBytes);
+// Calls launch(team_policy, make_kernel) with the plan's slots placed. `ResultBytes` is the size of
+// a reduction's value, or 0. The closure is built in place, since each copy counts its Views again.
+template <int64_t ResultBytes, class TeamPolicy, class MakeBody, class Launch>
+void with_scratch_body(std::string const& label, TeamPolicy const& teams, ScratchPlan const& plan,
+                       MakeBody const& make_body, Launch const& launch) {
+  using Body = decltype(make_body());
+  ScratchLayout const layout = fit_slots(label, teams, Access::state(plan), ResultBytes);
   auto const sized = with_scratch(teams, layout.on_chip);
-
-  using TeamPolicy = std::remove_const_t<decltype(sized)>;
-  using Body = std::remove_const_t<decltype(body)>;
-  if constexpr (is_gpu<typename Policy::execution_space>) {
+  if constexpr (is_gpu<typename TeamPolicy::execution_space>) {
     if (layout.spilled == 0) {
-      launch(sized, ScratchKernel<TeamPolicy, Body, false>{body, layout, {}});
+      launch(sized, [&] {
+        return ScratchKernel<TeamPolicy, Body, false>{make_body(), layout, {}};
+      });
       return;
     }
   }
-  launch(sized, ScratchKernel<TeamPolicy, Body, true>{
-                    body, layout, {policy.space(), label, spill_size(teams, layout)}});
+  launch(sized, [&] {
+    return ScratchKernel<TeamPolicy, Body, true>{
+        make_body(), layout, {teams.space(), label, spill_size(teams, layout)}};
+  });
 }
+
+// The same for a user's functor under one of Kokkos's policies.
+template <int64_t ResultBytes, class Policy, class F, class Launch>
+void with_scratch_kernel(std::string const& label, Policy const& policy, ScratchPlan const& plan,
+                         F const& f, Launch const& launch) {
+  auto const teams =
+      teams_for<is_small_closure<F, ResultBytes != 0>>(label, policy, Access::state(plan));
+  with_scratch_body<ResultBytes>(
+      label, teams, plan, [&] { return body_for(policy, teams, f); }, launch);
+}
+
+// The `launch` of a parallel_for.
+struct LaunchFor {
+  std::string const& label;
+
+  template <class TeamPolicy, class MakeKernel>
+  void operator()(TeamPolicy const& teams, MakeKernel const& make_kernel) const {
+    Kokkos::parallel_for(label, teams, ForKernel<decltype(make_kernel())>{make_kernel()});
+  }
+};
 
 }  // namespace Bellows::Impl
 

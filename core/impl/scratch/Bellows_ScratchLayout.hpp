@@ -114,8 +114,9 @@ ScratchLayout lay_out(SlotList const& list, Fits const& fits) {
     return layout;
   };
   // Everything usually fits, and then Kokkos is asked only once.
-  ScratchLayout const whole = attempt([](Region const&) { return true; });
-  return fits(whole.on_chip) ? whole : attempt(fits);
+  ScratchLayout layout = attempt([](Region const&) { return true; });
+  if (!fits(layout.on_chip)) layout = attempt(fits);
+  return layout;
 }
 
 }  // namespace Bellows::Impl

@@ -19,7 +19,7 @@ class VectorInserter : NotCopyable {
   /// Appends, and returns the position that the value has after the call.
   KOKKOS_FORCEINLINE_FUNCTION int64_t operator()(T const& value) const {
     ++tally_.emitted;
-    return writer_.sink.append(value, writer_.full);
+    return min(writer_.sink.append(value, writer_.full), writer_.sink.last_position);
   }
 
   /// An element from before the call, or one that this item inserted. Valid until the item ends.

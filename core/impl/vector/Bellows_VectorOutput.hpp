@@ -4,6 +4,7 @@
 
 #include <Bellows_Temporary.hpp>
 #include <impl/base/Bellows_Shared.hpp>
+#include <impl/vector/Bellows_VectorDestination.hpp>
 #include <impl/vector/Bellows_VectorInserter.hpp>
 #include <impl/vector/Bellows_VectorState.hpp>
 
@@ -50,6 +51,7 @@ class VectorOutput : public OutputBase<Exec> {
   void const* identity() const { return &state_; }
 
   void prepare(LaunchConfig const& config, StageLayout& stage) {
+    has_room_ = config.has_room;
     uncovered_ = config.most_threads;  // A thread refuses only after its first value beyond.
     if (!stages || !config.staged) return;
     int const warps = config.team_size / lanes;
@@ -69,7 +71,8 @@ class VectorOutput : public OutputBase<Exec> {
 
   void cover(int64_t values) {
     overflow_ = {};
-    sink_.overflow_size = values + uncovered_;
+    sink_.overflow_size = has_room_ ? 0 : values + uncovered_;
+    if (has_room_ && is_gpu<Exec> && state_.capacity() > 0) return;
     overflow_ = {exec_, state_.label + "::overflow", sink_.overflow_size + 1};
   }
 
@@ -77,7 +80,9 @@ class VectorOutput : public OutputBase<Exec> {
     state_.attach(sink_, counters);
     sink_.data = state_.values.data();
     sink_.capacity = state_.capacity();
-    sink_.overflow = overflow_.data();
+    // What breaks a promise of room may go anywhere in the vector, since a GPU is sure to abort.
+    sink_.overflow = overflow_.data() != nullptr ? overflow_.data() : sink_.data;
+    if (has_room_) sink_.last_position = max(sink_.capacity - 1, 0);
     sink_.original = original_.data();
     sink_.original_capacity = length_of(original_);
     return sink_;
@@ -119,6 +124,7 @@ class VectorOutput : public OutputBase<Exec> {
   Sink sink_;
   Temporary<T*, Space> overflow_;
   int64_t uncovered_ = 0;  // values that may overflow whatever the bounds
+  bool has_room_ = false;
   std::optional<int64_t> initial_size_;
 };
 
@@ -129,6 +135,7 @@ struct OutputTraits<V, VectorState<T, Space>> {
       std::conditional_t<V == Verb::into, typename VectorWriter<T>::Argument, VectorInserter<T>>;
   template <class Exec>
   using type = VectorOutput<Exec, T, Space, V>;
+  using Destination = VectorDestination<T, Space>;
 };
 
 }  // namespace Bellows::Impl

@@ -19,6 +19,18 @@ struct Negated {
   }
 };
 
+// The count of a vector's range.
+template <class Space>
+struct VectorSize {
+  CountersRef<Space> counters;
+
+  KOKKOS_FUNCTION int64_t operator()() const {
+    int64_t const size = counters->size;  // The two loads overlap.
+    counters.check_current();
+    return size;
+  }
+};
+
 template <class T, class Space>
 struct VectorState : ContainerState<Space> {
   static constexpr char const* kind = "AppendVector";

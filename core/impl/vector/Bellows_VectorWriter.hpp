@@ -3,7 +3,7 @@
 #define BELLOWS_IMPL_VECTOR_WRITER_HPP
 
 #include <impl/emit/Bellows_ContainerState.hpp>
-#include <impl/emit/Bellows_Emitter.hpp>
+#include <impl/ordered/Bellows_Column.hpp>
 
 namespace Bellows::Impl {
 
@@ -19,6 +19,8 @@ struct VectorSink : ContainerSink {
   int64_t overflow_size = 0;
   T* original = nullptr;  // the storage at the start of the call, which keeps its positions
   int64_t original_capacity = 0;
+  // Keeps a functor within its own arrays until a broken promise of room aborts the kernel.
+  int64_t last_position = largest<int64_t>;
   StageLayout::Array<T> buffers;
   StageLayout::Array<int> counts;
   int buffer_size = 0;
@@ -56,7 +58,7 @@ class VectorWriter : public WriterBase {
   using Sink = VectorSink<T, Impl::VectorWriter>;
 
  public:
-  using Argument = Emitter<VectorWriter, T>;
+  using Argument = SequenceEmitter<VectorWriter, T>;
   using Item = Held<T>;
   static constexpr bool gives_credit = false;
   static constexpr bool reserves = true;

@@ -1,0 +1,57 @@
+// A ragged array as the destination of an ordered output.
+#ifndef BELLOWS_IMPL_RAGGED_DESTINATION_HPP
+#define BELLOWS_IMPL_RAGGED_DESTINATION_HPP
+
+#include <impl/ragged/Bellows_RaggedState.hpp>
+#include <impl/ragged/Bellows_RaggedWriter.hpp>
+
+namespace Bellows::Impl {
+
+template <class T, class Space, class Offset>
+class RaggedDestination {
+ public:
+  using value_type = T;
+  using memory_space = Space;
+  using emitter_type = typename RaggedWriter<T>::Argument;
+  using offset_type = Offset;
+
+  template <class Ragged>
+  explicit RaggedDestination(Ragged const& ragged) : state_(*Access::state(ragged)) {}
+
+  void const* identity() const { return &state_; }
+  std::string const& label() const { return state_.label; }
+  int64_t capacity() const { return state_.capacity(); }
+  T* data() const { return state_.entries.data(); }
+  SizeBefore size() const { return {nullptr, state_.num_entries}; }
+
+  // The functor may be reading the rows from before a `clear`, through a ref or a View.
+  bool is_writable() const {
+    return state_.num_rows > 0 ||
+           (state_.row_map.use_count() <= 1 && state_.entries.use_count() <= 1);
+  }
+
+  template <class Exec>
+  void make_room(Exec const& exec, int64_t /*size*/, int64_t needed, int64_t kept) const {
+    state_.make_room_for_entries(exec, needed, kept);
+  }
+
+  template <class Exec>
+  void set_size(Exec const& /*exec*/, int64_t size, SizeIs /*how*/) const {
+    state_.num_entries = size;
+  }
+
+  template <class Exec>
+  Offset* next_rows(Exec const& exec, int64_t rows) const {
+    state_.make_room_for_rows(exec, state_.num_rows + min(rows, absurd_size));
+    return state_.row_map.data() + state_.num_rows;
+  }
+
+  void add_rows(int64_t rows) const { state_.num_rows += rows; }
+
+ private:
+  RaggedState<T, Space, Offset>& state_;
+};
+
+}  // namespace Bellows::Impl
+
+#endif

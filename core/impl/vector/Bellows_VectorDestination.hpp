@@ -1,0 +1,52 @@
+// A vector as the destination of an ordered output.
+#ifndef BELLOWS_IMPL_VECTOR_DESTINATION_HPP
+#define BELLOWS_IMPL_VECTOR_DESTINATION_HPP
+
+#include <impl/vector/Bellows_VectorState.hpp>
+#include <impl/vector/Bellows_VectorWriter.hpp>
+
+namespace Bellows::Impl {
+
+template <class T, class Space>
+class VectorDestination {
+ public:
+  using value_type = T;
+  using memory_space = Space;
+  using emitter_type = typename VectorWriter<T>::Argument;
+  using offset_type = void;
+
+  template <class Vector>
+  explicit VectorDestination(Vector const& vector) : state_(*Access::state(vector)) {}
+
+  void const* identity() const { return &state_; }
+  std::string const& label() const { return state_.label; }
+  int64_t capacity() const { return state_.capacity(); }
+  T* data() const { return state_.values.data(); }
+  bool is_writable() const { return true; }
+
+  // Whoever has this may change the size.
+  SizeBefore size() const {
+    state_.seen_size = {};
+    return {&state_.counters->size, 0};
+  }
+
+  template <class Exec>
+  void make_room(Exec const& exec, int64_t size, int64_t needed, int64_t kept) const {
+    if (needed <= capacity()) return;
+    grow_to_meet(roomy_demand(capacity(), needed),
+                 [&](int64_t room) { state_.reallocate(exec, room, size, 0, kept); });
+  }
+
+  template <class Exec>
+  void set_size(Exec const& exec, int64_t size, SizeIs how) const {
+    if (how == SizeIs::not_stored) state_.update(exec, SetSize{size});
+    if (how == SizeIs::stored) state_.seen_size = size;
+  }
+
+ private:
+  VectorState<T, Space>& state_;
+};
+
+}  // namespace Bellows::Impl
+
+#endif
