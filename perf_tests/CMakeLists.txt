@@ -11,7 +11,8 @@ add_custom_target(bellows_benchmarks_commit
 # Only the files in this directory itself include Bellows, each no more of it than it measures.
 bellows_add_executable(bellows_benchmarks
   harness/Bandwidth.cpp harness/Harness.cpp harness/Main.cpp ${commit_source}
-  problems/Elements.cpp problems/Keys.cpp problems/Particles.cpp problems/Samples.cpp
+  problems/Elements.cpp problems/Graphs.cpp problems/Keys.cpp problems/Particles.cpp
+  problems/Samples.cpp DeviceSizes.cpp FewValues.cpp
   AccumulateMap.cpp Accumulator.cpp AppendVector.cpp Argwhere.cpp Bins.cpp Bounds.cpp GroupBy.cpp
   NewKeys.cpp Offsets.cpp ParticleStep.cpp RaggedArray.cpp Selection.cpp TeamScratch.cpp
   Temporary.cpp ThreadScratch.cpp
