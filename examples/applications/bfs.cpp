@@ -1,7 +1,9 @@
-// Breadth-first search with a frontier that grows from nothing.
+// Breadth-first search with a thread for each edge, and frontiers whose sizes stay on the device.
 
 #include <Bellows_AppendVector.hpp>
 #include <Bellows_Emit.hpp>
+#include <Bellows_Ranges.hpp>
+#include <algorithm>
 #include <utility>
 
 #include "Example.hpp"
@@ -23,42 +25,45 @@ struct Reach {
 
 namespace {
 
-// Marking a vertex is a side effect, so each item has to run exactly once: that is `at_most`.
-void expand(Exec const& exec, Graph const& graph, Kokkos::View<int*> const& visited,
-            Kokkos::View<int const*> const& frontier, Frontier& next) {
+// Gives the frontier's unvisited neighbours this level, and lists them in `next`.
+void expand(Exec const& exec, Graph const& graph, Kokkos::View<int*> const& levels, int level,
+            Frontier const& current, Frontier const& next) {
   // [begin expand]
-  auto const degree = KOKKOS_LAMBDA(std::int64_t i) {
-    return graph.row_map(frontier(i) + 1) - graph.row_map(frontier(i));
-  };
+  auto const frontier = current.ref();
+  auto const edges = Bellows::segments(
+      current.range(exec), KOKKOS_LAMBDA(std::int64_t i) {
+        return graph.row_map(frontier(i) + 1) - graph.row_map(frontier(i));
+      });
   next.clear(exec);
   Bellows::parallel_emit(
-      "expand", Range(exec, 0, length(frontier)), next, Bellows::at_most(degree),
-      KOKKOS_LAMBDA(std::int64_t i, Frontier::emitter_type & emit) {
-        for (auto k = graph.row_map(frontier(i)); k < graph.row_map(frontier(i) + 1); ++k) {
-          int const vertex = graph.columns(k);
-          if (Kokkos::atomic_exchange(&visited(vertex), 1) == 0) emit(vertex);
-        }
+      "expand", edges, next, Bellows::within_capacity,
+      KOKKOS_LAMBDA(std::int64_t i, std::int64_t j, Frontier::emitter_type & emit) {
+        int const to = graph.columns(graph.row_map(frontier(i)) + j);
+        if (levels(to) == 0 && Kokkos::atomic_compare_exchange(&levels(to), 0, level) == 0)
+          emit(to);
       });
   // [end expand]
 }
 
 Reach search(Exec const& exec, SparseMatrix const& matrix, int source) {
   Graph const graph{to_device("row map", matrix.row_map), to_device("columns", matrix.columns)};
-  Kokkos::View<int*> const visited("visited", matrix.num_rows);
-  Kokkos::deep_copy(Kokkos::subview(visited, source), 1);
+  Kokkos::View<int*> const levels("levels", matrix.num_rows);
+  Kokkos::deep_copy(Kokkos::subview(levels, source), 1);
 
-  Reach reach;
-  Frontier current(exec, "frontier");
-  Frontier next(exec, "frontier");
-  Kokkos::View<int const*> frontier = to_device<int>("source", {source});
-  while (length(frontier) > 0) {
-    reach.vertices += length(frontier);
-    ++reach.levels;
-    expand(exec, graph, visited, frontier, next);
-    std::swap(current, next);
-    frontier = current.view(exec);
+  // No vertex is in a frontier twice, so these have room.
+  Frontier current(exec, "frontier", matrix.num_rows);
+  Frontier next(exec, "frontier", matrix.num_rows);
+  current.resize(exec, 1, source);
+  // An empty level costs less than a wait, so the host looks ever more seldom.
+  for (int level = 1; current.size(exec) > 0;) {
+    for (int const last = level + std::min(level + 1, 64); level < last; std::swap(current, next)) {
+      expand(exec, graph, levels, ++level, current, next);
+    }
   }
-  return reach;
+
+  auto const found = to_vector(levels);
+  return {matrix.num_rows - std::count(found.begin(), found.end(), 0),
+          *std::max_element(found.begin(), found.end())};
 }
 
 Reach serial_search(SparseMatrix const& matrix, int source) {

@@ -1,4 +1,6 @@
 // Marching squares: the zero contour of a sampled field, as segments that share their vertices.
+// The segments are in the order of the squares and the vertices in that of their edges, so every
+// backend gives the same mesh.
 
 #include <Bellows_AccumulateMap.hpp>
 #include <Bellows_AppendVector.hpp>
@@ -44,9 +46,11 @@ Field sample_ring(Exec const& exec, std::int64_t n) {
 // Going round a square, each edge that enters the negative region joins the next that leaves it.
 Segments march(Exec const& exec, Field const& field) {
   auto const n = length(field);
+  // [begin march]
   Segments segments(exec, "segments");
   Bellows::parallel_emit(
-      "march", Grid(exec, {0, 0}, {n - 1, n - 1}), segments, Bellows::at_most(2),
+      "march", Grid(exec, {0, 0}, {n - 1, n - 1}),
+      Bellows::into(segments, Bellows::at_most(2), Bellows::in_order),
       KOKKOS_LAMBDA(std::int64_t i, std::int64_t j, Segments::emitter_type & emit) {
         auto const first = 2 * (i * n + j);
         Kokkos::Array<std::int64_t, 4> const edge{{first, first + 2 * n + 1, first + 2, first + 1}};
@@ -59,6 +63,7 @@ Segments march(Exec const& exec, Field const& field) {
           emit(Segment{edge[in], edge[out % 4]});
         }
       });
+  // [end march]
   return segments;
 }
 
@@ -73,7 +78,7 @@ Kokkos::View<std::int64_t*> weld(Exec const& exec, Kokkos::View<Segment*> const&
         emit(segments(s).from);
         emit(segments(s).to);
       });
-  auto edges = crossed.extract(exec).keys;
+  auto edges = crossed.extract(exec, Bellows::sorted).keys;
   auto const vertices = crossed.ref();
   Kokkos::parallel_for(
       "renumber", all, KOKKOS_LAMBDA(std::int64_t s) {
@@ -104,7 +109,8 @@ void solve(std::int64_t n) {
   Exec const exec;
   auto const field = sample_ring(exec, n);
   Kokkos::View<Segment*> const segments = march(exec, field).view(exec);
-  auto const vertices = to_vector(interpolate(exec, field, weld(exec, segments)));
+  auto const crossed = weld(exec, segments);
+  auto const vertices = to_vector(interpolate(exec, field, crossed));
 
   double const spacing = 1 / static_cast<double>(n - 1);
   double total = 0;
@@ -116,6 +122,8 @@ void solve(std::int64_t n) {
         spacing * std::hypot(vertices[to].i - vertices[from].i, vertices[to].j - vertices[from].j);
   }
   double const circumferences = 2 * std::acos(-1.0) * (inner_radius + outer_radius);
+  auto const edges = to_vector(crossed);
+  check(std::is_sorted(edges.begin(), edges.end()), "the vertices are in the order of their edges");
   check(uses == decltype(uses)(uses.size(), {1, 1}), "each vertex ends a segment and starts one");
   check(is_close(total, circumferences, 4 * spacing * spacing), "the length is the two circles'");
   print("segments: ", length(segments), "\nvertices: ", vertices.size(), "\nlength: ", total);

@@ -4,6 +4,7 @@
 #include <Bellows_AccumulateMap.hpp>
 #include <Bellows_Accumulator.hpp>
 #include <Bellows_Emit.hpp>
+#include <Bellows_Ranges.hpp>
 
 #include "Example.hpp"
 #include "MatrixMarket.hpp"
@@ -40,13 +41,11 @@ inline Entries sum_products(Exec const& exec, Factor const& a, int part = 0, int
   // [begin products]
   Entries square(exec, "square");
   Bellows::parallel_emit(
-      "products", Range(exec, 0, length(a.values)), square, Bellows::at_most(num_products),
-      KOKKOS_LAMBDA(std::int64_t ik, Entries::emitter_type & emit) {
-        std::int64_t const begin = a.row_map(a.columns(ik));
-        std::int64_t const end = begin + num_products(ik);
-        for (std::int64_t kj = begin; kj < end; ++kj) {
-          emit(Position{{a.rows(ik), a.columns(kj)}}, a.values(ik) * a.values(kj));
-        }
+      "products", Bellows::segments(Range(exec, 0, length(a.values)), num_products), square,
+      Bellows::at_most(1),
+      KOKKOS_LAMBDA(std::int64_t ik, std::int64_t j, Entries::emitter_type & emit) {
+        std::int64_t const kj = a.row_map(a.columns(ik)) + j;
+        emit(Position{{a.rows(ik), a.columns(kj)}}, a.values(ik) * a.values(kj));
       });
   // [end products]
   return square;
