@@ -59,6 +59,12 @@ KOKKOS_INLINE_FUNCTION void prefetch_bytes(void const* begin, void const* end) {
   Target::prefetch_bytes(begin, end);
 }
 
+// Starts to bring a line into a CPU's cache. GCC drops a call that does only this, unless it is
+// inlined first.
+KOKKOS_FORCEINLINE_FUNCTION void prefetch_to_update(void const* address) {
+  Target::prefetch_to_update(address);
+}
+
 // Prints the message and ends the program, in release builds too. Kokkos::abort may return.
 KOKKOS_INLINE_FUNCTION void abort_kernel(char const* message) { Target::abort_kernel(message); }
 

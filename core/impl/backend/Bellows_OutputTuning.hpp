@@ -28,10 +28,14 @@ inline constexpr int64_t warps_per_queue = 64;
 inline constexpr int64_t buckets_per_key = 2;
 // A key that misses the team's table this often goes to the map, since the table is likely full.
 inline constexpr int combining_probes = 6;
+// A CPU gives up sooner, since each probe is a branch that it may mispredict.
+inline constexpr int host_combining_probes = 4;
 // After this many updates in a row have missed it, a CPU thread passes over its table for a while.
 // A table that takes one update in ten costs more in mispredicted branches than it saves.
 inline constexpr int combining_misses = 32;
 inline constexpr int combining_rest = 1024;
+// A CPU thread fetches the buckets of so many updates at once, which is most of what a core can.
+inline constexpr int map_queue_length = 8;
 // A search this long suggests that the map is filling up, so the searcher checks.
 inline constexpr int long_probe = 64;
 // New keys that a thread may insert before it adds them to the map's one counter.

@@ -82,6 +82,10 @@ struct PortableTarget {
 
   KOKKOS_FUNCTION static void prefetch_bytes(void const* /*begin*/, void const* /*end*/) {}
 
+  KOKKOS_FORCEINLINE_FUNCTION static void prefetch_to_update([[maybe_unused]] void const* address) {
+    BELLOWS_IMPL_ON_HOST((__builtin_prefetch(address, 1);))
+  }
+
   template <Scope S>
   KOKKOS_FUNCTION static void order_memory() {
     if constexpr (S == Scope::device) {

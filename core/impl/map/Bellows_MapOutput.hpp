@@ -130,6 +130,7 @@ class MapOutput : public MapOutputBase<Exec, Bucket, Space> {
   using Base::exec_;
   using Base::state_;
   using Record = MapRecord<Bucket>;
+  static constexpr int queued = is_gpu<Exec> ? 0 : map_queue_length;
 
  public:
   using Base::Base;
@@ -148,8 +149,10 @@ class MapOutput : public MapOutputBase<Exec, Bucket, Space> {
     int64_t const count = max(overrides().stage_values.value_or(bytes / bytes_of<Bucket>), 1);
     sink_.team_table_size = static_cast<int>(count);
     sink_.team_table = stage.add<Bucket>(count + 1);
+    if (queued > 0) sink_.queue = stage.add<typename MapQueue<Bucket>::Update>(queued);
     if (config.has_room) return;
-    staged_values_ = config.most_teams() * (count + 1) + config.most_threads * config.batch;
+    staged_values_ =
+        config.most_teams() * (count + 1) + config.most_threads * (config.batch + queued);
   }
 
   void cover(int64_t values) {

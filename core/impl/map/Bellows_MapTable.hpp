@@ -120,7 +120,14 @@ struct Table {
   KOKKOS_FORCEINLINE_FUNCTION InsertResult upsert(Probe<Bucket> const& probe,
                                                   typename Bucket::Value const& value,
                                                   Gate& gate) const {
-    Index at = home(probe);
+    return upsert_from(home(probe), probe, value, gate);
+  }
+
+  // The same, given the key's home.
+  template <class Gate>
+  KOKKOS_FORCEINLINE_FUNCTION InsertResult upsert_from(Index at, Probe<Bucket> const& probe,
+                                                       typename Bucket::Value const& value,
+                                                       Gate& gate) const {
     Found found = Found::other;
     for (uint32_t probes = 1;; ++probes, at = next(at)) {
       found = buckets[at].template glance<S>(probe.tag);

@@ -3,7 +3,7 @@
 #define BELLOWS_IMPL_MAP_WRITER_HPP
 
 #include <impl/emit/Bellows_Emitter.hpp>
-#include <impl/map/Bellows_MapState.hpp>
+#include <impl/map/Bellows_MapQueue.hpp>
 
 namespace Bellows::Impl {
 
@@ -38,6 +38,7 @@ struct MapSink : MapSinkBase<Bucket> {
   int64_t overflow_size = 0;
   StageLayout::Array<Bucket> team_table;
   int team_table_size = 0;
+  StageLayout::Array<typename MapQueue<Bucket>::Update> queue;  // on a CPU
 };
 
 // The first keys that a team meets combine in its own table until the kernel ends; hot keys are
@@ -50,7 +51,10 @@ class MapWriter : public WriterBase {
   using Record = MapRecord<Bucket>;
 
   struct TeamGate : OpenGate {
-    KOKKOS_FUNCTION static bool keep_probing(uint32_t probes) { return probes < combining_probes; }
+    KOKKOS_FUNCTION static bool keep_probing(uint32_t probes) {
+      BELLOWS_IMPL_ON_HOST((if (probes >= host_combining_probes) return false;))
+      return probes < combining_probes;
+    }
   };
 
  public:
@@ -69,6 +73,7 @@ class MapWriter : public WriterBase {
   KOKKOS_FUNCTION void stage(Member<Exec> const& team, Warp<Exec> const& /*warp*/,
                              StageLayout::Unit* memory) {
     own_ = {sink_.team_table.in(memory), sink_.team_table_size, sink_.table.carries};
+    if constexpr (!is_gpu<Exec>) queue_ = MapQueue<Bucket>(sink_.queue.in(memory));
     staged_ = true;
     for (int at = team.team_rank(); at <= own_.size; at += team.team_size()) {
       own_.buckets[at].reset();
@@ -76,10 +81,11 @@ class MapWriter : public WriterBase {
     team.team_barrier();
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION bool put(Item& item, int64_t position, bool may_refuse,
-                                       Key const& key, Value const& value = {}) {
+  KOKKOS_FORCEINLINE_FUNCTION bool put([[maybe_unused]] Item& item, int64_t position,
+                                       bool may_refuse, Key const& key, Value const& value = {}) {
     if (!staged_ || position > 0) return upsert(key, value, may_refuse);
-    item.set(Record::of(key, value));
+    BELLOWS_IMPL_ON_HOST((upsert_by_queue(key, value);))
+    BELLOWS_IMPL_ON_DEVICE((item.set(Record::of(key, value));))
     return true;
   }
 
@@ -99,6 +105,7 @@ class MapWriter : public WriterBase {
 
   template <class Exec>
   KOKKOS_FUNCTION void unstage(Member<Exec> const& team, Warp<Exec> const& /*warp*/) {
+    if constexpr (!is_gpu<Exec>) queue_.drain(FromQueue{*this});
     team.team_barrier();
     for (int at = team.team_rank(); at <= own_.size; at += team.team_size()) {
       if (!own_.buckets[at].occupied()) continue;
@@ -123,6 +130,20 @@ class MapWriter : public WriterBase {
     return (staged_ && to_team(probe, value)) || to_map(probe, value, may_refuse);
   }
 
+  struct FromQueue {
+    MapWriter& writer;
+
+    KOKKOS_FORCEINLINE_FUNCTION void operator()(Record const& record, int64_t home) const {
+      writer.to_map(home, {record.key, writer.sink_.seed}, record.get(), false);
+    }
+  };
+
+  KOKKOS_FORCEINLINE_FUNCTION void upsert_by_queue(Key const& key, Value const& value) {
+    Probe<Bucket> const probe(key, sink_.seed);
+    if (to_team(probe, value)) return;
+    queue_.push(key, value, sink_.table.buckets, sink_.table.home(probe), FromQueue{*this});
+  }
+
   KOKKOS_FORCEINLINE_FUNCTION bool to_team(Probe<Bucket> const& probe, Value const& value) {
     BELLOWS_IMPL_ON_HOST((if (misses_ >= combining_misses) {
       if (++misses_ == combining_misses + combining_rest) misses_ = 0;
@@ -136,7 +157,12 @@ class MapWriter : public WriterBase {
 
   KOKKOS_FORCEINLINE_FUNCTION bool to_map(Probe<Bucket> const& probe, Value const& value,
                                           bool may_refuse) {
-    if (sink_.table.upsert(probe, value, *this) != InsertResult::full) {
+    return to_map(sink_.table.home(probe), probe, value, may_refuse);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION bool to_map(int64_t home, Probe<Bucket> const& probe,
+                                          Value const& value, bool may_refuse) {
+    if (sink_.table.upsert_from(home, probe, value, *this) != InsertResult::full) {
       if (uncounted_ >= sink_.most_uncounted && sink_.count_keys(uncounted_)) full = true;
       return true;
     }
@@ -149,6 +175,7 @@ class MapWriter : public WriterBase {
 
   MapSink<Bucket> const& sink_;
   Table<Bucket, Scope::team> own_;
+  MapQueue<Bucket> queue_;
   int uncounted_ = 0;
   int misses_ = 0;  // updates since the team's table took one or had its rest
   bool staged_ = false;
