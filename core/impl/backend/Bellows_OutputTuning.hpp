@@ -41,6 +41,9 @@ inline constexpr int long_probe = 64;
 // New keys that a thread may insert before it adds them to the map's one counter.
 inline constexpr int64_t max_uncounted_keys = 32;
 
+// A lane that fills a column runs so many neighbouring items. With more, a functor that streams
+// through many arrays would miss the cache.
+inline constexpr int64_t most_column_run = 4;
 // What a lane loads from its column of a vector's buffer before it stores any of it.
 inline constexpr int64_t column_copy_bytes = 16;
 

@@ -44,7 +44,7 @@ struct RangeEmitKernel {
   TeamSlot<StageLayout::Unit*> stage;
   int width;  // the lanes that run items
   bool batched;
-  bool can_reserve;
+  int column_run;
   Round round;
 
   // What a thread works with.
@@ -144,8 +144,8 @@ struct RangeEmitKernel {
       if constexpr (Batch > 1) {
         if (me.batched && !me.warp.any(me.steps_ahead > 0) && !run_batches(me)) return false;
       }
-      if constexpr (Batch > 1 && lanes > 1 && Round::reserves_steps) {
-        if (!me.batched && can_reserve && !run_reserved_steps(me)) return false;
+      if constexpr (Batch > 1 && lanes > 1 && Round::fills_columns) {
+        if (!me.batched && column_run > 0 && !run_in_columns(me)) return false;
       }
       if (me.cursor.begin >= me.cursor.end) return true;
       if (!run_step(me)) return false;
@@ -185,17 +185,22 @@ struct RangeEmitKernel {
     return true;
   }
 
-  // Runs as many whole steps as the tile has, for a functor that has emitted several values.
-  KOKKOS_FORCEINLINE_FUNCTION bool run_reserved_steps(Worker& me) const {
-    me.writers.reserve(me.warp);
-    int steps = static_cast<int>((me.cursor.end - me.cursor.begin) / lanes);
-    for (; steps > 0 && !me.warp.any(me.writers.full()); --steps, me.cursor.begin += lanes) {
+  // Runs as many whole steps as the tile has, for a functor that has emitted several values. Its
+  // loads cannot overlap, so a lane runs neighbouring items, of which the first fetches for all.
+  KOKKOS_FORCEINLINE_FUNCTION bool run_in_columns(Worker& me) const {
+    me.writers.open_columns(me.warp);
+    int const step = column_run * lanes;
+    for (; me.cursor.end - me.cursor.begin >= step && !me.warp.any(me.writers.full());
+         me.cursor.begin += step) {
       typename Writers::template Items<1> items{};
-      Task const task = me.writers.fresh_task(me.cursor.begin + me.warp.lane);
-      judge(me, me.writers.run(me.team, me.scratch, task, items, 0, false, true), task, false);
+      BELLOWS_IMPL_NO_UNROLL
+      for (int k = 0; k < column_run; ++k) {
+        Task const task = me.writers.fresh_task(me.cursor.begin + (me.warp.lane * column_run + k));
+        judge(me, me.writers.run(me.team, me.scratch, task, items, 0, false, true), task, false);
+      }
       me.writers.end_step(me.warp, items);
     }
-    me.writers.release(me.warp);
+    me.writers.close_columns(me.warp);
     return !me.warp.any(me.writers.full());
   }
 

@@ -48,8 +48,8 @@ struct Round<Policy, Functor, TakesScratch, std::index_sequence<K...>, Channels.
   static constexpr int outputs = sizeof...(Channels);
   static constexpr bool repeatable = (Channels::repeatable || ...);
   static constexpr bool all_bounds_constant = (Channels::constant_bound && ...);
-  static constexpr bool reserves_steps =
-      all_bounds_constant && ((Channels::Writer::reserves && Channels::counted) || ...);
+  static constexpr bool fills_columns =
+      all_bounds_constant && ((Channels::Writer::fills_columns && Channels::counted) || ...);
   static constexpr bool may_resume = (Channels::counted || ...);
   static constexpr bool ordered = (Channels::Writer::ordered || ...);
   static constexpr bool shape_on_device = is_device_policy<Policy>;
@@ -83,7 +83,7 @@ struct Round<Policy, Functor, TakesScratch, std::index_sequence<K...>, Channels.
 
   // Whether each item may emit one value to each output.
   bool allows_one() const { return (nth<K>(channels).allows_one() && ...); }
-  bool can_reserve() const { return (nth<K>(channels).sink.can_reserve() && ...); }
+  int column_run() const { return std::min({nth<K>(channels).sink.column_run()...}); }
 
   // False if the round has stopped.
   KOKKOS_FUNCTION bool reserve(Reservation const& wanted) const {
@@ -194,12 +194,12 @@ struct Round<Policy, Functor, TakesScratch, std::index_sequence<K...>, Channels.
       (nth<K>(all_).end_step(warp, nth<K>(items)), ...);
     }
 
-    KOKKOS_FORCEINLINE_FUNCTION void reserve(Warp<Exec> const& warp) {
-      (nth<K>(all_).reserve(warp), ...);
+    KOKKOS_FORCEINLINE_FUNCTION void open_columns(Warp<Exec> const& warp) {
+      (nth<K>(all_).open_columns(warp), ...);
     }
 
-    KOKKOS_FORCEINLINE_FUNCTION void release(Warp<Exec> const& warp) {
-      (nth<K>(all_).release(warp), ...);
+    KOKKOS_FORCEINLINE_FUNCTION void close_columns(Warp<Exec> const& warp) {
+      (nth<K>(all_).close_columns(warp), ...);
     }
 
     KOKKOS_FORCEINLINE_FUNCTION void open_tile(int64_t tile, bool resumed) {

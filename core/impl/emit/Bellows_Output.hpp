@@ -148,8 +148,8 @@ struct SinkBase {
   KOKKOS_FUNCTION void begin_round() const {}
   // Values that surely fit without the overflow.
   KOKKOS_FUNCTION int64_t room() const { return 0; }
-  // Whether the writer can `reserve` its stage for this bound.
-  bool can_reserve() const { return true; }
+  // How many items a lane may run in each step while the writer fills columns; 0 if it cannot.
+  int column_run() const { return 1; }
   // One whole warp calls this when all writers have finished.
   template <class Exec>
   KOKKOS_FUNCTION void conclude(Warp<Exec> const& /*warp*/, OutputCounters& /*report*/,
@@ -190,13 +190,13 @@ struct WriterBase {
                              StageLayout::Unit* /*stage*/) const {}
   template <class Exec, class State, int N>
   KOKKOS_FUNCTION void end_step(Warp<Exec> const& /*warp*/, State (&/*items*/)[N]) const {}
-  // Between these two, each step has one item for each lane, and a number as its bound. A writer
-  // that `reserves` then keeps room for a step on the stage, and so puts values without atomics.
-  static constexpr bool reserves = false;
+  // Between these two, each step has a run of items for each lane, with a number as their bound. A
+  // writer that `fills_columns` then keeps room for a step on the stage, and needs no atomics.
+  static constexpr bool fills_columns = false;
   template <class Exec>
-  KOKKOS_FUNCTION void reserve(Warp<Exec> const& /*warp*/) const {}
+  KOKKOS_FUNCTION void open_columns(Warp<Exec> const& /*warp*/) const {}
   template <class Exec>
-  KOKKOS_FUNCTION void release(Warp<Exec> const& /*warp*/) const {}
+  KOKKOS_FUNCTION void close_columns(Warp<Exec> const& /*warp*/) const {}
   // An `ordered` writer has batches of one, and is told when its warp starts and ends a tile. A
   // warp that stops in a tile goes on with it, `resumed`, in the next round.
   static constexpr bool ordered = false;

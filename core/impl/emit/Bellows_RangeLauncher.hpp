@@ -111,7 +111,7 @@ class RangeLauncher {
         typename Teams::TeamPolicy(exec_, static_cast<int>(config_.teams), config_.team_size),
         plan_,
         Kernel{sharing(setup.items), bookmarks_.data() + (setup.rerun ? most_warps() : 0), counters,
-               stage_, width_, batched, batched && round.can_reserve(), std::move(round)});
+               stage_, width_, batched, batched ? round.column_run() : 0, std::move(round)});
   }
 
   // Once the launch has ended: about how many of its items have yet to run.

@@ -60,8 +60,9 @@ class VectorOutput : public OutputBase<Exec> {
         max(overrides().stage_values.value_or(buffer_values(config.stage_sharers)), step));
     int const rows = sink_.buffer_size / lanes;
     if (config.bound > 0 && config.bound <= rows / 2) {
+      sink_.run = static_cast<int>(min(rows / 2 / config.bound, most_column_run));
       sink_.columns_end = rows * lanes;
-      sink_.columns_limit = static_cast<int>(rows - config.bound + 1) * lanes;
+      sink_.columns_limit = static_cast<int>(rows - sink_.run * config.bound + 1) * lanes;
     }
     sink_.buffers = stage.add<T>(warps * sink_.buffer_size);
     sink_.counts = stage.add<int>(warps);

@@ -24,10 +24,11 @@ struct VectorSink : ContainerSink {
   StageLayout::Array<T> buffers;
   StageLayout::Array<int> counts;
   int buffer_size = 0;
-  int columns_end = 0;    // in a buffer, or 0 if a column cannot hold two bounds
-  int columns_limit = 0;  // A column that ends before this has room for one more bound.
+  int run = 0;            // items of a lane in a step, so that a column holds two steps
+  int columns_end = 0;    // in a buffer
+  int columns_limit = 0;  // A column that ends before this has room for one more step.
 
-  bool can_reserve() const { return columns_end > 0; }
+  int column_run() const { return run; }
   KOKKOS_FUNCTION int64_t room() const { return capacity - load_relaxed(&container->size); }
 
   // Only an item beyond its bound gets past the overflow. Its call throws, and one spare element
@@ -51,7 +52,7 @@ struct VectorSink : ContainerSink {
 
 // Values go to the warp's buffer, and when that is full, straight to the vector. A buffer costs one
 // atomic on the vector's size. An item's first value waits in registers until the step ends, and
-// the later ones take their places by an atomic on chip. While the buffer is reserved, each lane
+// the later ones take their places by an atomic on chip. While its columns are open, each lane
 // instead fills a column of its own, and the warp writes out row by row.
 template <class T>
 class VectorWriter : public WriterBase {
@@ -61,7 +62,7 @@ class VectorWriter : public WriterBase {
   using Argument = SequenceEmitter<VectorWriter, T>;
   using Item = Held<T>;
   static constexpr bool gives_credit = false;
-  static constexpr bool reserves = true;
+  static constexpr bool fills_columns = true;
 
   KOKKOS_FUNCTION explicit VectorWriter(Sink const& sink) : sink_(sink) {}
 
@@ -132,14 +133,14 @@ class VectorWriter : public WriterBase {
   }
 
   template <class Exec>
-  KOKKOS_FORCEINLINE_FUNCTION void reserve(Warp<Exec> const& warp) {
+  KOKKOS_FORCEINLINE_FUNCTION void open_columns(Warp<Exec> const& warp) {
     flush(warp);
     in_columns_ = true;
     count_ = warp.lane;
   }
 
   template <class Exec>
-  KOKKOS_FORCEINLINE_FUNCTION void release(Warp<Exec> const& warp) {
+  KOKKOS_FORCEINLINE_FUNCTION void close_columns(Warp<Exec> const& warp) {
     flush_columns(warp);
     in_columns_ = false;
     count_ = 0;
