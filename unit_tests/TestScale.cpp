@@ -59,11 +59,11 @@ int64_t count_off_line(View<int64_t const*> const& numbers, int64_t n, int64_t m
   return wrong;
 }
 
-// How many of the first `num_kept` bytes are not those of the even items, in order.
-int64_t count_misplaced(View<std::uint8_t const*> const& bytes) {
+// How many of the first `n` bytes are not those of the even items, in order.
+int64_t count_misplaced(View<std::uint8_t const*> const& bytes, int64_t n = num_kept) {
   int64_t wrong = 0;
   Kokkos::parallel_reduce(
-      own_label, Range(0, num_kept),
+      own_label, Range(0, n),
       KOKKOS_LAMBDA(int64_t k, int64_t & count) { count += bytes(k) != byte_of(2 * k) ? 1 : 0; },
       wrong);
   return wrong;
@@ -158,7 +158,7 @@ TEST_F(Scale, ASegmentOfMoreThanTwoBillionItems) {
                          Bellows::into(bytes, Bellows::at_most(1), Bellows::in_order),
                          OneLongSegment{});
   ASSERT_EQ(bytes.size(Exec()), n);
-  EXPECT_EQ(count_misplaced(bytes.view(Exec())), 0);
+  EXPECT_EQ(count_misplaced(bytes.view(Exec()), n), 0);
 }
 
 TEST_F(Scale, AVectorInOrder) {
