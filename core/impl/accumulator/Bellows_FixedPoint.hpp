@@ -34,11 +34,12 @@ class FixedPoint {
   template <class Add>
   KOKKOS_FORCEINLINE_FUNCTION static void split(T value, Add const& add) {
     Word<T> const magnitude = magnitude_bits(value);
-    bool const negative = from_bytes<Word<T>>(value) != magnitude;
+    auto const bits = from_bytes<Word<T>>(value);
+    int64_t const negative = bits != magnitude;
     auto const exponent = static_cast<uint32_t>(magnitude >> fraction_bits);
     uint32_t const position = exponent == 0 ? 0 : exponent - 1;  // of the value's last bit
     auto const size = static_cast<int64_t>(magnitude - (Word<T>{position} << fraction_bits));
-    int64_t const multiple = negative ? -size : size;
+    int64_t const multiple = (size ^ -negative) + negative;  // A CPU would mispredict a branch.
     uint32_t const shift = position % digit_bits;
 
     // The low term borrows from the high one, which makes it positive. The lowest digit in use thus
@@ -47,10 +48,10 @@ class FixedPoint {
     int64_t low =
         static_cast<int64_t>(static_cast<uint64_t>(multiple) << shift & (radix - 1)) + radix;
     int64_t high = (multiple >> (digit_bits - shift)) - 1;
-    if (exponent == special_exponent || (negative && magnitude == 0)) {
+    if (exponent == special_exponent || bits == sign_bit<T>) {
       part = magnitude == 0 ? minus_zeros : plus_infinities;
-      low = magnitude == 0 || !negative || is_nan(value);
-      high = magnitude != 0 && (negative || is_nan(value));
+      low = magnitude == 0 || negative == 0 || is_nan(value);
+      high = magnitude != 0 && (negative != 0 || is_nan(value));
     }
     add(part, low);
     add(part + 1, high);
