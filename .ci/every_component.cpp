@@ -69,6 +69,7 @@ void use_selection(Exec const& exec, Range const& range, Ints const& values) {
   positive.for_each_rejected(
       exec, "zero", KOKKOS_LAMBDA(Index from, Index) { values(from) = 0; });
   static_cast<void>(positive.compact(exec, values));
+  static_cast<void>(positive.compact(exec, Bellows::any_order, values));
 
   static_cast<void>(Bellows::copy_if(
       exec, values, KOKKOS_LAMBDA(int value) { return value > 0; }));
@@ -133,6 +134,8 @@ void use_several_outputs(Exec const& exec, Range const& range, double& total) {
       });
   Bellows::erase_if(
       exec, vector, KOKKOS_LAMBDA(int value) { return value > 0; });
+  Bellows::erase_if(
+      exec, vector, Bellows::any_order, KOKKOS_LAMBDA(int value) { return value < 0; });
   Bellows::erase_if(
       exec, map, KOKKOS_LAMBDA(Index, double value) { return value > 0; });
 }

@@ -4,10 +4,9 @@
 #include <Bellows_Count.hpp>
 #include <impl/base/Bellows_Overlap.hpp>
 #include <impl/base/Bellows_Shared.hpp>
-#include <impl/select/Bellows_Rows.hpp>
-#include <impl/select/Bellows_Scatter.hpp>
+#include <impl/select/Bellows_FillHoles.hpp>
+#include <impl/select/Bellows_ShiftRows.hpp>
 
-#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <string>
@@ -127,29 +126,40 @@ class Selection {
   /// Moves the kept rows of each View to the start of the range, in order. Does not wait.
   template <class Exec, class... Views>
   Count<Space> compact(Exec const& exec, Views const&... views) const {
-    static_assert((Impl::check_output<Exec, Views, typename Views::non_const_value_type,
-                                      Impl::rank_of<Views>>() &&
-                   ...));
-    (check_rows<Exec>(views), ...);
-    check_disjoint(std::array<Impl::Footprint, sizeof...(Views)>{rows_of(views)...});
-    std::int64_t const row_bytes =
-        std::max({std::int64_t{0}, Impl::row_size(Impl::box_of(views)) *
-                                       Impl::bytes_of<typename Views::value_type>...});
-    Temporary<char**, Space> const buffer(exec, label() + "::compact", size(), row_bytes);
-    (Impl::compact_rows(exec, bitmask<Exec>(), views, origin(), buffer.data()), ...);
+    check_movable<Exec>(views...);
+    Impl::shift_rows(exec, bitmask<Exec>(), Impl::ColumnsOf<Exec, Views>(views, origin())...);
+    return counted();
+  }
+
+  /// The same, but only as many rows move as there are holes among the first `count`. Every such
+  /// call on one Selection makes the same moves.
+  template <class Exec, class... Views>
+  Count<Space> compact(Exec const& exec, AnyOrder /*tag*/, Views const&... views) const {
+    check_movable<Exec>(views...);
+    Impl::fill_holes(exec, "Bellows::Selection::compact", bitmask<Exec>(),
+                     Impl::MoveRows<Impl::ColumnsOf<Exec, Views>...>{
+                         {{Impl::ColumnsOf<Exec, Views>(views, origin())}...}});
     return counted();
   }
 
   /// Calls `f(from, to)` for each kept item, with its position among the kept. Does not wait.
   template <class Exec, class F>
   void for_each(Exec const& exec, std::string const& label, F const& f) const {
-    visit<false>(exec, label, f);
+    visit<Impl::Listed::kept>(exec, label, f);
   }
 
-  /// The same for the other items.
+  /// Calls `f(from, to)` for each row that `compact` moves under `any_order`, with the item whose
+  /// place it takes. No item is in two calls. Does not wait.
+  template <class Exec, class F>
+  void for_each(Exec const& exec, std::string const& label, AnyOrder /*tag*/, F const& f) const {
+    static_assert(check_visitor<F>());
+    Impl::fill_holes(exec, label, bitmask<Exec>(), Impl::EachMove<F>{origin(), f});
+  }
+
+  /// Calls `f(from, to)` for each rejected item, with its position among those. Does not wait.
   template <class Exec, class F>
   void for_each_rejected(Exec const& exec, std::string const& label, F const& f) const {
-    visit<true>(exec, label, f);
+    visit<Impl::Listed::rejected>(exec, label, f);
   }
 
  private:
@@ -173,11 +183,26 @@ class Selection {
     return state().bitmask;
   }
 
-  template <bool Rejected, class Exec, class F>
-  void visit(Exec const& exec, std::string const& kernel, F const& f) const {
+  template <class F>
+  static constexpr bool check_visitor() {
     static_assert(std::is_invocable_v<F const&, std::int64_t, std::int64_t>,
                   "Bellows::Selection: the functor must take (std::int64_t from, std::int64_t to)");
-    Impl::scatter<Rejected>(exec, kernel, bitmask<Exec>(), size(), Impl::EachKept<F>{origin(), f});
+    return true;
+  }
+
+  template <Impl::Listed Which, class Exec, class F>
+  void visit(Exec const& exec, std::string const& kernel, F const& f) const {
+    static_assert(check_visitor<F>());
+    Impl::scatter<Which>(exec, kernel, bitmask<Exec>(), size(), Impl::EachKept<F>{origin(), f});
+  }
+
+  template <class Exec, class... Views>
+  void check_movable(Views const&... views) const {
+    static_assert((Impl::check_output<Exec, Views, typename Views::non_const_value_type,
+                                      Impl::rank_of<Views>>() &&
+                   ...));
+    (check_rows<Exec>(views), ...);
+    check_disjoint(std::array<Impl::Footprint, sizeof...(Views)>{rows_of(views)...});
   }
 
   template <class Exec, class View>

@@ -146,9 +146,14 @@ class AppendVector {
 template <class Exec, class T, class Space, class Predicate>
 Count<Space> erase_if(Exec const& exec, AppendVector<T, Space> const& vector,
                       Predicate const& predicate) {
-  static_assert(std::is_invocable_v<Predicate const&, T const&>,
-                "Bellows::erase_if: a vector's predicate must take (value)");
   return Impl::Access::state(vector)->erase_if(exec, predicate);
+}
+
+/// The same, but the last values that stay fill the holes, and no others move.
+template <class Exec, class T, class Space, class Predicate>
+Count<Space> erase_if(Exec const& exec, AppendVector<T, Space> const& vector, AnyOrder order,
+                      Predicate const& predicate) {
+  return Impl::Access::state(vector)->erase_if(exec, predicate, order);
 }
 
 }  // namespace Bellows

@@ -16,7 +16,7 @@ bellows_add_executable(bellows_benchmarks
   AccumulateMap.cpp Accumulator.cpp AppendVector.cpp Argwhere.cpp Bins.cpp Bounds.cpp GroupBy.cpp
   NewKeys.cpp Offsets.cpp ParticleStep.cpp RaggedArray.cpp Selection.cpp TeamScratch.cpp
   Temporary.cpp ThreadScratch.cpp
-  ExactSum.cpp ParallelScan.cpp)
+  Compact.cpp ExactSum.cpp ParallelScan.cpp)
 add_dependencies(bellows_benchmarks bellows_benchmarks_commit)
 target_link_libraries(bellows_benchmarks PRIVATE benchmark::benchmark)
 set_property(SOURCE harness/Main.cpp PROPERTY COMPILE_DEFINITIONS
@@ -25,6 +25,7 @@ set_property(SOURCE harness/Main.cpp PROPERTY COMPILE_DEFINITIONS
 
 if("CUDA" IN_LIST Kokkos_DEVICES)
   target_sources(bellows_benchmarks PRIVATE
+    cuda/CubCompact.cpp
     cuda/CubHistogram.cpp cuda/CubReduceByKey.cpp cuda/CubSelection.cpp cuda/MallocAsync.cpp)
 endif()
 if(TARGET Bellows::kokkoskernels)

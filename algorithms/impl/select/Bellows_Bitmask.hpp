@@ -17,13 +17,51 @@ inline constexpr int word_bits = 32;
 template <class Exec>
 inline constexpr int chunk_items = word_bits* warp_lanes<Exec>;
 
+// A word whose lowest `count` bits are set, or as many as it has.
+KOKKOS_INLINE_FUNCTION uint32_t low_bits(int64_t count) {
+  return static_cast<uint32_t>((uint64_t{1} << clamp(count, 0, word_bits)) - 1);
+}
+
 struct Bitmask {
-  uint32_t* words;  // Item i is bit i % 32 of word i / 32. They fill whole tiles.
-  int64_t* sums;    // For each tile: first its count, then the sum of the counts before it.
+  uint32_t* words;       // Item i is bit i % 32 of word i / 32. They fill whole tiles.
+  int64_t* sums;         // For each tile: first its count, then the sum of the counts before it.
+  int64_t const* count;  // of the kept items
   int64_t items;
   int64_t tile;
 
   KOKKOS_FUNCTION int64_t tiles() const { return ceil_div(items, tile); }
+
+  // Word `w`, without the items outside [begin, end).
+  KOKKOS_FUNCTION uint32_t word_within(int64_t w, int64_t begin, int64_t end) const {
+    int64_t const first = w * word_bits;
+    return first < end ? words[w] & low_bits(end - first) & ~low_bits(begin - first) : 0;
+  }
+
+  template <class Exec>
+  KOKKOS_FUNCTION int kept_between(Warp<Exec> const& warp, int64_t begin, int64_t end) const {
+    int kept = 0;
+    BELLOWS_IMPL_NO_UNROLL
+    for (int64_t w = begin / word_bits + warp.lane; w * word_bits < end; w += warp.lanes) {
+      kept += popcount(word_within(w, begin, end));
+    }
+    return warp.sum(kept);
+  }
+
+  template <class Exec>
+  KOKKOS_FUNCTION int64_t kept_before(Warp<Exec> const& warp, int64_t item) const {
+    int64_t const own_tile = item / tile;
+    return sums[own_tile] + kept_between(warp, own_tile * tile, item);
+  }
+
+  // Calls f(item) for the kept items of [begin, end), in one thread.
+  template <class F>
+  KOKKOS_FORCEINLINE_FUNCTION void for_each_kept(int64_t begin, int64_t end, F const& f) const {
+    for (int64_t w = begin / word_bits; w * word_bits < end; ++w) {
+      for (uint32_t bits = word_within(w, begin, end); bits != 0; bits &= bits - 1) {
+        f(w * word_bits + lowest_bit(bits));
+      }
+    }
+  }
 };
 
 // Spares a small selection the launch of a scan. Each warp arrives after it has stored its count,
@@ -248,6 +286,7 @@ struct SelectionState {
       : label(std::move(name)), box(items), count(new_count<Space>(exec)) {
     // On a CPU, a small input takes small tiles, to have one for each thread.
     int64_t const usual = clamp(box.size / exec.concurrency(), 1024, Tuning<Exec>::select_tile);
+    bitmask.count = count.data();
     bitmask.items = box.size;
     bitmask.tile = tile_items(usual, chunk_items<Exec>);
     // One block holds the sums, then the words.

@@ -90,27 +90,6 @@ Elements<T, rank_of<View>> rows_from(View const& view, int64_t first) {
   return elements;
 }
 
-// Moves the kept rows to the front, by way of a buffer that holds all the selection's rows.
-template <class Exec, class View>
-void compact_rows(Exec const& exec, Bitmask const& bitmask, View const& view, int64_t first,
-                  void* buffer) {
-  using T = typename View::value_type;
-  constexpr int rank = rank_of<View>;
-  IndexBox const box = box_of(view);
-  auto const rows = rows_from<T const>(view, first);
-
-  Elements<T, rank> packed{static_cast<T*>(buffer), {}};
-  int64_t stride = rows.first_is_fastest() ? bitmask.items : 1;
-  for (int r = rank - 1; r > 0; stride *= box.extents[r--].size) packed.strides[r] = stride;
-  packed.strides[0] = rows.first_is_fastest() ? 1 : stride;
-  Elements<T const, rank> reading{packed.data, {}};
-  for (int r = 0; r < rank; ++r) reading.strides[r] = packed.strides[r];
-
-  copy_rows(exec, "Bellows::compact::gather", bitmask, box, rows, packed, bitmask.items);
-  copy_rows(exec, "Bellows::compact::put back", bitmask, box, reading, rows_from<T>(view, first),
-            bitmask.items, true);
-}
-
 // A new View like `View`, which need not be contiguous, managed or writable.
 template <class View>
 using GatheredView = Kokkos::View<

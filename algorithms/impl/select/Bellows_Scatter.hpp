@@ -18,11 +18,16 @@ struct KeptList {
   KOKKOS_FUNCTION int64_t item(int k) const { return first_item + offsets[k]; }
 };
 
+// The items that a scatter visits. With n items kept, `kept_tail` has at least those of them from n
+// on, and `holes` has the rejected ones below n.
+enum class Listed { kept, rejected, kept_tail, holes };
+
 // Each lane lists the set bits of its word in the warp's scratch. The visitor then gives
 // neighbouring positions to neighbouring lanes, so that their stores coalesce.
-template <class Exec, class Visitor, bool Rejected>
+template <class Exec, class Visitor, Listed Which>
 struct ScatterKernel {
   static constexpr int lanes = warp_lanes<Exec>;
+  static constexpr bool rejected = Which == Listed::rejected || Which == Listed::holes;
 
   Bitmask bitmask;
   int64_t room;  // Positions from here on are not visited.
@@ -45,14 +50,16 @@ struct ScatterKernel {
   KOKKOS_FORCEINLINE_FUNCTION void scatter_tile(Warp<Exec> const& warp, int64_t tile,
                                                 std::uint16_t* list) const {
     int64_t const begin = tile * bitmask.tile;
-    int const length = static_cast<int>(min(bitmask.tile, bitmask.items - begin));
+    int64_t const items = Which == Listed::holes ? max(*bitmask.count, begin) : bitmask.items;
+    int const length = static_cast<int>(min(bitmask.tile, items - begin));
+    if (Which == Listed::kept_tail && begin + length <= *bitmask.count) return;
     int64_t const kept_before = bitmask.sums[tile];
-    int64_t position = Rejected ? begin - kept_before : kept_before;
+    int64_t position = rejected ? begin - kept_before : kept_before;
     uint32_t const* word = bitmask.words + static_cast<uint64_t>(begin) / word_bits + warp.lane;
     BELLOWS_IMPL_NO_UNROLL
     for (int chunk = 0; chunk < length; chunk += chunk_items<Exec>, word += lanes) {
       uint32_t const bits =
-          Rejected ? others(*word, length - chunk - warp.lane * word_bits) : *word;
+          rejected ? ~*word & low_bits(length - chunk - warp.lane * word_bits) : *word;
       int const count = list_bits(warp, bits, list);
       warp.sync();
       int const fitting =
@@ -87,23 +94,17 @@ struct ScatterKernel {
       return warp.from_lane(lanes - 1, through);
     }
   }
-
-  // The unset bits among the first `items`.
-  KOKKOS_FUNCTION static uint32_t others(uint32_t word, int items) {
-    return ~word & static_cast<uint32_t>((uint64_t{1} << clamp(items, 0, word_bits)) - 1);
-  }
 };
 
-template <bool Rejected = false, class Exec, class Visitor>
+template <Listed Which = Listed::kept, class Exec, class Visitor>
 void scatter(Exec const& exec, std::string const& label, Bitmask const& bitmask, int64_t room,
              Visitor const& visitor) {
   ScratchPlan plan;
   auto const lists = plan.per_team<std::uint16_t*>(Tuning<Exec>::team_warps * chunk_items<Exec>);
   auto const tiles = static_cast<int>(
       clamp(bitmask.tiles() / (2 * resident_teams(exec, 1)), 1, Tuning<Exec>::scatter_tiles));
-  Bellows::parallel_for(
-      label, teams_of_warps(exec, ceil_div(bitmask.tiles(), tiles)), plan,
-      ScatterKernel<Exec, Visitor, Rejected>{bitmask, room, tiles, visitor, lists});
+  Bellows::parallel_for(label, teams_of_warps(exec, ceil_div(bitmask.tiles(), tiles)), plan,
+                        ScatterKernel<Exec, Visitor, Which>{bitmask, room, tiles, visitor, lists});
 }
 
 // Calls f(origin + item, position).

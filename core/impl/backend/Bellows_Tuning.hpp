@@ -12,8 +12,10 @@ namespace Bellows::Impl {
 inline constexpr int64_t KiB = 1024;
 inline constexpr int64_t MiB = KiB * KiB;
 
-// A time loop seldom rotates over more streams.
-inline constexpr std::size_t cached_instances = 8;
+// A time loop seldom rotates over more streams than the first. The cache follows one that does, up
+// to the second.
+inline constexpr int64_t cached_instances = 8;
+inline constexpr int64_t max_cached_instances = 64;
 
 // The calling thread fills so many bytes sooner than it could start the other threads.
 inline constexpr int64_t caller_fill_bytes = 8192;
@@ -54,6 +56,8 @@ struct Tuning {
   // Tiles of a warp that scatters the kept items, which is bound by instructions, its set-up
   // included.
   static constexpr int64_t scatter_tiles = gpu ? 2 : 1;
+  // Pieces of rows that a GPU's lane holds while it compacts them: half of its registers.
+  static constexpr int shift_rounds = 16;
   // Lanes go down the rows of a column-major box if both ways fill half a warp or a word.
   static constexpr int64_t min_transposed_extent = 16;
   // A CPU thread goes down this many rows itself, since the columns may all share one cache set.

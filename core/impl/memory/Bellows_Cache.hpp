@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <iterator>
 #include <list>
 #include <memory>
 #include <mutex>
@@ -92,6 +93,8 @@ class Cache {
   void release_idle() {
     std::lock_guard<std::mutex> const lock(mutex_);
     for (auto& one : shelves_) one.entries.remove_if([](auto const& e) { return e->idle(); });
+    shelves_.remove_if([](Shelf const& one) { return one.entries.empty(); });
+    stocked_ = max(cached_instances, num_shelves());
   }
 
   CacheStatistics statistics() {
@@ -134,23 +137,29 @@ class Cache {
     shelves_.clear();
   }
 
+  int64_t num_shelves() const { return static_cast<int64_t>(shelves_.size()); }
   static int band_of(int64_t bytes) { return bit_width(bytes) / 2; }
 
-  // Moves the instance's shelf to the front, and forgets the least recent instance.
+  // Moves the instance's shelf to the front. Only the first `stocked_` shelves hold blocks. The
+  // rest remember their instances, and one that comes back shows that more are in use than were
+  // stocked.
   Shelf& shelf(uint32_t instance_id) {
     auto const at = std::find_if(shelves_.begin(), shelves_.end(),
                                  [&](Shelf const& one) { return one.instance_id == instance_id; });
-    if (at != shelves_.end()) {
-      shelves_.splice(shelves_.begin(), shelves_, at);
-    } else {
+    if (at == shelves_.end()) {
       shelves_.push_front({instance_id, {}});
-      if (shelves_.size() > cached_instances) shelves_.pop_back();
+      if (num_shelves() > max_cached_instances) shelves_.pop_back();
+      if (num_shelves() > stocked_) std::next(shelves_.begin(), stocked_)->entries.clear();
+    } else {
+      if (std::distance(shelves_.begin(), at) >= stocked_) ++stocked_;
+      shelves_.splice(shelves_.begin(), shelves_, at);
     }
     return shelves_.front();
   }
 
   std::mutex mutex_;
   std::list<Shelf> shelves_;
+  int64_t stocked_ = cached_instances;
   bool hooked_ = false;
   bool closed_ = false;
   int64_t hits_ = 0;

@@ -5,7 +5,7 @@
 #include <Bellows_Count.hpp>
 #include <impl/emit/Bellows_ContainerState.hpp>
 #include <impl/memory/Bellows_Growth.hpp>
-#include <impl/primitives/Bellows_Compaction.hpp>
+#include <impl/primitives/Bellows_EraseUnordered.hpp>
 
 namespace Bellows::Impl {
 
@@ -72,13 +72,15 @@ struct VectorState : ContainerState<Space> {
     this->update(exec, SetSize{n});
   }
 
-  template <class Exec, class Predicate>
-  Count<Space> erase_if(Exec const& exec, Predicate const& erases) {
+  template <class Exec, class Predicate, class... Order>
+  Count<Space> erase_if(Exec const& exec, Predicate const& erases, Order... order) {
+    static_assert(std::is_invocable_v<Predicate const&, T const&>,
+                  "Bellows::erase_if: a vector's predicate must take (value)");
     auto const erased = new_count<Space>(exec);
     int64_t* const size = &this->counters->size;
     compact_in_place(exec, "Bellows::AppendVector::erase_if", values.data(),
                      CompactionCounts{size, known_size().value_or(capacity()), size, erased.data()},
-                     Negated<Predicate>{erases});
+                     Negated<Predicate>{erases}, order...);
     this->seen_size = {};
     return Count<Space>(erased);
   }

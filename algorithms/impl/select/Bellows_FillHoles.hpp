@@ -1,0 +1,76 @@
+// Compaction in any order. With n items kept, a *hole* is a rejected item below n, and a *filler*
+// is a kept one from n on. There are as many of each, and the k-th hole gets the k-th last filler.
+#ifndef BELLOWS_IMPL_FILL_HOLES_HPP
+#define BELLOWS_IMPL_FILL_HOLES_HPP
+
+#include <impl/base/Bellows_AnyOrder.hpp>
+#include <impl/select/Bellows_Columns.hpp>
+
+#include <string>
+
+namespace Bellows::Impl {
+
+struct ListFillers {
+  int64_t const* count;
+  int64_t* fillers;
+
+  template <class Exec>
+  KOKKOS_FUNCTION void operator()(Warp<Exec> const& warp, KeptList const& kept) const {
+    int64_t const n = *count;
+    for (int k = warp.lane; k < kept.count; k += warp.lanes) {
+      if (kept.item(k) >= n) fillers[n - 1 - (kept.first_position + k)] = kept.item(k);
+    }
+  }
+};
+
+// Calls f(origin + filler, origin + hole).
+template <class F>
+struct EachMove {
+  int64_t origin;
+  F f;
+  int64_t const* fillers = nullptr;
+
+  template <class Exec>
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Warp<Exec> const& warp, KeptList const& holes) const {
+    for (int k = warp.lane; k < holes.count; k += warp.lanes) {
+      f(origin + fillers[holes.first_position + k], origin + holes.item(k));
+    }
+  }
+};
+
+template <class... Columns>
+struct MoveRows {
+  Tuple<Columns...> views;
+  int64_t const* fillers = nullptr;
+
+  template <class Exec>
+  KOKKOS_FUNCTION void operator()(Warp<Exec> const& warp, KeptList const& holes) const {
+    for_each_of(views, [&](auto const& columns) {
+      int const bits = columns.lane_bits();
+      for (int k = warp.lane >> bits; k < holes.count; k += warp.lanes >> bits) {
+        int64_t const filler = fillers[holes.first_position + k];
+        for (int64_t c = warp.lane & ((1 << bits) - 1); c < columns.count(); c += 1 << bits) {
+          auto const column = columns[c];
+          column(holes.item(k)) = column(filler);
+        }
+      }
+    });
+  }
+};
+
+// Lists the fillers, and gives the visitor the holes and that list. If this fails to allocate, it
+// has visited none.
+template <class Exec, class Visitor>
+void fill_holes(Exec const& exec, std::string const& label, Bitmask const& bitmask,
+                Visitor visitor) {
+  char const* const listing = "Bellows::Selection::fillers";
+  Temporary<int64_t*, typename Exec::memory_space> const fillers(exec, listing, bitmask.items / 2);
+  scatter<Listed::kept_tail>(exec, listing, bitmask, bitmask.items,
+                             ListFillers{bitmask.count, fillers.data()});
+  visitor.fillers = fillers.data();
+  scatter<Listed::holes>(exec, label, bitmask, bitmask.items, visitor);
+}
+
+}  // namespace Bellows::Impl
+
+#endif
