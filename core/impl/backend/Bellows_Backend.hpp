@@ -30,6 +30,14 @@ using Target = PortableTarget;
 #define BELLOWS_IMPL_NO_UNROLL
 #endif
 
+// For a kernel that calls the user's functor in several places. With its `emit`, even a short
+// functor is too long for GCC to inline there by choice, and a call doubles a cheap item's time.
+#if defined(__GNUC__) && !defined(__clang__) && !defined(__CUDACC__)
+#define BELLOWS_IMPL_INLINE_CALLEES [[gnu::flatten]]
+#else
+#define BELLOWS_IMPL_INLINE_CALLEES
+#endif
+
 #ifdef __CUDA_ARCH__
 #define BELLOWS_IMPL_LIKELY(condition) (condition)
 #else

@@ -58,6 +58,7 @@ struct RangeEmitKernel {
     bool batched;
   };
 
+  BELLOWS_IMPL_INLINE_CALLEES
   KOKKOS_FUNCTION void operator()(Member<Exec> const& team, Scratch<Exec>& scratch) const {
     if constexpr (Round::shape_on_device) {
       int64_t const items =
