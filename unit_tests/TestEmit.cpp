@@ -287,7 +287,8 @@ TYPED_TEST(Emit, OnlyRowsTakeMemoryForEachItem) {
   ScopedOverrides const overrides;
   overrides->teams = 2;
   int64_t const n = sized(1000000, 30000);
-  int64_t const result_bytes = std::is_same_v<TypeParam, Ragged> ? 8 * n : 0;
+  // The ten values count too, since the growth for them depends on how many items are left.
+  int64_t const result_bytes = int64_t{32} * 10 + (std::is_same_v<TypeParam, Ragged> ? 8 * n : 0);
   for (Contract const contract : both_contracts) {
     EXPECT_LE(peak_bytes<TypeParam>(Job(burst(n + 5000, 0, 10, 1), contract)),
               peak_bytes<TypeParam>(Job(burst(5000, 0, 10, 1), contract)) + 9 * result_bytes);
