@@ -12,7 +12,7 @@ add_custom_target(bellows_benchmarks_commit
 bellows_add_executable(bellows_benchmarks
   harness/Bandwidth.cpp harness/Harness.cpp harness/Main.cpp ${commit_source}
   problems/Elements.cpp problems/Graphs.cpp problems/Keys.cpp problems/Particles.cpp
-  problems/Samples.cpp DeviceSizes.cpp FewValues.cpp
+  problems/Samples.cpp DeviceSizes.cpp FewValues.cpp IterationOrder.cpp
   AccumulateMap.cpp Accumulator.cpp AppendVector.cpp Argwhere.cpp Bins.cpp Bounds.cpp GroupBy.cpp
   NewKeys.cpp Offsets.cpp ParticleStep.cpp RaggedArray.cpp Selection.cpp TeamScratch.cpp
   Temporary.cpp ThreadScratch.cpp

@@ -188,6 +188,32 @@ TEST(InOrder, ABoxHasItsLastIndexFastestAndWritesSurviveTheGrowth) {
   }
 }
 
+struct EmitCells {
+  KOKKOS_FUNCTION void operator()(int64_t i, int64_t j, int64_t k,
+                                  Vector::emitter_type& emit) const {
+    emit(code_of(i, 100 * j + k));
+    if (i == 9 && j == 3 && k == 4) emit(0);
+  }
+};
+
+TEST(InOrder, WithoutItABoxRunsInItsOwnOrderOfIteration) {
+  using LeftBox =
+      Kokkos::MDRangePolicy<Exec, Kokkos::Rank<3, Kokkos::Iterate::Left, Kokkos::Iterate::Left>>;
+  Vector const cells(Exec(), "subject");
+  auto const emit = [&](int end) {
+    Bellows::parallel_emit("cells", LeftBox({5, 2, 1}, {end, 4, 6}), cells, at_most(1),
+                           EmitCells{});
+  };
+  emit(8);
+  auto const first_fastest =
+      tabulate(30, [](int64_t n) { return code_of(5 + n % 3, 100 * (2 + n / 3 % 2) + 1 + n / 6); });
+  EXPECT_TRUE(same(in_order(to_host(cells.view(Exec()))), in_order(first_fastest)));
+  if (Exec().concurrency() == 1) {
+    EXPECT_TRUE(holds(cells.view(Exec()), first_fastest));
+  }
+  EXPECT_TRUE(throws_error([&] { emit(10); }, {"item (9, 3, 4)"}));
+}
+
 TEST(InOrder, ABrokenBoundThrowsAndChangesNothing) {
   auto counts = random_ints(3000, 3, 5);
   counts[1234] = 900;

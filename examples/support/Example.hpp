@@ -24,7 +24,10 @@ namespace Examples {
 
 using Exec = Kokkos::DefaultExecutionSpace;
 using Range = Kokkos::RangePolicy<Exec, Kokkos::IndexType<std::int64_t>>;
-using Grid = Kokkos::MDRangePolicy<Exec, Kokkos::Rank<2>, Kokkos::IndexType<std::int64_t>>;
+// It goes along the rows, as the memory of the examples' matrices does.
+using Grid =
+    Kokkos::MDRangePolicy<Exec, Kokkos::Rank<2, Kokkos::Iterate::Right, Kokkos::Iterate::Right>,
+                          Kokkos::IndexType<std::int64_t>>;
 using Teams = Kokkos::TeamPolicy<Exec>;
 using Member = Teams::member_type;
 

@@ -74,6 +74,7 @@ class RaggedWriter : public WriterBase {
  public:
   static constexpr int staged_page_bits = bit_width(max(page_bytes / bytes_of<T>, 2)) - 1;
   static constexpr bool gives_credit = true;
+  static constexpr bool numbers_items = true;
 
   using Argument = SequenceEmitter<RaggedWriter, T>;
   struct Item {

@@ -5,6 +5,7 @@
 #include <Bellows_Error.hpp>
 #include <impl/base/Bellows_Launch.hpp>
 
+#include <algorithm>
 #include <string>
 #include <utility>
 
@@ -34,6 +35,13 @@ struct Point {
   int64_t at[Rank == 0 ? 1 : Rank];
 };
 
+template <int Rank>
+std::string name_of(Point<Rank> const& point) {
+  std::string text = std::to_string(point.at[0]);
+  for (int r = 1; r < Rank; ++r) text += ", " + std::to_string(point.at[r]);
+  return Rank == 1 ? text : "(" + text + ")";
+}
+
 struct IndexBox {
   int rank = 0;
   int64_t size = 1;
@@ -44,6 +52,11 @@ struct IndexBox {
     lower[rank] = begin;
     extents[rank] = Extent::of(max(end - begin, 0));
     size = saturating_product(size, extents[rank++].size);
+  }
+
+  void reverse() {
+    std::reverse(lower, lower + rank);
+    std::reverse(extents, extents + rank);
   }
 
   // Item `flat` of the axes from First on. `Rank` repeats `rank` for the compiler.
@@ -64,14 +77,6 @@ struct IndexBox {
       if (r < rank) f(r, lower[r] + extents[r].divide(flat));
     }
     if (rank > 0) f(0, lower[0] + flat);
-  }
-
-  std::string name(int64_t flat) const {
-    std::string text;
-    for (int r = rank - 1; r >= 0; --r) {
-      text.insert(0, (r > 0 ? ", " : "") + std::to_string(lower[r] + extents[r].divide(flat)));
-    }
-    return rank == 1 ? text : "(" + text + ")";
   }
 };
 

@@ -149,7 +149,7 @@ class EmitLoop<LauncherOf, Policy, Functor, TakesScratch, std::index_sequence<K.
 
   std::string const& label_;
   Exec exec_;
-  Resolved<Policy> resolved_;
+  typename Round::ResolvedPolicy resolved_;
   Functor const& functor_;
   Tuple<Channels...> channels_;
   OverflowBudget budget_;

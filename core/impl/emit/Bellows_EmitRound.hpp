@@ -53,7 +53,9 @@ struct Round<Policy, Functor, TakesScratch, std::index_sequence<K...>, Channels.
   static constexpr bool may_resume = (Channels::counted || ...);
   static constexpr bool ordered = (Channels::Writer::ordered || ...);
   static constexpr bool shape_on_device = is_device_policy<Policy>;
-  using PolicyItems = typename Resolved<Policy>::Items;
+  using ResolvedPolicy = Resolved<Policy, iterates_first_fastest<Policy>() &&
+                                              !(Channels::Writer::numbers_items || ...)>;
+  using PolicyItems = typename ResolvedPolicy::Items;
   using Task = Impl::Task<outputs>;
 
   // What is reserved of each output's pool.

@@ -173,6 +173,10 @@ struct Tally {
 struct WriterBase {
   struct Item {};  // what the writer keeps of an item until the step ends; it starts as zeros
 
+  // Whether the result depends on how the items are numbered. If none does, they follow the
+  // policy's order of iteration.
+  static constexpr bool numbers_items = false;
+
   // Set once a value did not fit. The thread then starts no further item, and the round stops.
   bool full = false;
 

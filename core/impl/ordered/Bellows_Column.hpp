@@ -52,6 +52,7 @@ template <class T>
 class ColumnWriter : public WriterBase {
  public:
   static constexpr bool gives_credit = false;
+  static constexpr bool numbers_items = true;
 
   KOKKOS_FUNCTION ColumnWriter(OrderedSink<T> const& sink, bool spills)
       : sink_(sink), spills_(spills) {}

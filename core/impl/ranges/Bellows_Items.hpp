@@ -18,7 +18,8 @@ struct Extents {
   int64_t rows;  // that the items add to an output of rows
 };
 
-template <int Rank>
+// If the first index is fastest, the box has the axes in reverse.
+template <int Rank, bool FirstFastest>
 struct BoxItems {
   IndexBox box;
 
@@ -26,21 +27,29 @@ struct BoxItems {
     BoxItems const& items;
 
     KOKKOS_FORCEINLINE_FUNCTION Point<Rank> point(int64_t item) const {
-      return items.box.template point<Rank>(item);
+      Point<Rank> const in_box = items.box.template point<Rank>(item);
+      Point<Rank> result{};
+      BELLOWS_IMPL_UNROLL
+      for (int r = 0; r < Rank; ++r) result.at[r] = in_box.at[FirstFastest ? Rank - 1 - r : r];
+      return result;
     }
     KOKKOS_FUNCTION int64_t row(int64_t item) const { return item; }
   };
 };
 
-template <class Policy>
+template <class Policy, bool FirstFastest = false>
 struct Resolved {
-  using Items = BoxItems<policy_rank<Policy>>;
+  using Items = BoxItems<policy_rank<Policy>, FirstFastest>;
 
-  Resolved(std::string const& /*label*/, Policy const& policy) : items{box_of(policy)} {}
+  Resolved(std::string const& /*label*/, Policy const& policy) : items{box_of(policy)} {
+    if (FirstFastest) items.box.reverse();
+  }
 
   int64_t most_items() const { return items.box.size; }
   int64_t most_rows() const { return items.box.size; }
-  std::string name(int64_t item) const { return items.box.name(item); }
+  std::string name(int64_t item) const {
+    return name_of(typename Items::Locator{items}.point(item));
+  }
 
   Items items;
 };

@@ -151,8 +151,7 @@ class Resolved<Segments<Range, LengthOf>> {
   std::string name(int64_t item) const {
     Temporary<Point<2>, Space> const found(exec_, own_label);
     for_each_index(exec_, own_label, 1, LocateItem{items, item, found.data()});
-    Point<2> const point = read(exec_, found.data(), Space{});
-    return "(" + std::to_string(point.at[0]) + ", " + std::to_string(point.at[1]) + ")";
+    return name_of(read(exec_, found.data(), Space{}));
   }
 
   Items items{};
