@@ -26,6 +26,7 @@ struct ScanEmitKernel {
   StageLayout::Array<int64_t> sums;  // one for each warp, and the ticket
   Round round;
 
+  BELLOWS_IMPL_INLINE_CALLEES
   KOKKOS_FUNCTION void operator()(Member<Exec> const& team, Scratch<Exec>& scratch) const {
     Warp<Exec> const warp(team);
     int const warps = team.team_size() / warp.lanes;
