@@ -17,7 +17,6 @@ template <class Policy, class Index, class Space, class Offset, class KeyOf>
 void group_by(std::string const& label, Policy const& policy, std::int64_t num_groups,
               RaggedArray<Index, Space, Offset> const& out, KeyOf const& key_of) {
   using Tag = typename Policy::work_tag;
-  using Pair = Impl::Grouped<Index>;
   static_assert(Impl::is_range_policy<Policy>, "Bellows::group_by: pass a RangePolicy");
   static_assert(Impl::is_callable_tagged<Tag, KeyOf, std::int64_t>,
                 "Bellows::group_by: key_of must take ([tag,] index)");
@@ -29,30 +28,13 @@ void group_by(std::string const& label, Policy const& policy, std::int64_t num_g
   Impl::check_fits<Impl::Word<Index>>(
       label, "the number of groups", Impl::checked_size(label, "the number of groups", num_groups));
 
-  Temporary<Pair*, Space> const pairs(exec, label + "::pairs", 2 * n);
-  Temporary<Impl::GroupingResult, Space> const status(exec, label + "::status", zeroed);
-  Impl::for_each_index(exec, label, n,
-                       Impl::KeyItems<Tag, Index, KeyOf>{key_of, box.lower[0], num_groups,
-                                                         pairs.data(), &status.data()->violation});
-  Pair const* const ordered =
-      Impl::radix_sort(exec, pairs.data(), pairs.data() + n, n, Impl::bit_width(num_groups));
-  Impl::for_each_index(
-      exec, "Bellows::group_by::count", 1,
-      Impl::FindGroups<Index, std::int64_t>{ordered, n, num_groups, &status.data()->grouped});
-  auto const result = Impl::read(exec, status.data(), Space{});
-  if (result.violation.happened != 0) {
-    Impl::fail(label, "item ", result.violation.item, " has the key ", result.violation.given,
-               ", but there are ", num_groups, " groups");
+  // Words of 4 bytes halve what the sort moves, so even wide indices use them where they can.
+  if (sizeof(Index) <= 4 || Impl::max(n, num_groups) <= Impl::largest<std::uint32_t>) {
+    Impl::group_items<std::uint32_t, Tag>(exec, label, box.lower[0], n, num_groups, state, key_of);
+  } else {
+    Impl::group_items<Impl::Word<Index>, Tag>(exec, label, box.lower[0], n, num_groups, state,
+                                              key_of);
   }
-
-  state.make_room_for_rows(exec, num_groups);
-  state.make_room_for_entries(exec, result.grouped);
-  Impl::for_each_index(exec, "Bellows::group_by::row_map", num_groups + 1,
-                       Impl::FindGroups<Index, Offset>{ordered, n, 0, state.row_map.data()});
-  Impl::for_each_index(exec, "Bellows::group_by::entries", result.grouped,
-                       Impl::ListGrouped<Index>{ordered, state.entries.data()});
-  state.num_rows = num_groups;
-  state.num_entries = result.grouped;
 }
 
 /// The same into a new RaggedArray.

@@ -11,8 +11,12 @@ using Groups = Bellows::RaggedArray<Index, Space>;
 struct KeyOf {
   View<int const*> keys;
   int64_t begin;
+  View<int*> calls;  // counted unless empty
 
-  KOKKOS_FUNCTION int operator()(int64_t i) const { return keys(i - begin); }
+  KOKKOS_FUNCTION int operator()(int64_t i) const {
+    if (calls.size() != 0) Kokkos::atomic_add(&calls(i - begin), 1);
+    return keys(i - begin);
+  }
 };
 
 struct Input {
@@ -21,7 +25,7 @@ struct Input {
   int64_t begin = 0;
 
   Range range(Exec const& exec) const { return {exec, begin, begin + length(keys)}; }
-  KeyOf key_of(Exec const& exec) const { return {to_device(keys, exec), begin}; }
+  KeyOf key_of(Exec const& exec) const { return {to_device(keys, exec), begin, {}}; }
 
   template <class Index = int64_t>
   Groups<Index> group(Exec const& exec = {}) const {
@@ -96,6 +100,36 @@ TEST(GroupBy, TakesNarrowIndicesOnlyIfTheyFit) {
   EXPECT_TRUE(throws_error([&] { input.group<int>(); }, {"subject"}));
 }
 
+// group_by takes these only beyond 2^32 items or groups.
+TEST(GroupBy, IsTheSameInWordsOfEightBytes) {
+  for (int64_t const num_groups : {5, 700}) {
+    Input const input = random_input(1500, num_groups, 9);
+    Groups<int64_t> const groups(Exec(), "subject");
+    Bellows::Impl::group_items<std::uint64_t, void>(
+        Exec(), "subject", input.begin, length(input.keys), num_groups,
+        *Bellows::Impl::Access::state(groups), input.key_of(Exec()));
+    EXPECT_TRUE(input.gives(groups));
+  }
+}
+
+TEST(GroupBy, AsksForEachKeyOnce) {
+  Input const input = random_input(2500, 300, 10);
+  KeyOf key_of = input.key_of(Exec());
+  key_of.calls = filled(length(input.keys), 0);
+  EXPECT_TRUE(input.gives(Bellows::group_by("subject", input.range(Exec()), 300, key_of)));
+  EXPECT_TRUE(holds(key_of.calls, std::vector<int>(input.keys.size(), 1)));
+}
+
+TEST(GroupBy, TakesFewGroupsInUseAmongManyOrNone) {
+  for (int64_t const in_use : {0, 1, 4}) {
+    auto const key = [&](int64_t i) {
+      return static_cast<int>(scramble_below(i, in_use + 1) - 1) * 0x4001;
+    };
+    Input const input{tabulate(1100, key), 70000};
+    EXPECT_TRUE(input.gives(input.group()));
+  }
+}
+
 TEST(GroupBy, RefillingReplacesTheContentsAndAllocatesNothing) {
   Groups<int64_t> groups(Exec(), "subject");
   for (Input const& input : {random_input(100, 7, 3), random_input(9000, 300, 4),
@@ -111,6 +145,17 @@ TEST(GroupBy, RejectsBadArguments) {
   EXPECT_TRUE(throws_error([] { Input{{}, -7}.group(); }, {"subject", "-7"}));
   Groups<int64_t> never_made;
   EXPECT_TRUE(throws_error([&] { Input{{0}, 1}.regroup(never_made); }));
+}
+
+TEST(GroupBy, ABadKeyChangesNothingWhetherOrNotThereIsRoom) {
+  Input const input = random_input(900, 300, 11);
+  auto groups = input.group();
+  for (auto [n, num_groups] : {std::pair(500, 5), {500, 300}, {2500, 300}}) {
+    Input bad = random_input(n, num_groups, 12);
+    bad.keys.back() = num_groups;
+    EXPECT_TRUE(throws_error([&] { bad.regroup(groups); }, {"subject"}));
+    EXPECT_TRUE(input.gives(groups));
+  }
 }
 
 TEST(GroupBy, SurvivesAllocationFailure) {

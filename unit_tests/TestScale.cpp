@@ -1,6 +1,7 @@
 // More than 2^32 inputs and more than 2^31 outputs, checked on the device against closed forms.
 #include <Bellows_AppendVector.hpp>
 #include <Bellows_CopyIf.hpp>
+#include <Bellows_GroupBy.hpp>
 #include <Bellows_Offsets.hpp>
 #include <Bellows_RaggedArray.hpp>
 #include <Bellows_Select.hpp>
@@ -184,6 +185,38 @@ TEST_F(Scale, RaggedArrayOfManyEntriesInOneCall) {
   ASSERT_EQ(ragged.num_entries(), num_kept);
   EXPECT_EQ(count_off_line(ragged.row_map(), ragged.num_rows(), 100, 0, 1), 0);
   EXPECT_EQ(count_misplaced(ragged.entries()), 0);
+}
+
+// The groups take two digits. Those in use have one value in the first, so that even the items of
+// one value are more than 2^31.
+struct GroupOfItem {
+  static constexpr int spacing = 256;
+
+  KOKKOS_FUNCTION int operator()(int64_t i) const { return static_cast<int>(i % 2) * spacing; }
+};
+
+int64_t count_not_evens_then_odds(View<std::uint32_t const*> const& items) {
+  auto const half = static_cast<int64_t>(items.size() / 2);
+  int64_t wrong = 0;
+  Kokkos::parallel_reduce(
+      own_label, Range(0, 2 * half),
+      KOKKOS_LAMBDA(int64_t k, int64_t & count) {
+        if (items(k) != k % half * 2 + k / half) ++count;
+      },
+      wrong);
+  return wrong;
+}
+
+TEST_F(Scale, GroupBy) {
+  constexpr int64_t n = num_kept + 1;
+  static_assert(n % 2 == 0);
+  auto const groups = Bellows::group_by<std::uint32_t>("subject", Range(0, n),
+                                                       GroupOfItem::spacing + 1, GroupOfItem{});
+  std::vector<int64_t> row_map(GroupOfItem::spacing + 2, n / 2);
+  row_map.front() = 0;
+  row_map.back() = n;
+  ASSERT_TRUE(holds(groups.row_map(), row_map));
+  EXPECT_EQ(count_not_evens_then_odds(groups.entries()), 0);
 }
 
 }  // namespace

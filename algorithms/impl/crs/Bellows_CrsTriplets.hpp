@@ -35,6 +35,15 @@ struct alignas(16) WideKey {
   }
 };
 
+template <>
+struct RadixKey<WideKey> {
+  static constexpr int bits = 128;
+
+  KOKKOS_FUNCTION static uint32_t from(WideKey const& key, int shift) {
+    return static_cast<uint32_t>(key >> shift);
+  }
+};
+
 template <class Key>
 KOKKOS_INLINE_FUNCTION Key key_of(Coordinate const& at, int column_bits) {
   auto const row = static_cast<uint64_t>(at.row);
@@ -103,18 +112,18 @@ struct SummedTerms {
   }
 };
 
+// The source of the sort.
 template <class Input, class Term>
-struct WriteTerms {
-  using Key = decltype(Term::key);
-
+struct ReadTerms {
   Input triplets;
   int column_bits;
-  Term* terms;
 
-  KOKKOS_FUNCTION void operator()(int64_t k) const {
-    terms[k] = {key_of<Key>(triplets.coordinate(k), column_bits),
-                static_cast<decltype(Term::payload)>(triplets.values(k))};
+  KOKKOS_FUNCTION Term operator()(int64_t k) const {
+    return {key_of<decltype(Term::key)>(triplets.coordinate(k), column_bits),
+            static_cast<decltype(Term::payload)>(triplets.values(k))};
   }
+  KOKKOS_FUNCTION static bool keeps(int64_t /*k*/, Term const& /*term*/) { return true; }
+  KOKKOS_FUNCTION static void prefetch(int64_t /*begin*/, int64_t /*end*/) {}
 };
 
 template <class Term>
@@ -164,14 +173,11 @@ Matrix from_triplets(Exec const& exec, int64_t num_rows, int64_t num_cols, Rows 
 
   using Traits = TermTraits<Matrix, typename Values::non_const_value_type>;
   using Term = typename Traits::Term;
-  Temporary<Term*, typename Matrix::memory_space> const terms(exec, "Bellows::assemble::terms",
-                                                              2 * n);
+  Temporary<Term*, typename Matrix::memory_space> const terms(exec, "Bellows::assemble::terms", n);
   int const column_bits = bit_width(num_cols - 1);
-  for_each_index(exec, "Bellows::assemble::terms", n,
-                 WriteTerms<Input, Term>{triplets, column_bits, terms.data()});
-  auto const* const ordered =
-      radix_sort(exec, terms.data(), terms.data() + n, n, bit_width(num_rows - 1) + column_bits);
-  return sum_sorted_terms<typename Traits::Sum>(exec, ordered, n, column_bits, builder);
+  radix_sort(exec, "Bellows::assemble", ReadTerms<Input, Term>{triplets, column_bits}, n,
+             bit_width(num_rows - 1) + column_bits, terms.data(), n);
+  return sum_sorted_terms<typename Traits::Sum>(exec, terms.data(), n, column_bits, builder);
 }
 
 }  // namespace Bellows::Impl

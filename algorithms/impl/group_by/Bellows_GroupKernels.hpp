@@ -1,63 +1,145 @@
-// The kernels of group_by around its sort.
+// group_by as a radix sort: its sources and its sink, and the kernel that finds the rows.
 #ifndef BELLOWS_IMPL_GROUP_KERNELS_HPP
 #define BELLOWS_IMPL_GROUP_KERNELS_HPP
 
-#include <impl/base/Bellows_Violation.hpp>
 #include <impl/primitives/Bellows_RadixSort.hpp>
+#include <impl/ragged/Bellows_RaggedState.hpp>
 
+#include <optional>
 #include <type_traits>
 
 namespace Bellows::Impl {
 
-// An item's index with its group. Items without a group get the one after the last.
-template <class Index>
-using Grouped = Keyed<Word<Index>, Index>;
+// An item is sorted as two words W: its group, and its distance from the first item.
 
-struct GroupingResult {
-  int64_t grouped;
-  Violation violation;
-};
+// The group of an item that has none.
+template <class W>
+inline constexpr W left_out = largest<W>;
 
-template <class Tag, class Index, class KeyOf>
-struct KeyItems {
+// Asks the user for each item's group, checks it, and stores it.
+template <class W, class Tag, class KeyOf>
+struct AskGroups {
+  struct Answer {
+    uint64_t key;
+  };
+
   KeyOf key_of;
   int64_t begin;
-  int64_t groups;
-  Grouped<Index>* pairs;
+  int64_t num_groups;
+  W* groups;
   Violation* violation;
 
-  KOKKOS_FUNCTION void operator()(int64_t k) const {
-    auto const given = call_tagged<Tag>(key_of, begin + k);
-    static_assert(std::is_integral_v<decltype(given)> || std::is_enum_v<decltype(given)>,
+  KOKKOS_FUNCTION Answer operator()(int64_t k) const {
+    return {static_cast<uint64_t>(call_tagged<Tag>(key_of, begin + k))};
+  }
+
+  KOKKOS_FUNCTION bool keeps(int64_t k, Answer answer) const {
+    using Given = std::decay_t<decltype(call_tagged<Tag>(key_of, begin + k))>;
+    static_assert(std::is_integral_v<Given> || std::is_enum_v<Given>,
                   "Bellows::group_by: key_of must return an integer");
-    auto const key = static_cast<int64_t>(given);
-    bool const too_large = key >= groups || (key < 0 && std::is_unsigned_v<decltype(given)>);
-    if (too_large) violation->report(begin + k, key, groups);
-    pairs[k] = {static_cast<Word<Index>>(too_large || key < 0 ? groups : key),
-                static_cast<Index>(begin + k)};
+    bool const kept = answer.key < static_cast<uint64_t>(num_groups);
+    groups[k] = kept ? static_cast<W>(answer.key) : left_out<W>;
+    auto const key = static_cast<int64_t>(answer.key);
+    if (!kept && (key >= 0 || std::is_unsigned_v<Given>)) {
+      violation->report(begin + k, key, num_groups);
+    }
+    return kept;
   }
 };
 
-// Writes where each group from `first` on starts among the sorted pairs.
-template <class Index, class Offset>
-struct FindGroups {
-  Grouped<Index> const* pairs;
-  int64_t size;
-  int64_t first;
-  Offset* starts;
+template <class W>
+struct StoredGroups {
+  W const* groups;
 
-  KOKKOS_FUNCTION void operator()(int64_t k) const {
-    starts[k] = static_cast<Offset>(lower_bound(pairs, size, static_cast<Word<Index>>(first + k)));
+  KOKKOS_FUNCTION Keyed<W, W> operator()(int64_t k) const { return {groups[k], static_cast<W>(k)}; }
+  KOKKOS_FUNCTION static bool keeps(int64_t /*k*/, Keyed<W, W> const& item) {
+    return item.key != left_out<W>;
+  }
+  KOKKOS_FUNCTION void prefetch(int64_t begin, int64_t end) const {
+    prefetch_bytes(groups + begin, groups + end);
   }
 };
 
-template <class Index>
+template <class W, class Index>
 struct ListGrouped {
-  Grouped<Index> const* pairs;
+  int64_t begin;
   Index* entries;
+  W* groups;  // of the entries; may be null
 
-  KOKKOS_FUNCTION void operator()(int64_t k) const { entries[k] = pairs[k].payload; }
+  KOKKOS_FUNCTION void operator()(int64_t position, Keyed<W, W> const& item) const {
+    entries[position] = static_cast<Index>(begin + static_cast<int64_t>(item.payload));
+    if (groups) groups[position] = item.key;
+  }
 };
+
+// Writes where each group starts: from the sizes of the groups if those are known, which they are
+// only for a few, and otherwise by bisection of the entries' groups.
+template <class W, class Offset>
+struct FindGroups {
+  RadixSummary const* summary;
+  int64_t const* sizes;
+  W const* groups;
+  Offset* row_map;
+
+  KOKKOS_FUNCTION void operator()(int64_t group) const {
+    if (summary->violation.happened != 0) return;
+    row_map[group] = static_cast<Offset>(sizes ? sum_before(group) : bisect(static_cast<W>(group)));
+  }
+
+  KOKKOS_FUNCTION int64_t sum_before(int64_t group) const {
+    int64_t sum = 0;
+    for (int64_t earlier = 0; earlier < group; ++earlier) sum += sizes[earlier];
+    return sum;
+  }
+
+  KOKKOS_FUNCTION int64_t bisect(W group) const {
+    int64_t low = 0;
+    for (int64_t high = summary->size; low < high;) {
+      int64_t const middle = (low + high) / 2;
+      if (groups[middle] < group) {
+        low = middle + 1;
+      } else {
+        high = middle;
+      }
+    }
+    return low;
+  }
+};
+
+// Replaces the rows of `out` with the groups of the n items from `begin` on. Waits.
+template <class W, class Tag, class Exec, class Index, class Space, class Offset, class KeyOf>
+void group_items(Exec const& exec, std::string const& label, int64_t begin, int64_t n,
+                 int64_t num_groups, RaggedState<Index, Space, Offset>& out, KeyOf const& key_of) {
+  using Workspace = typename Exec::memory_space;
+  Temporary<W*, Workspace> const groups(exec, label + "::groups", n);
+  RadixSort<Exec, Keyed<W, W>> const sort(exec, label, n, bit_width(num_groups - 1));
+  sort.count(label, AskGroups<W, Tag, KeyOf>{key_of, begin, num_groups, groups.data(),
+                                             &sort.summary()->violation});
+  auto const checked_entries = [&] {
+    RadixSummary const found = read(exec, sort.summary(), Workspace{});
+    if (found.violation.happened != 0) {
+      fail(label, "item ", found.violation.item, " has the key ", found.violation.given,
+           ", but there are ", num_groups, " groups");
+    }
+    return found.size;
+  };
+
+  // If there is room whatever the keys are, the wait comes last, and the device is never idle.
+  // After a bad key, the kernels write nothing.
+  std::optional<int64_t> entries;
+  if (n > min(out.capacity(), largest_size<Offset>) || num_groups > out.row_capacity()) {
+    entries = checked_entries();
+    out.make_room_for_rows(exec, num_groups);
+    out.make_room_for_entries(exec, *entries);
+  }
+  int64_t const* const sizes = sort.key_counts();
+  sort.move(StoredGroups<W>{groups.data()},
+            ListGrouped<W, Index>{begin, out.entries.data(), sizes ? nullptr : groups.data()});
+  for_each_index(exec, "Bellows::group_by::row_map", num_groups + 1,
+                 FindGroups<W, Offset>{sort.summary(), sizes, groups.data(), out.row_map.data()});
+  out.num_entries = entries ? *entries : checked_entries();
+  out.num_rows = num_groups;
+}
 
 }  // namespace Bellows::Impl
 

@@ -72,6 +72,20 @@ struct CudaTarget : PortableTarget {
     return value;
   }
 
+  static constexpr bool has_match_two_bits = true;
+
+  // In less than half the instructions, as one predicate serves both a vote and its complement.
+  KOKKOS_FUNCTION static uint32_t match_two_bits(uint32_t among, uint32_t value, uint32_t bit) {
+    asm volatile(
+        "{ .reg .b32 a, b; .reg .pred p, q;"
+        "  and.b32 a, %1, %2; setp.ne.u32 p, a, 0; vote.sync.ballot.b32 a, p, -1; @!p not.b32 a, a;"
+        "  and.b32 b, %1, %3; setp.ne.u32 q, b, 0; vote.sync.ballot.b32 b, q, -1; @!q not.b32 b, b;"
+        "  lop3.b32 %0, %0, a, b, 0x80; }"
+        : "+r"(among)
+        : "r"(value), "r"(bit), "r"(2 * bit));
+    return among;
+  }
+
   KOKKOS_FUNCTION static uint32_t active_lanes() { return __activemask(); }
 
   KOKKOS_FUNCTION static uint32_t lanes_with(void const* address) {

@@ -69,6 +69,10 @@ struct PortableTarget {
   // Whether the target has `inclusive_sum(uint32_t)`, and does it faster than by shuffles.
   static constexpr bool has_inclusive_sum = false;
 
+  // Whether it has `match_two_bits(among, value, bit)`, those lanes `among` whose value agrees with
+  // this one's in that bit and the next, and does it faster than by ballots.
+  static constexpr bool has_match_two_bits = false;
+
   // The next four are for divergent code, and involve the lanes that happen to be here together.
   KOKKOS_FUNCTION static uint32_t active_lanes() { return 1; }
   KOKKOS_FUNCTION static uint32_t lanes_with(void const* /*address*/) { return 1; }

@@ -32,6 +32,9 @@ inline constexpr int64_t blind_store_bytes = 16;
 // On CUDA, one team of Kokkos's scan sums what all others found, so a selection gives it few items.
 inline constexpr int tiles_per_scan_item = 4;
 
+// A CPU's cache gathers stores to this many places at once, so a radix pass need not stage them.
+inline constexpr int radix_direct_values = 16;
+
 template <class Exec>
 struct Tuning {
   static constexpr bool gpu = is_gpu<Exec>;
@@ -83,11 +86,27 @@ struct Tuning {
   // Static shared memory that a reduction adds to a kernel, with room for alignment.
   static constexpr int64_t reduction_bytes = gpu ? 1 * KiB : 64;
 
-  // With wider digits, the sectors that all resident warps are filling outgrow the L2 cache.
-  // Each warp has a counter on chip for each digit, which leaves a single lane fewer.
-  static constexpr int radix_bits = !gpu ? 8 : lanes > 1 ? 6 : 4;
-  // A warp's items in a radix pass outweigh its counters; a merging thread's, its search.
-  static constexpr int64_t radix_tile = gpu ? max(64 * lanes, 256) : 65536;
+  // A GPU's team has a thread for each value of a digit, and each warp a counter on chip for each,
+  // which leaves warps of a single lane fewer.
+  static constexpr int radix_bits = !gpu || lanes > 1 ? 8 : 4;
+  // A thread's share of a tile. A GPU's team stages it within 48 KiB, and a CPU in its L2 cache.
+  static constexpr int64_t radix_thread_bytes = gpu ? 128 : 256 * KiB;
+  // Teams that share a multiprocessor, which leaves a thread 64 registers: twice its share.
+  static constexpr int radix_teams = gpu ? 4 : 1;
+  // A small input is shared among one thread in `radix_idle`, half of those that can be resident,
+  // unless a thread's items would no longer outweigh its counters.
+  static constexpr int64_t radix_idle = gpu ? 4 : 1;
+  static constexpr int64_t radix_least_items = gpu ? 4 : 4096;
+  // Items that outweigh the atomics with which a team adds its histogram to the others'.
+  static constexpr int64_t radix_count_items = 8192;
+  // Earlier tiles whose statuses a thread loads at once. More add traffic that is seldom used.
+  static constexpr int radix_window = gpu ? 4 : 1;
+  // Memory fetches this far ahead into the L2 cache, so that it stays busy while tiles are ranked.
+  static constexpr int64_t radix_prefetch_tiles = 128;
+  // A merge sort is faster for wider keys, or for fewer keys than this for each of their bits.
+  static constexpr int radix_key_bits = gpu ? 256 : 64;
+  static constexpr int64_t radix_keys_per_bit = 64;
+  // A merging thread's items outweigh its search.
   static constexpr int64_t merge_grain = gpu ? 8 : 4096;
 };
 

@@ -49,14 +49,19 @@ struct Warp {
 
   KOKKOS_FUNCTION bool any(bool vote) const { return ballot(vote) != 0; }
 
-  // Those lanes `among` whose `value` has the same low `bits`. CUDA's own match takes a turn for
+  // Those lanes `among` whose `value` has the same low `Bits`. CUDA's own match takes a turn for
   // each distinct value.
-  KOKKOS_FUNCTION Mask match(Mask among, uint32_t value, int bits) const {
-    if (lanes == 1) return among;
-    for (int b = 0; b < bits; ++b) {
-      bool const set = (value >> b & 1) != 0;
-      Mask const with_bit = ballot(set);
-      among &= set ? with_bit : ~with_bit;
+  template <int Bits, class On = Target>
+  KOKKOS_FUNCTION Mask match(Mask among, [[maybe_unused]] uint32_t value) const {
+    BELLOWS_IMPL_UNROLL
+    for (int b = 0; b < Bits; ++b) {
+      if constexpr (lanes > 1 && On::has_match_two_bits && Bits % 2 == 0) {
+        if (b % 2 == 0) among = On::match_two_bits(among, value, 1U << b);
+      } else if constexpr (lanes > 1) {
+        bool const set = (value >> b & 1) != 0;
+        Mask const with_bit = ballot(set);
+        among &= set ? with_bit : ~with_bit;
+      }
     }
     return among;
   }

@@ -6,11 +6,12 @@
 #include <impl/map/Bellows_MapState.hpp>
 #include <impl/primitives/Bellows_Compaction.hpp>
 #include <impl/primitives/Bellows_MergeSort.hpp>
+#include <impl/primitives/Bellows_RadixSort.hpp>
 
 namespace Bellows::Impl {
 
 template <class Bucket>
-struct ExtractedKey {
+struct alignas(pair_alignment<typename Bucket::Key, int64_t>) ExtractedKey {
   typename Bucket::Key key;
   int64_t bucket;  // -1 if vacant
 };
@@ -27,6 +28,9 @@ struct ReadKey {
   }
   KOKKOS_FUNCTION bool operator()(ExtractedKey<Bucket> const& entry) const {
     return entry.bucket >= 0;
+  }
+  KOKKOS_FUNCTION bool keeps(int64_t /*at*/, ExtractedKey<Bucket> const& entry) const {
+    return (*this)(entry);
   }
 };
 
@@ -90,14 +94,32 @@ void list_keys(Exec const& exec, Table<Bucket> const& table, Store const& store,
   list_keys(exec, "Bellows::AccumulateMap::extract", table, ReadKey<Bucket>{table}, store, count);
 }
 
+// The table's `most` or fewer keys in ascending order, somewhere in `buffer`.
+template <class Traits, class Exec, class Bucket, class Entry, class Space>
+Entry const* sort_keys(Exec const& exec, std::string const& label, Table<Bucket> const& table,
+                       int64_t most, int64_t* count, Temporary<Entry*, Space>& buffer) {
+  using Key = typename Bucket::Key;
+  constexpr int bits = RadixKey<Key>::bits;
+  if constexpr (has_radix_order<Traits, Key> && bits <= Tuning<Exec>::radix_key_bits) {
+    if (most >= tile_items(Tuning<Exec>::radix_keys_per_bit * bits, 1)) {
+      buffer = {exec, label + "::sort", most};
+      radix_sort(exec, label, ReadKey<Bucket>{table}, table.size + 1, bits, buffer.data(), most,
+                 count);
+      return buffer.data();
+    }
+  }
+  buffer = {exec, label + "::sort", 2 * most};
+  list_keys(exec, table, StoreAt<Entry>{{buffer.data()}}, count);
+  return merge_sort(exec, buffer.data(), buffer.data() + most, count, most, ByKey<Traits>{});
+}
+
+// The entries are written by a kernel of their own. Its accesses to the buckets and positions are
+// random, and would push what a sort's last pass has half written out of the cache.
 template <class Traits, class Space, class Exec, class Bucket>
 void write_sorted(Exec const& exec, std::string const& label, Table<Bucket> const& table,
                   WriteEntry<Bucket> const& write, int64_t most, int64_t* count) {
-  using Entry = ExtractedKey<Bucket>;
-  Temporary<Entry*, Space> const buffer(exec, label + "::sort", 2 * most);
-  list_keys(exec, table, StoreAt<Entry>{{buffer.data()}}, count);
-  Entry const* const entries =
-      merge_sort(exec, buffer.data(), buffer.data() + most, count, most, ByKey<Traits>{});
+  Temporary<ExtractedKey<Bucket>*, Space> buffer;
+  auto const* const entries = sort_keys<Traits>(exec, label, table, most, count, buffer);
   for_each_index(exec, "Bellows::AccumulateMap::extract", most,
                  WriteEntries<Bucket>{entries, count, write});
 }

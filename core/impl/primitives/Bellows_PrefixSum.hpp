@@ -81,13 +81,6 @@ struct RunningSums {
   }
 };
 
-// Replaces `size` counts with their `size` + 1 offsets. A tile overwrites only what it read itself.
-template <class Exec>
-void scan_in_place(Exec const& exec, std::string const& label, int64_t* counts, int64_t size,
-                   int64_t* total = nullptr) {
-  lookback_scan(exec, label, size, RunningSums<int64_t, int64_t>{{counts}, {counts}, size}, total);
-}
-
 }  // namespace Bellows::Impl
 
 #endif

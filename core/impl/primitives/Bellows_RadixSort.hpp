@@ -1,110 +1,151 @@
-// A stable sort of pairs by the low bits of an unsigned key, least significant digit first.
+// A stable sort by the low bits of a key, least significant digit first, after Onesweep (Adinets
+// and Merrill, 2022): one kernel counts all digits, and then one for each digit moves the items.
 #ifndef BELLOWS_IMPL_RADIX_SORT_HPP
 #define BELLOWS_IMPL_RADIX_SORT_HPP
 
-#include <impl/primitives/Bellows_PrefixSum.hpp>
+#include <Bellows_Temporary.hpp>
+#include <impl/primitives/Bellows_RadixPass.hpp>
 
-#include <utility>
+#include <string>
 
 namespace Bellows::Impl {
 
-template <class Key, class Payload>
-struct Keyed {
-  Key key;
-  Payload payload;
-};
+// One sort, in two steps: `count`, and then `move`. Between them the caller may read the summary,
+// and make room for the result. Nothing here waits.
+//
+// An Item has a member `key`. The items come from a source, which has
+//   Item operator()(i): input i. Several are under way at once, so it should only read;
+//   bool keeps(i, item): false to leave the item out;
+//   void prefetch(begin, end): may start to fetch inputs. Only `move` needs it.
+// The two steps may have different sources, if those keep the same keys.
+template <class Exec, class Item>
+class RadixSort {
+ public:
+  RadixSort(Exec const& exec, std::string const& label, int64_t inputs, int key_bits)
+      : exec_(exec),
+        label_(label),
+        inputs_(inputs),
+        digits_(key_bits, Tuning<Exec>::radix_bits),
+        run_(warp_run(exec, inputs)),
+        portion_bits_(
+            bit_width(overrides().teams.value_or(RadixLookback::portion_items / (warps * run_))) -
+            1),
+        words_(exec, label + "::digits", zeroed, layout().end) {}
 
-// A warp walks through its tile with a counter for each digit. The first walk counts from zero.
-// The second starts from the sums of those counts, and so finds each pair's place.
-template <class Exec, class Pair>
-struct RadixKernel {
-  Pair const* from;
-  Pair* to;  // null in the first walk
-  int64_t size;
-  int64_t tile;
-  int64_t tiles;
-  int shift;
-  int digits;
-  int64_t* sums;  // by digit, then by tile
-  TeamSlot<int64_t*> counter_slot;
-
-  KOKKOS_FUNCTION void operator()(Member<Exec> const& team, Scratch<Exec>& scratch) const {
-    Warp<Exec> const warp(team);
-    if (warp.in_league >= tiles) return;
-    int64_t* const counters = scratch[counter_slot].data() + warp.in_team * digits;
-    int64_t* const mine = sums + warp.in_league;
-    for (int d = warp.lane; d < digits; d += warp.lanes) counters[d] = to ? mine[d * tiles] : 0;
-    warp.sync();
-
-    int64_t const begin = warp.in_league * tile;
-    read_run(warp, begin, min(begin + tile, size), Strided<Pair const>{from},
-             [&](int /*k*/, Pair const& pair, bool valid) {
-               auto const digit = static_cast<uint32_t>(pair.key >> shift) & (digits - 1);
-               if (to) {
-                 int64_t const place = next_place(warp, counters, digit, valid);
-                 if (valid) to[place] = pair;
-               } else if (valid) {
-                 add<Scope::team>(counters + digit, int64_t{1});
-               }
-             });
-
-    if (to) return;
-    warp.sync();
-    for (int d = warp.lane; d < digits; d += warp.lanes) mine[d * tiles] = counters[d];
+  // Reads each input exactly once, in a kernel with this label.
+  template <class Source>
+  void count(std::string const& label, Source const& source) const {
+    Layout const at = layout();
+    count_digits(exec_, label, inputs_, source,
+                 RadixHistogram{digits_, summary(), word(at.counts), word(at.values_seen)});
   }
 
-  // Lanes with the same digit take consecutive places, in their order.
-  KOKKOS_FUNCTION static int64_t next_place(Warp<Exec> const& warp, int64_t* counters,
-                                            uint32_t digit, bool valid) {
-    auto const same = warp.match(warp.ballot(valid), digit, Tuning<Exec>::radix_bits);
-    int64_t const place = counters[digit] + warp.count_before(same);
-    warp.sync();
-    if (valid && warp.count_before(same) == 0) counters[digit] += warp.count(same);
-    warp.sync();
-    return place;
-  }
-};
+  // On the device, once counted.
+  RadixSummary* summary() const { return reinterpret_cast<RadixSummary*>(words_.data()); }
 
-// Sorts by the lowest `bits` of the keys, and returns whichever buffer has the result.
-template <class Exec, class Key, class Payload>
-Keyed<Key, Payload>* radix_sort(Exec const& exec, Keyed<Key, Payload>* data,
-                                Keyed<Key, Payload>* spare, int64_t size, int bits) {
-  using Kernel = RadixKernel<Exec, Keyed<Key, Payload>>;
-  constexpr char const* label = "Bellows::radix sort";
-  if (size == 0 || bits == 0) return data;
-  auto const digit_bits =
-      static_cast<int>(ceil_div(bits, ceil_div(bits, Tuning<Exec>::radix_bits)));
-  int const digits = 1 << digit_bits;
-  int64_t const tile = tile_items(Tuning<Exec>::radix_tile, warp_lanes<Exec>);
-  int64_t const tiles = ceil_div(size, tile);
-  Temporary<int64_t*, typename Exec::memory_space> const sums(exec, label, tiles * digits + 1);
-  ScratchPlan plan;
-  auto const counters = plan.per_team<int64_t*>(Tuning<Exec>::team_warps * digits);
-  for (int shift = 0; shift < bits; shift += digit_bits) {
-    Kernel kernel{data, nullptr, size, tile, tiles, shift, digits, sums.data(), counters};
-    Bellows::parallel_for(label, teams_of_warps(exec, tiles), plan, kernel);
-    scan_in_place(exec, label, sums.data(), tiles * digits);
-    kernel.to = spare;
-    Bellows::parallel_for(label, teams_of_warps(exec, tiles), plan, kernel);
-    std::swap(data, spare);
-  }
-  return data;
-}
+  // How many items have each key, if a key is a single digit. Otherwise null.
+  int64_t const* key_counts() const { return digits_.count == 1 ? word(layout().counts) : nullptr; }
 
-// The position of the first pair whose key is not less than `key`.
-template <class Key, class Payload>
-KOKKOS_INLINE_FUNCTION int64_t lower_bound(Keyed<Key, Payload> const* pairs, int64_t size,
-                                           Key key) {
-  int64_t low = 0;
-  for (int64_t high = size; low < high;) {
-    int64_t const middle = low + (high - low) / 2;
-    if (pairs[middle].key < key) {
-      low = middle + 1;
-    } else {
-      high = middle;
+  // Calls sink(position, item) for each kept item. The sink has seen nothing if this fails to
+  // allocate. It may overwrite what the source read, unless a key is a single digit.
+  template <class Source, class Sink>
+  void move(Source const& source, Sink const& sink) const {
+    Temporary<Item*, Space> even;
+    if (digits_.count > 2) even = {exec_, label_ + "::sort", inputs_};
+    run_passes(source, sink, even.data(), inputs_);
+  }
+
+  // The same into an array, if the source keeps `most` items or fewer and does not read it.
+  template <class Source>
+  void move(Source const& source, Item* sorted, int64_t most) const {
+    run_passes(source, NoSink{}, sorted, most);
+  }
+
+ private:
+  using Space = typename Exec::memory_space;
+  using Bounds = Kokkos::LaunchBounds<Tuning<Exec>::team_size, Tuning<Exec>::radix_teams>;
+  using Policy = Kokkos::TeamPolicy<Exec, Bounds, LightWeight>;
+  static constexpr int64_t warps = Tuning<Exec>::team_warps;
+
+  // Where the arrays start that follow the summary, in words. One block is cleared in one call.
+  struct Layout {
+    int64_t values_seen, tickets, counts, starts, statuses, end;
+  };
+
+  // A warp's items in a tile. A small input has shorter runs, so that more teams share it.
+  static int64_t warp_run(Exec const& exec, int64_t inputs) {
+    int64_t const most = radix_thread_items<Exec, Item>;
+    int64_t const even = ceil_div(inputs * Tuning<Exec>::radix_idle, exec.concurrency());
+    int64_t const usual = max(even, Tuning<Exec>::radix_least_items);
+    return min(tile_items(usual * warp_lanes<Exec>, warp_lanes<Exec>), most * warp_lanes<Exec>);
+  }
+
+  template <class Source, class Sink>
+  void run_passes(Source const& source, Sink const& sink, Item* even, int64_t most) const {
+    if (most == 0) return;
+    Temporary<Item*, Space> odd;
+    if (digits_.count > 1) odd = {exec_, label_ + "::sort", most};
+
+    using Kernel = RadixPassKernel<Exec, Item, Source, Sink>;
+    ScratchPlan plan;
+    auto const stage = plan.per_team<Item*>(warps * run_);
+    RadixSlots const slots{plan.per_team<uint32_t*>(warps * Kernel::most_values),
+                           plan.per_team<uint32_t*>(warps + 1),
+                           plan.per_team<int64_t*>(digits_.radix())};
+    for (int pass = 0; pass < digits_.count; ++pass) {
+      auto const teams = static_cast<int>(1 + tiles(pass == 0 ? inputs_ : most));
+      auto* const tickets = reinterpret_cast<uint32_t*>(word(layout().tickets + pass));
+      Bellows::parallel_for(
+          "Bellows::radix sort", Policy(exec_, teams, Tuning<Exec>::team_size), plan,
+          Kernel{source, sink, even, odd.data(), inputs_, summary(), digits_, pass,
+                 static_cast<int>(run_), tickets, lookback(pass), slots, stage});
     }
   }
-  return low;
+
+  int64_t tiles(int64_t items) const { return ceil_div(items, warps * run_); }
+  int64_t starts_of_a_pass() const {
+    return ((tiles(inputs_) >> portion_bits_) + 1) * digits_.radix();
+  }
+  int64_t* word(int64_t at) const { return words_.data() + at; }
+
+  Layout layout() const {
+    Layout at{};
+    at.values_seen = bytes_of<RadixSummary> / bytes_of<int64_t>;
+    at.tickets = at.values_seen + digits_.count;
+    at.counts = round_up(at.tickets + digits_.count, line_words);
+    at.starts = at.counts + int64_t{digits_.count} * digits_.radix();
+    at.statuses = at.starts + digits_.count * starts_of_a_pass();
+    at.end = at.statuses + ceil_div(tiles(inputs_) * digits_.radix(), 2);
+    return at;
+  }
+
+  RadixLookback lookback(int pass) const {
+    Layout const at = layout();
+    return {digits_.radix(), portion_bits_, word(at.counts + int64_t{pass} * digits_.radix()),
+            word(at.starts + pass * starts_of_a_pass()),
+            reinterpret_cast<uint32_t*>(word(at.statuses))};
+  }
+
+  static constexpr int64_t line_words = 16;  // A warp reads its statuses from one cache line.
+
+  Exec exec_;
+  std::string label_;
+  int64_t inputs_;
+  RadixDigits digits_;
+  int64_t run_;
+  int portion_bits_;
+  Temporary<int64_t*, Space> words_;
+};
+
+// Both steps at once. Sorts the items that the source keeps, `most` or fewer, into an array. Their
+// number goes to `size`, on the device, unless that is null.
+template <class Exec, class Source, class Item>
+void radix_sort(Exec const& exec, std::string const& label, Source const& source, int64_t inputs,
+                int key_bits, Item* sorted, int64_t most, int64_t* size = nullptr) {
+  RadixSort<Exec, Item> const sort(exec, label, inputs, key_bits);
+  sort.count("Bellows::radix sort::count", source);
+  sort.move(source, sorted, most);
+  if (size) copy(exec, "Bellows::radix sort::size", size, &sort.summary()->size, 1);
 }
 
 }  // namespace Bellows::Impl
