@@ -11,12 +11,12 @@ add_custom_target(bellows_benchmarks_commit
 # Only the files in this directory itself include Bellows, each no more of it than it measures.
 bellows_add_executable(bellows_benchmarks
   harness/Bandwidth.cpp harness/Harness.cpp harness/Main.cpp ${commit_source}
-  problems/Elements.cpp problems/Graphs.cpp problems/Keys.cpp problems/Particles.cpp
-  problems/Samples.cpp DeviceSizes.cpp FewValues.cpp IterationOrder.cpp
-  AccumulateMap.cpp Accumulator.cpp AppendVector.cpp Argwhere.cpp Bins.cpp Bounds.cpp GroupBy.cpp
-  NewKeys.cpp Offsets.cpp ParticleStep.cpp RaggedArray.cpp Selection.cpp TeamScratch.cpp
-  Temporary.cpp ThreadScratch.cpp
-  Compact.cpp ExactSum.cpp ParallelScan.cpp)
+  problems/Elements.cpp problems/Graphs.cpp problems/Groups.cpp problems/Keys.cpp
+  problems/Particles.cpp problems/Samples.cpp AccumulateMap.cpp Accumulator.cpp AppendVector.cpp
+  Argwhere.cpp Bins.cpp Bounds.cpp Compact.cpp DeviceSizes.cpp ExactSum.cpp FewValues.cpp
+  GroupBy.cpp IterationOrder.cpp NewKeys.cpp Offsets.cpp ParallelScan.cpp ParticleStep.cpp
+  RaggedArray.cpp Selection.cpp SortedExtract.cpp TeamScratch.cpp Temporary.cpp
+  ThreadScratch.cpp)
 add_dependencies(bellows_benchmarks bellows_benchmarks_commit)
 target_link_libraries(bellows_benchmarks PRIVATE benchmark::benchmark)
 set_property(SOURCE harness/Main.cpp PROPERTY COMPILE_DEFINITIONS
@@ -25,8 +25,8 @@ set_property(SOURCE harness/Main.cpp PROPERTY COMPILE_DEFINITIONS
 
 if("CUDA" IN_LIST Kokkos_DEVICES)
   target_sources(bellows_benchmarks PRIVATE
-    cuda/CubCompact.cpp
-    cuda/CubHistogram.cpp cuda/CubReduceByKey.cpp cuda/CubSelection.cpp cuda/MallocAsync.cpp)
+    cuda/CubCompact.cpp cuda/CubHistogram.cpp cuda/CubReduceByKey.cpp cuda/CubSelection.cpp
+    cuda/CubSort.cpp cuda/MallocAsync.cpp)
 endif()
 if(TARGET Bellows::kokkoskernels)
   target_sources(bellows_benchmarks PRIVATE Assemble.cpp)

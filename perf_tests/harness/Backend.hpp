@@ -17,6 +17,11 @@
 #else
 #define BENCH_HAS_COO2CRS 0
 #endif
+#ifdef KOKKOS_ENABLE_CUDA
+#define BENCH_HAS_CUB 1
+#else
+#define BENCH_HAS_CUB 0
+#endif
 
 namespace Bench {
 
