@@ -89,10 +89,11 @@ struct OutputTuning {
   // A warp's staging buffer. With a smaller one, dense output queues at the vector's counter.
   static constexpr int64_t append_stage_bytes = gpu ? 128 * lanes : 8 * KiB;
   // A lane's items in a tile of a single ordered pass. The first brings the input of the others
-  // into the cache. Its column, and the buffer of its warp, keep a team's stage under 48 KiB.
+  // into the cache. Its column, and the buffer of its warp, leave room for six teams on an H100's
+  // multiprocessor.
   static constexpr int64_t scan_run = gpu ? 8 : 4096;
   static constexpr int64_t scan_column_bytes = gpu ? 2 * short_item_bytes : 16 * KiB;
-  static constexpr int64_t scan_buffer_bytes = 64 * lanes;
+  static constexpr int64_t scan_buffer_bytes = 40 * lanes;
   // In two passes, a warp's columns, and also its buffer.
   static constexpr int64_t piece_stage_bytes = gpu ? 64 * lanes : 4 * KiB;
   // Such an output keeps a size for each tile, so a huge range gets longer tiles.
