@@ -45,6 +45,46 @@ constexpr bool check_scan() {
   return true;
 }
 
+// A functor with its work tag supplied.
+template <class Tag, class F, class Value>
+struct UntaggedScan {
+  using value_type = Value;
+
+  F f;
+
+  template <class Index>
+  KOKKOS_FUNCTION void operator()(Index i, Value& value, bool is_final) const {
+    f(Tag{}, i, value, is_final);
+  }
+
+  KOKKOS_FUNCTION void init(Value& value) const { f.init(Tag{}, value); }
+
+  // V is volatile in Kokkos 3.
+  template <class V>
+  KOKKOS_FUNCTION void join(V& earlier, V const& later) const {
+    if constexpr (ReductionMembers<Tag, F, Value>::join) {
+      f.join(Tag{}, const_cast<Value&>(earlier), const_cast<Value const&>(later));
+    } else {
+      earlier += later;
+    }
+  }
+};
+
+// Under a work tag, Kokkos 5.2 would pass over the functor's `init`.
+template <class Value, class Policy, class F, class... Total>
+void scan_by_kokkos(std::string const& label, Policy const& policy, F const& f, Total&... total) {
+  using Tag = typename Policy::work_tag;
+  if constexpr (!std::is_void_v<Tag> && ReductionMembers<Tag, F, Value>::init) {
+    using Untagged =
+        Kokkos::RangePolicy<typename Policy::execution_space, typename Policy::launch_bounds,
+                            Kokkos::IndexType<typename Policy::member_type>>;
+    kokkos_scan(label, Untagged(policy.space(), policy.begin(), policy.end()),
+                UntaggedScan<Tag, F, Value>{f}, total...);
+  } else {
+    kokkos_scan(label, policy, f, total...);
+  }
+}
+
 // `total` is null, or within the kernel's reach.
 template <class Value, class Policy, class F>
 void scan_in_one_pass(std::string const& label, Policy const& policy, F const& f, Value* total) {
@@ -80,7 +120,7 @@ void parallel_scan(std::string const& label, Kokkos::RangePolicy<Traits...> cons
   if constexpr (Impl::scans_in_one_pass<typename Policy::execution_space, Value>) {
     Impl::scan_in_one_pass<Value>(label, policy, functor, nullptr);
   } else {
-    Kokkos::parallel_scan(label, policy, functor);
+    Impl::scan_by_kokkos<Value>(label, policy, functor);
   }
 }
 
@@ -104,7 +144,7 @@ void parallel_scan(std::string const& label, Kokkos::RangePolicy<Traits...> cons
     if (total.data() == nullptr) Impl::fail(label, "the View for the total is not allocated");
   }
   if constexpr (!Impl::scans_in_one_pass<Exec, Value>) {
-    Impl::kokkos_scan(label, policy, functor, const_cast<Plain&>(total));
+    Impl::scan_by_kokkos<Value>(label, policy, functor, const_cast<Plain&>(total));
   } else if constexpr (!is_view) {
     total = Impl::scan_for_host<Value>(label, policy, functor);
   } else if constexpr (Kokkos::SpaceAccessibility<Exec, typename Plain::memory_space>::accessible) {

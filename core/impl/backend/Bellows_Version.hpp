@@ -57,7 +57,12 @@ void fence(Exec const& exec, [[maybe_unused]] std::string const& reason) {
 #endif
 }
 
-// Kokkos's own scan. Kokkos 3 takes no View for the total, but its kernels all end at once.
+template <class Policy, class F>
+void kokkos_scan(std::string const& label, Policy const& policy, F const& f) {
+  Kokkos::parallel_scan(label, policy, f);
+}
+
+// The same with a total. Kokkos 3 takes no View for the total, but its kernels all end at once.
 template <class Policy, class F, class Total>
 void kokkos_scan(std::string const& label, Policy const& policy, F const& f, Total& total) {
   if constexpr (KOKKOS_VERSION < 40200 && Kokkos::is_view<std::remove_const_t<Total>>::value) {
