@@ -41,6 +41,7 @@ struct CudaTarget : PortableTarget {
   // ---- Warps
 
   static constexpr int lanes = 32;
+  static constexpr bool unrolls_despite_break = true;
 
   KOKKOS_FUNCTION static int lane() {
     int own;

@@ -56,6 +56,8 @@ struct PortableTarget {
   // ---- Warps. All the lanes that a mask names make the call together.
 
   static constexpr int lanes = 1;
+  // Whether the compiler unrolls a loop of warp primitives that has a `break`. AMD's does not.
+  static constexpr bool unrolls_despite_break = false;
 
   KOKKOS_FUNCTION static int lane() { return 0; }
   KOKKOS_FUNCTION static void sync_warp() {}

@@ -296,7 +296,8 @@ struct RadixPassKernel {
     RadixDigit const digit = digits[pass];
     BELLOWS_IMPL_UNROLL
     for (int k = 0; k < held; ++k) {
-      if (k * lanes >= kept.length) break;
+      if (Target::unrolls_despite_break && k * lanes >= kept.length) break;
+      if (k * lanes >= kept.length) continue;
       uint32_t const value = digit(own[k].value.key);
       auto same = warp.template match<half>(warp.ballot(kept.has(k)), value);
       if (digits.width > half) same = warp.template match<half>(same, value >> half);
