@@ -302,7 +302,7 @@ TYPED_TEST(Emit, AHugeBoundStaysWithinTheOverflowBudget) {
   overrides->overflow_budget = budget;
   Job job(std::vector<int>(sized(1000000, 3000), 1));
   int64_t const result_bytes = 32 * total(job);
-  job.bound = 1;
+  job.bound = 7;  // With a smaller one, a ragged array would need no pages at all.
   int64_t const tight = peak_bytes<TypeParam>(job);
   job.bound = 1000000;
   EXPECT_LE(peak_bytes<TypeParam>(job), tight + 9 * result_bytes + budget);
