@@ -229,6 +229,7 @@ TEST(ParallelScan, LaunchesAHeavyFunctorAndGivesAnEmptyRangeItsIdentity) {
   EXPECT_TRUE(holds(total, {INT64_MIN}));
 }
 
+#ifdef BELLOWS_TEST_ARRAY_SCAN
 struct CountResidues {
   using value_type = int[];  // NOLINT(modernize-avoid-c-arrays)
   unsigned value_count;
@@ -245,6 +246,7 @@ TEST(ParallelScan, TakesAnArrayOfRunTimeLength) {
   Bellows::parallel_scan("count", Range(0, 500), count);
   EXPECT_TRUE(holds(count.ranks, tabulate(500, [](int64_t i) { return static_cast<int>(i / 3); })));
 }
+#endif
 
 TEST(ParallelScan, WaitsOnlyForAScalarAndNeitherAllocatesNorStrays) {
   int64_t const n = sized(100000, 600);

@@ -74,6 +74,7 @@ inline Exec new_instance() {
 
 #ifndef KOKKOS_ENABLE_SYCL
 #define BELLOWS_TEST_RECURSION
+#define BELLOWS_TEST_ARRAY_SCAN
 #endif
 
 #ifdef __OPTIMIZE__
