@@ -12,8 +12,11 @@ struct SyclTarget : PortableTarget {
 
   // ---- Threads
 
-  // Kokkos::abort makes this call only without NDEBUG.
-  static void abort_kernel(char const* message) { __assert_fail(message, " ", 0, " "); }
+  // Kokkos::abort makes this call only without NDEBUG. It must seem to return: in a branch of one
+  // thread, DPC++ 2025.3 on a CPU may make a call that cannot, though its condition is false.
+  [[gnu::noinline]] static void abort_kernel(char const* message) {
+    if (message != nullptr) __assert_fail(message, " ", 0, " ");
+  }
 
   static uint32_t worker_hint() {
     return static_cast<uint32_t>(item().get_group_linear_id() * 5 +
