@@ -295,17 +295,20 @@ TYPED_TEST(Emit, OnlyRowsTakeMemoryForEachItem) {
   }
 }
 
-// Covering every item's bound would take terabytes.
+// Covering every item's bound would take gigabytes. There are values enough to make a ragged
+// array's pool grow in any schedule, and it holds its overflow twice meanwhile.
 TYPED_TEST(Emit, AHugeBoundStaysWithinTheOverflowBudget) {
   ScopedOverrides const overrides;
-  constexpr int64_t budget = 32 * mebibyte;
+  constexpr int64_t budget = 128 * mebibyte;
   overrides->overflow_budget = budget;
-  Job job(std::vector<int>(sized(1000000, 3000), 1));
-  int64_t const result_bytes = 32 * total(job);
-  job.bound = 7;  // With a smaller one, a ragged array would need no pages at all.
-  int64_t const tight = peak_bytes<TypeParam>(job);
-  job.bound = 1000000;
-  EXPECT_LE(peak_bytes<TypeParam>(job), tight + 9 * result_bytes + budget);
+  for (Policy const policy : {Policy::range, Policy::teams_with_plan}) {
+    Job job(std::vector<int>(sized(20000, 400), 50), Contract::at_most, policy);
+    int64_t const result_bytes = 32 * total(job);
+    job.bound = 50;
+    int64_t const tight = peak_bytes<TypeParam>(job);
+    job.bound = 2000000;
+    EXPECT_LE(peak_bytes<TypeParam>(job), tight + 9 * result_bytes + budget) << job;
+  }
 }
 
 // ---- Broken contracts

@@ -15,7 +15,10 @@ class RaggedOutput : public OutputBase<Exec> {
 
  public:
   using Sink = RaggedSink<T>;
-  static constexpr int64_t record_bytes = bytes_of<T>;
+  static constexpr double record_bytes(bool staged) {
+    int const page_size = staged ? 1 << RaggedWriter<T>::staged_page_bits : 1;
+    return bytes_of<T> + double{bytes_of<PageHeader>} / page_size;
+  }
   static constexpr int team_size = Tuning<Exec>::team_size;
   static constexpr int thread_percent = OutputTuning<Exec>::ragged_thread_percent;
   static constexpr int batch(int /*stage_sharers*/) { return 1; }

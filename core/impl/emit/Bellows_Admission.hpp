@@ -53,18 +53,20 @@ class OverflowBudget {
  public:
   explicit OverflowBudget(int64_t bytes) : bytes_(bytes) {}
 
-  void add_constant(int64_t bound, int64_t record_bytes) {
-    worker_bytes_ += saturating_product(bound, record_bytes);
+  void add_constant(int64_t bound, double record_bytes) {
+    worker_values_ += min(bound, absurd_size);
+    worker_bytes_ += static_cast<double>(bound) * record_bytes;
   }
   // For bounds that depend on the item, and for the reruns of `repeatable`.
   void add_variable() { ++variable_outputs_; }
 
-  int64_t worker_bytes() const { return worker_bytes_; }
+  // The sum of the constant bounds.
+  int64_t worker_values() const { return worker_values_; }
 
   // How many workers the constant bounds let run at once.
   int64_t most_workers() const {
     if (worker_bytes_ == 0) return absurd_size;
-    return max((variable_outputs_ > 0 ? bytes_ / 2 : bytes_) / worker_bytes_, 1);
+    return max(times_in(variable_outputs_ > 0 ? bytes_ / 2 : bytes_, worker_bytes_), 1);
   }
 
   Allowance constant(int64_t bound, int64_t workers) const {
@@ -73,16 +75,21 @@ class OverflowBudget {
   }
 
   // Half goes to quotas, if there are `threads` to have them.
-  Allowance variable(int64_t record_bytes, int64_t threads) const {
+  Allowance variable(double record_bytes, int64_t threads) const {
     int64_t const values =
-        (worker_bytes_ > 0 ? bytes_ / 2 : bytes_) / variable_outputs_ / record_bytes;
+        times_in((worker_bytes_ > 0 ? bytes_ / 2 : bytes_) / variable_outputs_, record_bytes);
     int64_t const quota = threads == 0 ? 0 : values / 2 / threads;
     return {quota, max(values - quota * threads, 1)};
   }
 
  private:
+  static int64_t times_in(int64_t bytes, double each) {
+    return static_cast<int64_t>(static_cast<double>(bytes) / each);
+  }
+
   int64_t bytes_;
-  int64_t worker_bytes_ = 0;
+  int64_t worker_values_ = 0;
+  double worker_bytes_ = 0;
   int variable_outputs_ = 0;
 };
 

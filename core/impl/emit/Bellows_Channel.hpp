@@ -141,9 +141,9 @@ class HostChannel {
 
   bool waits() const { return !has_room && output.waits(); }
 
-  void add_to(OverflowBudget& budget) const {
+  void add_to(OverflowBudget& budget, [[maybe_unused]] bool staged) const {
     if constexpr (Device::constant_bound) {
-      budget.add_constant(bound_, Output::record_bytes);
+      budget.add_constant(bound_, Output::record_bytes(staged));
     } else {
       budget.add_variable();
     }
@@ -162,12 +162,12 @@ class HostChannel {
     output.prepare(config, stage);
   }
 
-  void admit(OverflowBudget const& budget, int64_t workers, [[maybe_unused]] bool are_threads) {
+  void admit(OverflowBudget const& budget, int64_t workers, [[maybe_unused]] bool staged) {
     workers_ = workers;
     if constexpr (Device::constant_bound) {
       allowance_ = budget.constant(bound_, workers);
     } else {
-      allowance_ = budget.variable(Output::record_bytes, are_threads ? workers : 0);
+      allowance_ = budget.variable(Output::record_bytes(staged), staged ? workers : 0);
     }
     covered_ = !Device::repeatable;  // Only its reruns have bounds.
     output.cover(covered_ ? allowance_.total(workers_) : 0);

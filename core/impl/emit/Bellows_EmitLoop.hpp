@@ -85,17 +85,17 @@ class EmitLoop<LauncherOf, Policy, Functor, TakesScratch, std::index_sequence<K.
   }
 
  private:
-  // Half of the overflow is for what was staged.
+  // The other half is for what was staged, or for a second copy while a pool grows.
   OverflowBudget make_budget() const {
     OverflowBudget budget(
         overrides().overflow_budget.value_or(OutputTuning<Exec>::overflow_budget) / 2);
-    (nth<K>(channels_).add_to(budget), ...);
+    (nth<K>(channels_).add_to(budget, Launcher::staged), ...);
     return budget;
   }
 
   void take_workspace(StageLayout& stage) {
     launcher_.prepare(stage);
-    (nth<K>(channels_).admit(budget_, launcher_.workers(), Launcher::workers_are_threads), ...);
+    (nth<K>(channels_).admit(budget_, launcher_.workers(), Launcher::staged), ...);
     if (Round::repeatable) refusals_ = {exec_, label_ + "::refusals", launcher_.most_refusals()};
     counters_ =
         take_counters<Space>(exec_, "Bellows::control", control_words + Launcher::counter_words);

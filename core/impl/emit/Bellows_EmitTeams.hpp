@@ -124,7 +124,7 @@ class TeamLauncher {
 
  public:
   static constexpr int64_t counter_words = 0;
-  static constexpr bool workers_are_threads = false;
+  static constexpr bool staged = false;  // So its workers are teams, not threads.
 
   TeamLauncher(std::string const& label, Policy const& policy, ScratchPlan const& plan,
                Extents const& most, OverflowBudget const& /*budget*/)

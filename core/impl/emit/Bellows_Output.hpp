@@ -113,9 +113,10 @@ struct GrowthEstimate {
 // finish. An empty range has only prepare and finish. After an exception, abandon follows.
 template <class Exec>
 struct OutputBase {
-  static constexpr int64_t record_bytes = 0;  // that a value takes in the overflow
-  static constexpr bool stages = false;       // It wants a share of the stage.
-  static constexpr bool concludes = false;    // Its sink must, even if the host does not wait.
+  // All that a value takes in the overflow, with its share of any header.
+  static constexpr double record_bytes(bool /*staged*/) { return 0; }
+  static constexpr bool stages = false;     // It wants a share of the stage.
+  static constexpr bool concludes = false;  // Its sink must, even if the host does not wait.
   // Limits on the launch of a range. The lowest among the outputs holds.
   static constexpr int team_size = OutputTuning<Exec>::largest_team;
   static constexpr int thread_percent = 100;

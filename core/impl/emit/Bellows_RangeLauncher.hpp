@@ -48,7 +48,7 @@ class RangeLauncher {
 
  public:
   static constexpr int64_t counter_words = 8 + TileScheduler<Exec>::counter_words;
-  static constexpr bool workers_are_threads = true;
+  static constexpr bool staged = true;
 
   RangeLauncher(std::string const& label, Policy const& policy, ScratchPlan const& plan,
                 Extents const& most, OverflowBudget const& budget)
@@ -68,7 +68,7 @@ class RangeLauncher {
     config_.items = most.items;
     config_.rows = most.rows;
     config_.most_threads = most_teams * team_size;
-    config_.staged = true;
+    config_.staged = staged;
     config_.team_size = team_size;
     config_.teams = min(ceil_div(ceil_div(items, batch), team_size), most_teams);
     if (sizeof...(Channels) > 1) {

@@ -135,7 +135,7 @@ class MapOutput : public MapOutputBase<Exec, Bucket, Space> {
  public:
   using Base::Base;
   using Sink = MapSink<Bucket>;
-  static constexpr int64_t record_bytes = bytes_of<Record>;
+  static constexpr double record_bytes(bool /*staged*/) { return bytes_of<Record>; }
   static constexpr bool stages = true;
   static constexpr int batch(int /*stage_sharers*/) {
     return sizeof(Record) <= 16 ? OutputTuning<Exec>::map_batch : 1;
@@ -208,7 +208,9 @@ class MapInsertOutput : public MapOutputBase<Exec, Bucket, Space> {
  public:
   using Base::Base;
   using Sink = MapInsertSink<Bucket>;
-  static constexpr int64_t record_bytes = buckets_per_key * bytes_of<Bucket>;
+  static constexpr double record_bytes(bool /*staged*/) {
+    return buckets_per_key * bytes_of<Bucket>;
+  }
   static constexpr int team_size = Tuning<Exec>::team_size;
   static constexpr int batch(int /*stage_sharers*/) { return 1; }
 

@@ -30,7 +30,7 @@ class OrderedOutput : public OutputBase<Exec> {
 
  public:
   using Sink = SinkType;
-  static constexpr int64_t record_bytes = bytes_of<T>;
+  static constexpr double record_bytes(bool /*staged*/) { return bytes_of<T>; }
   static constexpr bool stages = true;
   static constexpr bool concludes = true;
   static constexpr int team_size = Tuning<Exec>::team_size;

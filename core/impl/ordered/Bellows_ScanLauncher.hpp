@@ -93,18 +93,17 @@ class ScanLauncher {
 
  public:
   static constexpr int64_t counter_words = 0;
-  static constexpr bool workers_are_threads = true;
+  static constexpr bool staged = true;
 
   ScanLauncher(std::string const& label, Policy const& policy, ScratchPlan const& plan,
                Extents const& extents, OverflowBudget const& budget)
       : label_(label), exec_(policy.space()), plan_(plan) {
     config_.items = extents.items;
     config_.rows = extents.rows;
-    config_.staged = true;
+    config_.staged = staged;
     config_.team_size = Teams::team_size(label, exec_, plan);
     config_.most_threads = resident_teams(exec_, config_.team_size) * config_.team_size;
-    int64_t const bound = budget.worker_bytes() / Output::record_bytes;
-    config_.batch = static_cast<int>(Output::run_for(bound));
+    config_.batch = static_cast<int>(Output::run_for(budget.worker_values()));
   }
 
   LaunchConfig const& config() const { return config_; }

@@ -33,7 +33,7 @@ class VectorOutput : public OutputBase<Exec> {
  public:
   using Sink = std::conditional_t<V == Verb::into, VectorSink<T, VectorWriter>,
                                   VectorSink<T, VectorInsertWriter>>;
-  static constexpr int64_t record_bytes = bytes_of<T>;
+  static constexpr double record_bytes(bool /*staged*/) { return bytes_of<T>; }
   static constexpr bool stages = V == Verb::into;
   static constexpr int team_size = Tuning<Exec>::team_size;
 
