@@ -1,5 +1,9 @@
-// Bellows at the end of a program, of a host thread and of an instance.
+// Bellows among several host threads, and at the end of a program, a thread and an instance.
+#include <Bellows_AccumulateMap.hpp>
+#include <Bellows_AppendVector.hpp>
+#include <Bellows_LockArray.hpp>
 #include <Bellows_Offsets.hpp>
+#include <Bellows_Parallel.hpp>
 
 #include <cstdlib>
 #include <iostream>
@@ -93,6 +97,50 @@ TEST(Lifetime, BlocksOutliveTheThreadsThatTookThem) {
   for (int k = 0; k < 5; ++k) std::thread([&] { EXPECT_TRUE(works(exec)); }).join();
   EXPECT_EQ(Bellows::cache_statistics().misses, misses);
   EXPECT_TRUE(holds(kept.view(), std::vector<int>(1000, 0), exec));
+}
+
+using Vector = Bellows::AppendVector<int, Space>;
+using Map = Bellows::AccumulateMap<int, int, Bellows::Op::Sum, Space>;
+constexpr int num_keys = 7;
+
+// Adds each item, by way of a slot, to a vector, a map and a count under a lock.
+struct UseRefs {
+  Bellows::ThreadSlot<int*> slot;
+  Vector::ref_type vector;
+  Map::ref_type map;
+  Bellows::LockArrayRef<Space> locks;
+  View<int*> accepted;
+
+  KOKKOS_FUNCTION void operator()(int64_t i, Bellows::Scratch<Exec>& scratch) const {
+    auto const own = scratch[slot];
+    own(0) = static_cast<int>(i);
+    if (!vector.try_push(own(0)) || !map.try_upsert(own(0) % num_keys, 1)) return;
+    Bellows::critical_section(locks, 0, [&] { ++accepted(0); });
+  }
+};
+
+TEST(Lifetime, ThreadsShareRefsAndAPlan) {
+  BELLOWS_SKIP_WITHOUT_INSTANCES();
+  constexpr int num_threads = 3;
+  int const each = num_keys * static_cast<int>(sized(2000, 20));
+  int const n = num_threads * each;
+  Exec const exec;
+  Vector const vector(exec, "vector", n);
+  Map const map(exec, "map", num_keys);
+  Bellows::ScratchPlan plan;
+  UseRefs const use{plan.per_thread<int*>(1), vector.ref(), map.ref(),
+                    Bellows::LockArray<Space>(exec, "locks", 1).ref(), filled(1, 0)};
+  exec.fence();
+  auto const instances = tabulate(num_threads, [](int64_t) { return new_instance(); });
+  run_side_by_side(num_threads, [&](int k) {
+    Bellows::parallel_for(own_label, Range(instances[k], k * each, (k + 1) * each), plan, use);
+    EXPECT_GE(Bellows::cache_statistics().bytes_in_use, 0);
+    instances[k].fence();
+  });
+  EXPECT_TRUE(same(in_order(to_host(vector.view(exec))),
+                   tabulate(n, [](int64_t i) { return static_cast<int>(i); })));
+  EXPECT_TRUE(holds(map.extract(exec).values, std::vector<int>(num_keys, n / num_keys)));
+  EXPECT_TRUE(holds(use.accepted, std::vector<int>{n}));
 }
 
 // A new instance may get the id of a destroyed one, and with it blocks that had kernels queued.
