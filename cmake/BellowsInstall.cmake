@@ -11,9 +11,9 @@ install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/Bellows)
 install(TARGETS bellows EXPORT BellowsTargets INCLUDES DESTINATION ${header_dir})
 install(EXPORT BellowsTargets NAMESPACE Bellows:: DESTINATION ${package_dir})
 
-# Before 1.0, a new minor version may change the interface.
+# A new minor version keeps the interface, so it serves a program that asks for an earlier one.
 write_basic_package_version_file(${PROJECT_BINARY_DIR}/BellowsConfigVersion.cmake
-                                 COMPATIBILITY SameMinorVersion ARCH_INDEPENDENT)
+                                 COMPATIBILITY SameMajorVersion ARCH_INDEPENDENT)
 install(FILES cmake/BellowsConfig.cmake cmake/BellowsDependencies.cmake
               ${PROJECT_BINARY_DIR}/BellowsConfigVersion.cmake
         DESTINATION ${package_dir})

@@ -26,6 +26,7 @@ elseif(BELLOWS_GIT_URL)
   FetchContent_Declare(Bellows GIT_REPOSITORY ${BELLOWS_GIT_URL} GIT_TAG ${BELLOWS_GIT_TAG})
   FetchContent_MakeAvailable(Bellows) # The parent has no Kokkos, so Bellows finds one.
 else()
+  # A program that was written for the first release has to find each later one.
   find_package(Bellows 0.1 REQUIRED COMPONENTS ${adapters})
 endif()
 

@@ -27,6 +27,8 @@ class Bellows(CMakePackage, CudaPackage):
     license("Apache-2.0")
 
     version("main", branch="main")
+    version("0.2.0", branch="main")
+    version("0.1.0", commit="e2b14915c3ac0e83e70191fedce9dd5904028cd9")
 
     for backend, title in HOST_BACKENDS.items():
         variant(backend, default=False, description=f"Require Kokkos's {title} backend")
