@@ -1,4 +1,4 @@
-// The lines that open the README, with a check of what they claim.
+// A first look at each call: the reference's examples, with a check of what they claim.
 
 #include <Bellows.hpp>
 
@@ -6,36 +6,206 @@
 
 using namespace Examples;
 
+using Ints = Kokkos::View<int*>;
+using Vector = Bellows::AppendVector<int>;
+
 namespace {
 
-void count_sixteens() {
+template <class View>
+void check_holds(View const& view, std::vector<typename View::non_const_value_type> const& values,
+                 std::string_view name) {
+  check(to_vector(view) == values, join(name, " holds what the reference says"));
+}
+
+// clang-format off
+
+void selection(Exec const& exec, Range const& all, Ints const& x) {
+  // [begin copy_if]
+  auto kept = Bellows::copy_if(exec, x, KOKKOS_LAMBDA(int v) { return v > 1; });  // 2, 3
+  auto where = Bellows::argwhere(exec, x);               // where x is not zero: 0, 2, 3
+  auto offsets = Bellows::offsets_from_counts(exec, x);  // 0, 2, 2, 5, 6
+  // [end copy_if]
+  check_holds(kept, {2, 3}, "copy_if's result");
+  check_holds(where, {0, 2, 3}, "argwhere's result");
+  check_holds(offsets, {0, 2, 2, 5, 6}, "offsets_from_counts's result");
+
+  auto const y = to_device<int>("y", {10, 11, 12, 13});
+  // [begin select]
+  auto odd = Bellows::select("odd", all, KOKKOS_LAMBDA(std::int64_t i) { return x(i) % 2 == 1; });
+  auto items = odd.indices(exec);           // 2, 3
+  auto n = odd.compact(exec, y).get(exec);  // 2, and y now starts with its elements 2 and 3
+  // [end select]
+  check_holds(items, {2, 3}, "the selection");
+  check(n == 2 && to_vector(y)[0] == 12 && to_vector(y)[1] == 13, "compact keeps two elements");
+}
+
+void scan(Range const& all, Ints const& x) {
+  Ints const y("y", 4);
+  // [begin scan]
+  int total = 0;
+  Bellows::parallel_scan("sums", all, KOKKOS_LAMBDA(std::int64_t i, int& sum, bool is_final) {
+    if (is_final) y(i) = sum;
+    sum += x(i);
+  }, total);  // y is 0, 2, 2, 5, and total is 6
+  // [end scan]
+  check_holds(y, {0, 2, 2, 5}, "the scan's output");
+  check(total == 6, "the scan's total is 6");
+}
+
+void emitting(Exec const& exec, Range const& all, Ints const& x) {
+  // [begin emit]
+  Vector copies(exec, "copies");
+  int total = 0;
+  Bellows::parallel_emit("repeat", all,
+      Bellows::into(copies, Bellows::at_most(3)), Bellows::into(Kokkos::Sum<int>(total)),
+      KOKKOS_LAMBDA(std::int64_t i, Vector::emitter_type& emit, int& sum) {
+        for (int k = 0; k < x(i); ++k) emit(static_cast<int>(i));
+        sum += x(i);
+      });
+  auto values = copies.view(exec);  // 0, 0, 2, 2, 2, 3 in any order, and total is 6
+  // [end emit]
+  check(ascending(to_vector(values)) == std::vector<int>{0, 0, 2, 2, 2, 3} && total == 6,
+        "each index is emitted as often as x says");
+}
+
+void shapes(Range const& all, Ints const& x) {
+  // [begin segments]
+  auto pairs = Bellows::segments(all, KOKKOS_LAMBDA(std::int64_t i) { return x(i); });
+  std::int64_t total = 0;  // over (0,0), (0,1), (2,0), (2,1), (2,2) and (3,0), which gives 13
+  Bellows::parallel_reduce("sum", pairs,
+      KOKKOS_LAMBDA(std::int64_t i, std::int64_t j, std::int64_t& sum) { sum += i + j; }, total);
+  // [end segments]
+  check(total == 13, "segments has the six pairs");
+}
+
+void containers(Exec const& exec, Range const& all, Ints const& x) {
+  // [begin ref]
+  Vector vector(exec, "vector");
+  vector.reserve(exec, 4);
+  auto ref = vector.ref();
+  Kokkos::parallel_for("push", all, KOKKOS_LAMBDA(std::int64_t i) {
+    if (!ref.try_push(x(i))) Kokkos::abort("the vector is full");
+  });
+  // [end ref]
+  // [begin vector]
+  Bellows::erase_if(exec, vector, KOKKOS_LAMBDA(int v) { return v < 2; });  // leaves 2 and 3
+  vector.resize(exec, 3, 7);
+  auto values = vector.view(exec);  // 2 and 3, and then 7
+  // [end vector]
+  check(ascending(to_vector(values)) == std::vector<int>{2, 3, 7}, "the vector holds 2, 3 and 7");
+}
+
+void rows(Exec const& exec, Range const& all, Ints const& x) {
+  // [begin ragged]
+  using Rows = Bellows::RaggedArray<int>;
+  Rows rows(exec, "rows");
+  Bellows::parallel_emit("count up", all, rows, Bellows::repeatable,
+      KOKKOS_LAMBDA(std::int64_t i, Rows::emitter_type& emit) {
+        for (int k = 0; k < x(i); ++k) emit(k);
+      });
+  auto row_map = rows.row_map();  // 0, 2, 2, 5, 6
+  auto entries = rows.entries();  // 0, 1, 0, 1, 2, 0
+  // [end ragged]
+  check_holds(row_map, {0, 2, 2, 5, 6}, "the row map");
+  check_holds(entries, {0, 1, 0, 1, 2, 0}, "the ragged array");
+
+  // [begin group_by]
+  auto groups = Bellows::group_by<int>("by parity", all, 2,
+      KOKKOS_LAMBDA(std::int64_t i) { return x(i) % 2; });  // Row 0 is 0, 1, and row 1 is 2, 3.
+  // [end group_by]
+  check_holds(groups.row_map(), {0, 2, 4}, "the groups' row map");
+  check_holds(groups.entries(), {0, 1, 2, 3}, "each group");
+}
+
+void map(Exec const& exec, Range const& all, Ints const& x) {
+  // [begin map]
+  using Map = Bellows::AccumulateMap<int, int>;
+  Map sums(exec, "sums by parity");
+  Bellows::parallel_emit("add", all, sums, Bellows::at_most(1),
+      KOKKOS_LAMBDA(std::int64_t i, Map::emitter_type& emit) { emit(x(i) % 2, x(i)); });
+  auto [keys, values] = sums.extract(exec, Bellows::sorted);  // keys 0, 1 and values 2, 4
+  // [end map]
+  check_holds(keys, {0, 1}, "the View of keys");
+  check_holds(values, {2, 4}, "the View of values");
+}
+
+void locks(Exec const& exec, Range const& all, Ints const& x) {
+  Ints const best("best", 2);
+  // [begin locks]
+  auto locks = Bellows::LockArray<>(exec, "locks", 1).ref();
+  Kokkos::parallel_for("largest", all, KOKKOS_LAMBDA(std::int64_t i) {
+    Bellows::critical_section(locks, 0, [&] {
+      if (x(i) <= best(0)) return;
+      best(0) = x(i);  // The value and its index change as one.
+      best(1) = static_cast<int>(i);
+    });
+  });
+  // [end locks]
+  check_holds(best, {3, 2}, "the pair under the lock");
+}
+
+void scratch(Range const& all, Ints const& x, int n) {
+  Ints const y("y", 4);
+  // [begin scratch]
+  Bellows::ScratchPlan plan;
+  auto slot = plan.per_thread<int*>(n);  // n need not be known at compile time
+  Bellows::parallel_for("powers", all, plan,
+      KOKKOS_LAMBDA(std::int64_t i, Bellows::Scratch<>& scratch) {
+        auto powers = scratch[slot];  // a View of n elements
+        for (int k = 0; k < n; ++k) powers(k) = k == 0 ? x(i) : powers(k - 1) * x(i);
+        y(i) = powers(n - 1);
+      });
+  // [end scratch]
+  check_holds(y, {8, 0, 27, 1}, "the View of cubes");
+}
+
+void accumulator(Exec const& exec, Range const& all, Ints const& x) {
+  // [begin accumulator]
+  Bellows::Accumulator<int, Bellows::Op::Max> largest(exec, "largest", 2);  // with two bins
+  auto ref = largest.ref();
+  Kokkos::parallel_for("by parity", all,
+      KOKKOS_LAMBDA(std::int64_t i) { ref.combine(x(i) % 2, x(i)); });
+  auto results = largest.values(exec);  // 2, 3
+  // [end accumulator]
+  check_holds(results, {2, 3}, "the accumulator");
+}
+
+void temporary(Exec const& exec, Range const& all, Ints const& x) {
+  Ints const y("y", 4);
+  {
+    // [begin temporary]
+    Bellows::Temporary<int*> workspace(exec, "workspace", 4);
+    auto w = workspace.view();
+    Kokkos::parallel_for("reverse", all, KOKKOS_LAMBDA(std::int64_t i) { w(3 - i) = x(i); });
+    Kokkos::deep_copy(exec, y, w);  // No fence is needed before `workspace` goes out of scope.
+    // [end temporary]
+  }
+  check_holds(y, {1, 3, 0, 2}, "the reversed View");
+}
+
+// clang-format on
+
+void try_each_call() {
   Exec const exec;
-  auto const values = to_device<int>("values", {16, 2, 16, 0, 5, 9, 1, 16, 7});
-  Kokkos::View<int**, Kokkos::LayoutRight> const matrix(values.data(), 3, 3);
-
-  // clang-format off
-  // [begin readme]
-  // The row and column of every 16, in a View of exactly the right size.
-  auto where = Bellows::argwhere(exec, matrix, KOKKOS_LAMBDA(int x) { return x == 16; });
-
-  // A map that starts empty, grows as needed and counts every update once.
-  using Map = Bellows::AccumulateMap<std::int64_t, int>;
-  Map per_row(exec, "sixteens per row");
-  Kokkos::RangePolicy<> hits(exec, 0, where.extent_int(0));
-  Bellows::parallel_emit("count", hits, per_row, Bellows::at_most(1),
-      KOKKOS_LAMBDA(std::int64_t k, Map::emitter_type& emit) { emit(where(k, 0), 1); });
-  auto [rows, counts] = per_row.extract(exec, Bellows::sorted);
-  // [end readme]
-  // clang-format on
-
-  check(to_vector(rows) == std::vector<std::int64_t>{0, 2}, "rows 0 and 2 hold sixteens");
-  check(to_vector(counts) == std::vector<int>{2, 1}, "they hold two and one");
-  print("sixteens: ", where.extent(0), "\nrows: ", rows.extent(0));
+  Range const all(exec, 0, 4);
+  auto const x = to_device<int>("x", {2, 0, 3, 1});
+  selection(exec, all, x);
+  scan(all, x);
+  emitting(exec, all, x);
+  shapes(all, x);
+  containers(exec, all, x);
+  rows(exec, all, x);
+  map(exec, all, x);
+  locks(exec, all, x);
+  scratch(all, x, 3);
+  accumulator(exec, all, x);
+  temporary(exec, all, x);
+  print("The reference's examples give what it says.");
 }
 
 }  // namespace
 
 int main(int argc, char** argv) {
-  CommandLine const command_line("Counts the sixteens in each row of a small matrix.");
-  return run(argc, argv, command_line, count_sixteens);
+  CommandLine const command_line("Runs the short examples of the reference, and checks them.");
+  return run(argc, argv, command_line, try_each_call);
 }
