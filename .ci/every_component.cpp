@@ -98,6 +98,25 @@ void use_ragged_array(Exec const& exec, Grid const& grid) {
       KOKKOS_LAMBDA(Index i, Index j, Rows::emitter_type & emit) { emit(i + j); });
 }
 
+void use_padded_array(Exec const& exec, Range const& range, Teams const& teams,
+                      Ints const& row_map) {
+  using Rows = Bellows::PaddedArray<int>;
+  Rows const rows(exec, "rows");
+  Bellows::parallel_emit(
+      "items", range, rows, Bellows::at_most(1),
+      KOKKOS_LAMBDA(Index, Rows::emitter_type & emit) { emit(1); });
+  auto const earlier = rows.ref();
+  Bellows::parallel_emit(
+      "teams", teams, rows, Bellows::repeatable,
+      KOKKOS_LAMBDA(Member const& team, Rows::emitter_type& emit) {
+        emit(earlier.row(team.league_rank())(0));
+      });
+  Bellows::parallel_emit(
+      "edges", Bellows::segments(exec, row_map), rows, Bellows::at_most(1),
+      KOKKOS_LAMBDA(Index, Index, Rows::emitter_type & emit) { emit(1); });
+  rows.shrink_to_fit(exec);
+}
+
 void use_shapes_and_order(Exec const& exec, Range const& range, Ints const& row_map) {
   using Vector = Bellows::AppendVector<Index>;
   Vector const vector(exec, "vector");

@@ -15,6 +15,7 @@
 #include <Bellows_LockArray.hpp>
 #include <Bellows_Offsets.hpp>
 #include <Bellows_Op.hpp>
+#include <Bellows_PaddedArray.hpp>
 #include <Bellows_Parallel.hpp>
 #include <Bellows_ParallelScan.hpp>
 #include <Bellows_RaggedArray.hpp>

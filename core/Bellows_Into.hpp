@@ -89,16 +89,16 @@ constexpr bool check_container_and_contract() {
   static_assert(kind != OutputKind::total,
                 "Bellows::into: an Accumulator or a reducer takes no contract; write into(output)");
   static_assert(kind != OutputKind::none,
-                "Bellows::into: pass an AppendVector, an AccumulateMap or a RaggedArray first, and "
-                "then its contract");
+                "Bellows::into: pass an AppendVector, an AccumulateMap, a RaggedArray or a "
+                "PaddedArray first, and then its contract");
   constexpr bool promises_room = std::is_same_v<Contract, WithinCapacity>;
   static_assert(kind == OutputKind::none || is_at_most<Contract> ||
                     std::is_same_v<Contract, Repeatable> || promises_room,
                 "Bellows::parallel_emit: the contract must be Bellows::at_most(bound), "
                 "Bellows::repeatable or Bellows::within_capacity");
   static_assert(kind != OutputKind::rows || !promises_room,
-                "Bellows::into: the host has to learn a RaggedArray's size, so replace "
-                "within_capacity with Bellows::at_most(bound) or Bellows::repeatable");
+                "Bellows::into: the host has to learn the size of a RaggedArray or a PaddedArray, "
+                "so replace within_capacity with Bellows::at_most(bound) or Bellows::repeatable");
   return true;
 }
 
@@ -131,13 +131,13 @@ auto into(Container const& container, Contract const& contract, InOrder /*order*
   using Traits = Impl::OutputFor<Impl::Verb::into, Container>;
   static_assert(Impl::check_container_and_contract<Container, Contract>());
   static_assert(Traits::kind == Impl::OutputKind::container && Impl::can_be_ordered<Traits>,
-                "Bellows::into: only an AppendVector takes in_order; a RaggedArray always is in "
-                "order, and a map has none");
+                "Bellows::into: only an AppendVector takes in_order; a RaggedArray or a "
+                "PaddedArray always is in order, and a map has none");
   return Impl::Request<Impl::Verb::into, Container, Contract, Impl::RowPerItem, true>{
       container, contract, {}};
 }
 
-/// The same for a RaggedArray, with the rows of `to_rows`.
+/// The same for a RaggedArray or a PaddedArray, with the rows of `to_rows`.
 template <class Container, class Contract, class Rows>
 auto into(Container const& container, Contract const& contract, Rows const& rows) {
   static_assert(Impl::is_to_rows<Rows>,
@@ -145,7 +145,7 @@ auto into(Container const& container, Contract const& contract, Rows const& rows
                 "the contract");
   static_assert(Impl::check_container_and_contract<Container, Contract>());
   static_assert(Impl::OutputFor<Impl::Verb::into, Container>::kind != Impl::OutputKind::container,
-                "Bellows::into: only a RaggedArray has rows; remove to_rows");
+                "Bellows::into: only a RaggedArray or a PaddedArray has rows; remove to_rows");
   return Impl::Request<Impl::Verb::into, Container, Contract, Rows>{container, contract, rows};
 }
 

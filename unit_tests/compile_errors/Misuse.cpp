@@ -169,7 +169,7 @@ void shapes_and_order(Exec const& exec, Range const& range, Box const& box, Team
   Bellows::parallel_emit("", segments,
                          into(Rows(), repeatable, Bellows::to_rows(1, TakesAnything())),
                          TakesAnything());
-  // error: the host has to learn a RaggedArray's size
+  // error: the host has to learn the size of a RaggedArray
   into(Rows(), Bellows::within_capacity);
   // error: only an AppendVector takes in_order
   into(Map<int, int>(), repeatable, Bellows::in_order);
@@ -213,7 +213,7 @@ void outputs(Range const& range, Vector const& vector, Tally const& tally) {
   into(1.0);
   // error: an Accumulator or a reducer takes no contract
   into(tally, one);
-  // error: only a RaggedArray has rows
+  // error: only a RaggedArray or a PaddedArray has rows
   into(vector, one, Bellows::to_rows(1, TakesAnything()));
 }
 

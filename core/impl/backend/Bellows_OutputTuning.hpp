@@ -58,6 +58,12 @@ inline constexpr int64_t linked_pages = 4;
 // is.
 inline constexpr int64_t bundle_bytes = 16;
 
+// A page of a padded array's overflow. Its header adds an eighth, and a page that is partly unused
+// in each thread of a large card still fits the budget.
+inline constexpr int64_t padded_page_bytes = 128;
+// The values of a padded row that one thread moves. A usual neighbour list is a single run.
+inline constexpr int64_t padded_copy_run = 256;
+
 // An ordered output is scanned in one pass if no item's values take more. A lane then runs two
 // items of a tile at least. With fewer, the look-back would take longer than a second pass.
 inline constexpr int64_t short_item_bytes = 48;

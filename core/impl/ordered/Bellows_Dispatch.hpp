@@ -14,12 +14,28 @@ template <class Request>
 inline constexpr bool fills_rows_in_turn =
     Request::Traits::kind == OutputKind::rows&& std::is_same_v<decltype(Request::rows), RowPerItem>;
 
-// Under segments, several items fill one row, which a ragged array's own output cannot order.
+// An output's traits may say that `rows_have_places`, which then need no scan to be found.
+template <class Traits, class = void>
+inline constexpr bool rows_have_places = false;
+template <class Traits>
+inline constexpr bool rows_have_places<Traits, std::enable_if_t<Traits::rows_have_places>> = true;
+
+// They may also name a `repeatable_type`, a leaner output that relies on refusing items.
+template <class Exec, class Traits, class Contract, class = void>
+struct OwnOutput {
+  using type = typename Traits::template type<Exec>;
+};
+template <class Exec, class Traits>
+struct OwnOutput<Exec, Traits, Repeatable,
+                 std::void_t<typename Traits::template repeatable_type<Exec>>> {
+  using type = typename Traits::template repeatable_type<Exec>;
+};
+
+// Under segments, several items fill one row, which a container's own output cannot order.
 template <class Policy, class Request,
           bool = Request::asks_for_order || (is_segments<Policy> && fills_rows_in_turn<Request>)>
-struct OutputOf {
-  using type = typename Request::Traits::template type<typename Policy::execution_space>;
-};
+struct OutputOf : OwnOutput<typename Policy::execution_space, typename Request::Traits,
+                            decltype(Request::contract)> {};
 template <class Policy, class Request>
 struct OutputOf<Policy, Request, true> {
   using type = PieceOutput<typename Policy::execution_space, typename Request::Traits::Destination>;
@@ -29,14 +45,18 @@ template <class Policy, class Request, class Output = typename OutputOf<Policy, 
 using ChannelOf =
     HostChannel<typename Policy::execution_space, policy_rank<Policy>, Request, Output>;
 
+template <class Request>
+inline constexpr bool is_placed_by_order = Request::asks_for_order ||
+                                           (fills_rows_in_turn<Request> &&
+                                            !rows_have_places<typename Request::Traits>);
+
 // Whether a single pass serves, if the bound turns out to be small.
 template <class Policy, class... Requests>
 inline constexpr bool may_scan = false;
 template <class Policy, class Request>
 inline constexpr bool may_scan<Policy, Request> =
-    (is_range_policy<Policy> || is_md_policy<Policy>)&&(
-        Request::asks_for_order ||
-        fills_rows_in_turn<Request>)&&std::is_same_v<decltype(Request::contract), AtMost<int64_t>>;
+    std::is_same_v<decltype(Request::contract), AtMost<int64_t>>&& is_placed_by_order<Request> &&
+    (is_range_policy<Policy> || is_md_policy<Policy>);
 
 // False, having done nothing, unless it is.
 template <bool TakesScratch, class Policy, class Functor, class Request>
