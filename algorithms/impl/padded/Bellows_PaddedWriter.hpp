@@ -51,7 +51,7 @@ class PaddedWriter : public WriterBase {
   using Argument = SequenceEmitter<PaddedWriter, T>;
   struct Item {
     int64_t row;
-    T* start;
+    T* next;         // the place of its next value, or the start of a shared row
     uint32_t width;  // zero for a row that does not exist
     int64_t page;    // the last that it took
   };
@@ -71,7 +71,7 @@ class PaddedWriter : public WriterBase {
 
   KOKKOS_FORCEINLINE_FUNCTION void open(Item& item, int64_t row, Tally& tally) const {
     item.row = row;
-    item.start = sink_.rows.start(row);
+    item.next = sink_.rows.start(row);
     item.width = row < sink_.num_rows ? sink_.rows.width : 0;
     if (owns_rows_) tally = {0, 0};
   }
@@ -80,7 +80,8 @@ class PaddedWriter : public WriterBase {
                                        T const& value) {
     if (!owns_rows_) return put_in_shared_row(item, may_refuse, value);
     if (BELLOWS_IMPL_LIKELY(static_cast<uint64_t>(position) < item.width)) {
-      item.start[static_cast<uint32_t>(position) * sink_.rows.step()] = value;
+      *item.next = value;
+      item.next += sink_.rows.step();
     } else if (spills_) {
       spill(item, position, (position - item.width) & (page_size - 1), page_size, value);
     }
@@ -103,7 +104,7 @@ class PaddedWriter : public WriterBase {
   KOKKOS_FUNCTION bool put_in_shared_row(Item& item, bool may_refuse, T const& value) {
     int64_t const position = take_number(shared_length(item));
     if (position < item.width) {
-      item.start[position * sink_.rows.step()] = value;
+      item.next[position * sink_.rows.step()] = value;
       return true;
     }
     ask_for_width(position + 1);
