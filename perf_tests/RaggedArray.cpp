@@ -9,9 +9,6 @@ namespace {
 
 using Lists = Bellows::RaggedArray<int>;
 
-constexpr int liquid = 12;  // particles per cell, for about 50 neighbours each
-constexpr int gas = 1;      // about 4 each, so that the largest scaling run fits in memory
-
 Result bellows_neighbors(std::int64_t count, int per_cell, Capacity capacity) {
   Particles const particles(count, per_cell);
   Lists lists(Exec(), "neighbors");
@@ -63,11 +60,12 @@ Result kokkos_neighbors(std::int64_t count, int per_cell) {
 }
 
 Suite const ragged_suite([](Catalogue& all) {
-  std::int64_t const count = scaled(22);
-  all.add("ragged/neighbors/bellows", bellows_neighbors, count, liquid, Capacity::reused);
-  all.add("ragged/neighbors/bellows_from_zero", bellows_neighbors, count, liquid,
-          Capacity::from_zero);
-  all.add("ragged/neighbors/kokkos", kokkos_neighbors, count, liquid);
+  for (auto const& [input, count] : neighbor_counts()) {
+    all.add("ragged/" + input + "/bellows", bellows_neighbors, count, liquid, Capacity::reused);
+    all.add("ragged/" + input + "/kokkos", kokkos_neighbors, count, liquid);
+  }
+  all.add("ragged/neighbors/bellows_from_zero", bellows_neighbors,
+          neighbor_counts().at("neighbors"), liquid, Capacity::from_zero);
   all.add_scaling("ragged",
                   [](std::int64_t n) { return bellows_neighbors(n, gas, Capacity::from_zero); });
 });

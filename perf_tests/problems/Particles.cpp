@@ -48,7 +48,24 @@ bool are_neighbor_lists(Particles const& particles, View<std::int64_t const*> co
       });
 }
 
+bool are_padded_lists(Particles const& particles, View<int const*> const& lengths,
+                      View<int const**> const& rows) {
+  return all_of(
+      particles.size(), KOKKOS_LAMBDA(std::int64_t i) {
+        std::int64_t place = 0;
+        bool same = true;
+        particles.for_each_neighbor(static_cast<int>(i), [&](int j) {
+          same = same && place < rows.extent_int(1) && rows(i, place++) == j;
+        });
+        return same && place == lengths(i);
+      });
+}
+
 }  // namespace
+
+Named<std::int64_t> neighbor_counts() {
+  return {{"neighbors", scaled(22)}, {"small", std::min<std::int64_t>(scaled(20), 100000)}};
+}
 
 Particles::Particles(std::int64_t count, int per_cell)
     : side(std::max(1, static_cast<int>(std::cbrt(static_cast<double>(count) / per_cell)))),
@@ -63,6 +80,15 @@ Result Particles::result(Cost const& cost, View<std::int64_t const*> const& row_
   check(are_neighbor_lists(*this, row_map, entries), "each row lists its neighbours in order");
   return {cost, size(),
           size() * (bytes_of<Point> + bytes_of<std::int64_t>)+length(entries) * bytes_of<int>};
+}
+
+Result Particles::padded_result(Cost const& cost, View<int const*> const& lengths,
+                                View<int const**> const& rows) const {
+  check(length(lengths) == size() && length(rows) == size(), "there is a row for each particle");
+  check(are_padded_lists(*this, lengths, rows), "each row lists its neighbours in order");
+  auto const entries = static_cast<std::int64_t>(sum_over(
+      size(), KOKKOS_LAMBDA(std::int64_t i) { return lengths(i); }));
+  return {cost, size(), size() * bytes_of<Point> + (size() + entries) * bytes_of<int>};
 }
 
 }  // namespace Bench

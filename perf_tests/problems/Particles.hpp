@@ -6,6 +6,12 @@
 
 namespace Bench {
 
+inline constexpr int liquid = 12;  // particles per cell, for about 50 neighbours each
+inline constexpr int gas = 1;      // about 4 each, so that the largest scaling run fits in memory
+
+// Particles enough to fill a card many times, and fewer than it has threads.
+Named<std::int64_t> neighbor_counts();
+
 // Coordinates are multiples of 2^-10, so distances are exact: every kernel finds the same
 // neighbours, however its arithmetic was contracted.
 struct alignas(16) Point {
@@ -40,6 +46,8 @@ struct Particles {
 
   Result result(Cost const& cost, View<std::int64_t const*> const& row_map,
                 View<int const*> const& entries) const;
+  Result padded_result(Cost const& cost, View<int const*> const& lengths,
+                       View<int const**> const& rows) const;
 
  private:
   KOKKOS_FUNCTION static int below(float x) { return x < 1 ? 0 : static_cast<int>(x) - 1; }

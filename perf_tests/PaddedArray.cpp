@@ -1,0 +1,72 @@
+#include "harness/Memory.hpp"
+#include "problems/Particles.hpp"
+
+#include <Bellows_PaddedArray.hpp>
+
+namespace Bench {
+namespace {
+
+using Lists = Bellows::PaddedArray<int>;
+
+// A cell holds 12 particles on average, and no row comes near ten times that.
+constexpr int most_neighbors = 10 * liquid;
+
+template <class Contract>
+Result bellows_padded(std::int64_t count, Contract contract, Capacity capacity) {
+  Particles const particles(count, liquid);
+  Lists lists(Exec(), "neighbors");
+  Cost const cost = measure_filling(lists, capacity, [&] {
+    Bellows::parallel_emit(
+        "Bench::search", Range(0, count), lists, contract,
+        KOKKOS_LAMBDA(std::int64_t i, Lists::emitter_type & emit) {
+          particles.for_each_neighbor(static_cast<int>(i), [&](int j) { emit(j); });
+        });
+  });
+  return particles.padded_result(cost, lists.lengths(), lists.view());
+}
+
+// What does not fit is only counted, so that the caller can widen the array and search again.
+void search_into(Particles const& particles, View<int*> const& lengths, View<int**> const& rows) {
+  int const width = rows.extent_int(1);
+  Kokkos::parallel_for(
+      "Bench::fill", Range(0, particles.size()), KOKKOS_LAMBDA(int i) {
+        int found = 0;
+        particles.for_each_neighbor(i, [&](int j) {
+          if (found < width) rows(i, found) = j;
+          ++found;
+        });
+        lengths(i) = found;
+      });
+}
+
+// It is told the width, and does not even check that the rows fit.
+Result presized_padded(std::int64_t count) {
+  Particles const particles(count, liquid);
+  View<int*> const lengths("lengths", count);
+  search_into(particles, lengths, View<int**>("no rows", count, 0));
+  int longest = 0;
+  Kokkos::parallel_reduce(
+      "Bench::longest", Range(0, count),
+      KOKKOS_LAMBDA(int i, int& most) { most = lengths(i) > most ? lengths(i) : most; },
+      Kokkos::Max<int>(longest));
+  View<int**> const rows("rows", count, longest + longest / 10);
+  Cost const cost = measure([&] { search_into(particles, lengths, rows); });
+  return particles.padded_result(cost, lengths, rows);
+}
+
+Suite const padded_suite([](Catalogue& all) {
+  auto* const repeatable = bellows_padded<Bellows::Repeatable>;
+  for (auto const& [input, count] : neighbor_counts()) {
+    all.add("padded/" + input + "/bellows", repeatable, count, Bellows::repeatable,
+            Capacity::reused);
+    all.add("padded/" + input + "/presized", presized_padded, count);
+  }
+  std::int64_t const count = neighbor_counts().at("neighbors");
+  all.add("padded/neighbors/bellows_from_zero", repeatable, count, Bellows::repeatable,
+          Capacity::from_zero);
+  all.add("padded/neighbors/bellows_at_most", bellows_padded<Bellows::AtMost<std::int64_t>>, count,
+          Bellows::at_most(most_neighbors), Capacity::reused);
+});
+
+}  // namespace
+}  // namespace Bench
