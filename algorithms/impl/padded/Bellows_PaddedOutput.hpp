@@ -83,7 +83,7 @@ class PaddedOutput : public OutputBase<Exec> {
     if (report.size_after <= storage_.width()) return;
     Storage const wider = state_.with_room(exec_, storage_, 0, report.size_after);
     auto const to = wider.rows_from(state_.num_rows);
-    copy_rows(exec_, to, new_rows(), added_);
+    copy_padded_rows(exec_, to, new_rows(), added_);
     if constexpr (Spills) {
       for_each_index(exec_, "Bellows::PaddedArray::place", report.taken * page_size(),
                      PlaceOverflow<T, typename Storage::Rows>{sink_.overflow, page_size(),

@@ -49,7 +49,8 @@ struct PaddedState {
   // Moves the rows into `next`, which already holds `added` more after them.
   template <class Exec>
   void adopt(Exec const& exec, Storage const& next, int64_t added) {
-    if (!next.is(storage)) copy_rows(exec, next.rows_from(0), storage.rows_from(0), num_rows);
+    if (!next.is(storage))
+      copy_padded_rows(exec, next.rows_from(0), storage.rows_from(0), num_rows);
     storage = next;
     num_rows += added;
   }

@@ -32,7 +32,7 @@ struct PaddedRows {
 // The Source has length(row) and (row, k). A thread copies one run of a row, and its neighbours
 // the same run of the next rows. So a few very long rows still make work for many threads.
 template <class Source, class Rows>
-struct CopyRows {
+struct CopyPaddedRows {
   Source from;
   Rows to;
   int64_t rows;
@@ -50,10 +50,10 @@ struct CopyRows {
 
 // Reads no padding, so a row that has not been filled yet costs next to nothing.
 template <class Exec, class Source, class Rows>
-void copy_rows(Exec const& exec, Rows const& to, Source const& from, int64_t rows) {
+void copy_padded_rows(Exec const& exec, Rows const& to, Source const& from, int64_t rows) {
   for_each_index(exec, "Bellows::PaddedArray::move",
                  rows * max(ceil_div(to.width, padded_copy_run), 1),
-                 CopyRows<Source, Rows>{from, to, rows});
+                 CopyPaddedRows<Source, Rows>{from, to, rows});
 }
 
 template <class Source>
