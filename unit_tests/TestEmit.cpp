@@ -150,11 +150,14 @@ TYPED_TEST(Emit, GrowsManyTimesInOneCall) {
   }
 }
 
-TYPED_TEST(Emit, TakesOneItemFarLongerThanTheRest) {
+// Two of them share a warp's step, and the third comes after it.
+TYPED_TEST(Emit, TakesItemsFarLongerThanTheRest) {
   for_each_tuning([] {
     for_each_way(4, [](Contract contract, Policy policy) {
-      Job job(random_ints(sized(300, 40), 3, 4), contract, policy);
-      job.counts[17] = static_cast<int>(sized(10000, 2500));
+      Job job(random_ints(sized(300, 70), 3, 4), contract, policy);
+      job.counts[17] = static_cast<int>(sized(10000, 2000));
+      job.counts[18] = static_cast<int>(sized(3000, 400));
+      job.counts[69] = static_cast<int>(sized(5000, 700));
       ASSERT_TRUE(Checked<TypeParam>().emits(job));
     });
   });

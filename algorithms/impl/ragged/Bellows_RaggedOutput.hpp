@@ -66,8 +66,8 @@ class RaggedOutput : public OutputBase<Exec> {
 
   void grow(OutputCounters const& report, GrowthEstimate const& estimate) {
     if (!rows_are_named_) rows_ = estimate.rows;
-    entries_ += report.emitted;
     pages_ = min(pages_ + report.taken, sink_.hard_limit);
+    entries_ = staged_ ? entries_ + report.emitted : pages_;
     int64_t const needed = pages_ + pages_for(report.missing) + estimate.refused;
     if (needed <= sink_.soft_limit || !estimate.more) return;
     Cache::instance().forget(memory_.data());  // No later call wants a pool this small.

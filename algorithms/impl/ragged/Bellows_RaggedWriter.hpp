@@ -79,7 +79,8 @@ class RaggedWriter : public WriterBase {
   using Argument = SequenceEmitter<RaggedWriter, T>;
   struct Item {
     int64_t row;
-    bool linked;  // All its pages so far are.
+    bool linked;    // All its pages so far are.
+    Held<T> first;  // under a TeamPolicy
   };
 
   KOKKOS_FUNCTION explicit RaggedWriter(RaggedSink<T> const& sink) : sink_(sink) {}
@@ -103,7 +104,8 @@ class RaggedWriter : public WriterBase {
     } else if (staged_) {
       sink_.pool.starts[row] = offset_ < 0 ? page_end_ - sink_.pool.values + offset_ : 0;
     }
-    item = {row, staged_ && tally.delivered() == 0};
+    item.row = row;
+    item.linked = staged_ && tally.delivered() == 0;
     tally.emitted += credit();
   }
 
@@ -118,6 +120,10 @@ class RaggedWriter : public WriterBase {
   // Starts a page with this value.
   KOKKOS_FORCEINLINE_FUNCTION bool put(Item& item, int64_t position, bool may_refuse,
                                        T const& value) {
+    if (!staged_ && position == 0 && !may_refuse) {
+      item.first.set(value);
+      return true;
+    }
     PagePool<T> const& pool = sink_.pool;
     int64_t const page = take_page();
     if (page >= sink_.soft_limit) full = true;
@@ -127,8 +133,7 @@ class RaggedWriter : public WriterBase {
       return !may_refuse;
     }
     if (!staged_) {
-      pool.headers[page] = {item.row, take_number(pool.lengths + item.row)};
-      pool.values[page] = value;
+      add_to_shared_row(item.row, page, value);
       return true;
     }
     if (position >= linked_pages << staged_page_bits) item.linked = false;
@@ -146,8 +151,21 @@ class RaggedWriter : public WriterBase {
 
   KOKKOS_FUNCTION void close(Item& item, Tally& tally) {
     tally.emitted -= credit();
-    if (staged_) sink_.pool.lengths[item.row] = tally.emitted;
+    if (!staged_) return;
+    sink_.pool.lengths[item.row] = tally.emitted;
     emitted_ += tally.emitted;
+  }
+
+  KOKKOS_FUNCTION static bool holds(Item const& item) { return item.first.present; }
+
+  KOKKOS_FUNCTION int64_t draw(int count) {
+    int64_t const first = sink_.first_page + fetch_add(&sink_.counters->taken, count);
+    if (first + count > sink_.soft_limit) full = true;
+    return first;
+  }
+
+  KOKKOS_FUNCTION void place(Item const& item, int64_t page) const {
+    if (page < sink_.hard_limit) add_to_shared_row(item.row, page, item.first.get());
   }
 
   template <class Exec>
@@ -174,6 +192,11 @@ class RaggedWriter : public WriterBase {
   }
 
  private:
+  KOKKOS_FUNCTION void add_to_shared_row(int64_t row, int64_t page, T const& value) const {
+    sink_.pool.values[page] = value;
+    sink_.pool.headers[page] = {row, take_number(sink_.pool.lengths + row)};
+  }
+
   // This stores the last bundle.
   KOKKOS_FUNCTION void pad_page() {
     BELLOWS_IMPL_NO_UNROLL

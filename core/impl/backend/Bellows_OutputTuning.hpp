@@ -47,6 +47,10 @@ inline constexpr int64_t most_column_run = 4;
 // What a lane loads from its column of a vector's buffer before it stores any of it.
 inline constexpr int64_t column_copy_bytes = 16;
 
+// A long item's buffer is this part of the warp's own. An H100 then holds as many teams as without
+// it.
+inline constexpr int long_buffer_part = 8;
+
 // A whole warp waits while one lane turns to a new page of a ragged array's pool, but larger pages
 // leave more unused. A slab spares its team that many atomics.
 inline constexpr int64_t page_bytes = 256;

@@ -64,7 +64,7 @@ using LaneMask = std::conditional_t<Lanes <= 32, uint32_t, uint64_t>;
 template <int Lanes>
 inline constexpr LaneMask<Lanes> all_lanes = largest<uint64_t> >> (64 - Lanes);
 
-// Who shares a word: every thread, or one team of a kernel of the library's.
+// Who shares a word: every thread, or one team. On a host, that must be a team of one thread.
 enum class Scope { device, team };
 
 template <class Exec, class Space>

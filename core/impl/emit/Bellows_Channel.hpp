@@ -25,6 +25,7 @@ struct Channel {
   static constexpr bool repeatable = std::is_same_v<Bound, Repeatable>;
   static constexpr bool constant_bound = std::is_same_v<Bound, int64_t>;
   static constexpr bool counted = std::is_same_v<Terms, Counted>;
+  static constexpr bool bounded_by_number = counted && constant_bound;
 
   SinkType sink;
   Bound bound;
@@ -45,7 +46,7 @@ struct Channel {
   }
 
   bool allows_one() const {
-    if constexpr (counted && constant_bound) return bound > 0;
+    if constexpr (bounded_by_number) return bound > 0;
     return true;
   }
 
@@ -152,7 +153,7 @@ class HostChannel {
   void prepare([[maybe_unused]] Exec const& exec, [[maybe_unused]] std::string const& label,
                LaunchConfig config, StageLayout& stage) {
     config.has_room = has_room;
-    if constexpr (Device::constant_bound && Device::counted) config.bound = bound_;
+    if constexpr (Device::bounded_by_number) config.bound = bound_;
     if constexpr (!std::is_same_v<Rows, RowPerItem>) {
       config.rows = rows_.count;
       config.rows_are_named = true;

@@ -61,6 +61,8 @@ struct Round<Policy, Functor, TakesScratch, std::index_sequence<K...>, Channels.
   // What is reserved of each output's pool.
   struct Reservation {
     int64_t values[outputs];
+
+    KOKKOS_FUNCTION bool any() const { return ((values[K] > 0) || ...); }
   };
 
   RoundSetup<outputs> setup;
@@ -188,6 +190,7 @@ struct Round<Policy, Functor, TakesScratch, std::index_sequence<K...>, Channels.
 
     KOKKOS_FORCEINLINE_FUNCTION void stage(Member<Exec> const& team, Warp<Exec> const& warp,
                                            StageLayout::Unit* memory) {
+      ((Channels::bounded_by_number ? void() : nth<K>(all_).expect_long_items(warp, memory)), ...);
       (nth<K>(all_).stage(team, warp, memory), ...);
     }
 
@@ -218,6 +221,16 @@ struct Round<Policy, Functor, TakesScratch, std::index_sequence<K...>, Channels.
 
     KOKKOS_FORCEINLINE_FUNCTION void finish() {
       (nth<K>(all_).finish(), ...);
+      check_promises();
+    }
+
+    // Calls f(writer, item, k) for each output, after a step of one item.
+    template <class F>
+    KOKKOS_FORCEINLINE_FUNCTION void for_each(Items<1>& items, F const& f) {
+      (f(nth<K>(all_), nth<K>(items)[0], K), ...);
+    }
+
+    KOKKOS_FORCEINLINE_FUNCTION void check_promises() const {
       ((nth<K>(all_).full ? nth<K>(round_.channels).terms.found_full(round_.counters()) : void()),
        ...);
     }

@@ -12,8 +12,10 @@ namespace Bellows::Impl {
 template <int Outputs>
 struct TeamBoard {
   Task<Outputs> task;
-  Task<Outputs> done;  // the sum over the threads
-  int64_t records;     // where the item's refusal is: its own record, then one for each caller
+  Task<Outputs> done;       // the sum over the threads
+  int64_t records;          // where the item's refusal is: its own record, then one for each caller
+  int holders[Outputs];     // threads that hold a value for the output
+  int64_t places[Outputs];  // where the first of those values goes
   int admitted;
   int full;
 };
@@ -24,13 +26,23 @@ struct TeamEmitKernel {
   using Task = typename Round::Task;
   using Writers = typename Round::Writers;
   using Board = TeamBoard<Round::outputs>;
+  // Unlike the library's own, a user's team may have several threads on a host.
+  static constexpr Scope scope = is_gpu<Exec> ? Scope::team : Scope::device;
 
-  // An item's state. From `refused` on, it also says where the refusal's records are.
+  // An item's state, which the first round sets. From `refused` on, it also says where the
+  // refusal's records are.
   enum : int { pending, finished, refused };
 
   int* states;
   TeamSlot<Board> board_slot;
   Round round;
+
+  // What a thread works with.
+  struct Worker {
+    Writers writers;
+    typename Writers::template Items<1> items;
+    int turns[Round::outputs];  // among the holders
+  };
 
   template <class Tag>
   KOKKOS_FUNCTION void operator()(Tag const& /*tag*/, Member<Exec> const& team,
@@ -45,28 +57,40 @@ struct TeamEmitKernel {
     team.team_barrier();
     if (board.admitted == 0) return;
 
-    Writers writers(round);
-    Task const done = run(team, scratch, writers, board, caller);
+    Worker me{Writers(round), {}, {}};
+    Task const done = run(team, scratch, me, board, caller);
     team.team_barrier();
     bool const was_refused = round.was_refused(board.done);
-    if (caller.rank == 0) conclude(writers, board, was_refused, caller);
-    if (was_refused) {
-      team.team_barrier();
-      round.setup.refusals[board.records + 1 + caller.rank] = done;
-    }
+    if (caller.rank == 0) conclude(me, board, was_refused, caller);
+    if (!was_refused && !has_holders(board)) return;
+    team.team_barrier();
+    if (was_refused) round.setup.refusals[board.records + 1 + caller.rank] = done;
+    me.writers.for_each(me.items, [&](auto const& writer, auto const& item, std::size_t k) {
+      if (writer.holds(item)) writer.place(item, board.places[k] + me.turns[k]);
+    });
   }
 
   KOKKOS_FUNCTION void admit(int64_t item, Board& board) const {
     if (item == 0) round.begin();
     board = {};
-    int const state = states[item];
+    bool const first_round = !round.is_rerun() && !(Round::may_resume && round.setup.resuming);
+    int const state = first_round ? int{pending} : states[item];
     if (round.is_rerun() ? state < refused : state != pending) return;
     board.records = state - refused;
     board.task =
         round.is_rerun() ? round.setup.refusals[board.records] : round.fresh_task(item, {{item}});
     board.done.item = item;
-    board.admitted = !round.counters().has_stopped() && round.reserve(beyond_quotas(board.task));
-    if (board.admitted == 0) fetch_add(&round.counters().postponed, 1);
+    board.admitted = !Round::may_resume ||
+                     (!round.counters().has_stopped() && round.reserve(beyond_quotas(board.task)));
+    if (board.admitted != 0) return;
+    states[item] = state;
+    fetch_add(&round.counters().postponed, 1);
+  }
+
+  KOKKOS_FUNCTION static bool has_holders(Board const& board) {
+    bool any = false;
+    for (int const holders : board.holders) any |= holders > 0;
+    return any;
   }
 
   KOKKOS_FUNCTION typename Round::Reservation beyond_quotas(Task const& task) const {
@@ -78,42 +102,54 @@ struct TeamEmitKernel {
     return wanted;
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION Task run(Member<Exec> const& team, Scratch<Exec>& scratch,
-                                       Writers& writers, Board& board, Caller const& caller) const {
+  KOKKOS_FORCEINLINE_FUNCTION Task run(Member<Exec> const& team, Scratch<Exec>& scratch, Worker& me,
+                                       Board& board, Caller const& caller) const {
     bool const rerun = round.is_rerun();
     Task const own = rerun ? round.setup.refusals[board.records + 1 + caller.rank]
                            : Task{team.league_rank(), {}};
-    typename Writers::template Items<1> items{};
-    Task const done = writers.run(team, scratch, own, items, 0, rerun, caller.rank == 0);
-    writers.finish();
-    if (rerun) {
-      writers.judge(done, own, true);
-    } else {
-      BELLOWS_IMPL_UNROLL
-      for (int k = 0; k < Round::outputs; ++k) {
-        Tally& sum = board.done.tallies[k];
-        if (done.tallies[k].emitted > 0) fetch_add(&sum.emitted, done.tallies[k].emitted);
-        if (Round::repeatable && done.tallies[k].missing > 0) {
-          fetch_add(&sum.missing, done.tallies[k].missing);
-        }
-      }
-    }
-    if (writers.full()) fetch_add(&board.full, 1);
+    Task const done = me.writers.run(team, scratch, own, me.items, 0, rerun, caller.rank == 0);
+    me.writers.finish();
+    if (rerun) me.writers.judge(done, own, true);
+    me.writers.for_each(me.items, [&](auto const& writer, auto const& item, std::size_t k) {
+      if (writer.holds(item)) me.turns[k] = fetch_add<scope>(&board.holders[k], 1);
+      if (rerun) return;
+      Tally const& tally = done.tallies[k];
+      Tally& sum = board.done.tallies[k];
+      if (tally.emitted > 0) add<scope>(&sum.emitted, tally.emitted);
+      if (Round::repeatable && tally.missing > 0) add<scope>(&sum.missing, tally.missing);
+    });
+    if (me.writers.full()) fetch_add<scope>(&board.full, 1);
     return done;
   }
 
-  KOKKOS_FUNCTION void conclude(Writers& writers, Board& board, bool was_refused,
-                                Caller const& caller) const {
-    int& state = states[board.task.item];
-    state = finished;
-    if (was_refused) {
-      board.records = round.report_refusal(board.done, 1 + caller.count);
-      state = refused + static_cast<int>(board.records);
+  KOKKOS_FORCEINLINE_FUNCTION void conclude(Worker& me, Board& board,
+                                            [[maybe_unused]] bool was_refused,
+                                            [[maybe_unused]] Caller const& caller) const {
+    me.writers.for_each(me.items, [&](auto& writer, auto const& /*item*/, std::size_t k) {
+      if (board.holders[k] > 0) board.places[k] = writer.draw(board.holders[k]);
+    });
+    me.writers.check_promises();
+    if constexpr (Round::may_resume) {
+      int state = finished;
+      if (was_refused) {
+        board.records = round.report_refusal(board.done, 1 + caller.count);
+        state = refused + static_cast<int>(board.records);
+      }
+      states[board.task.item] = state;
+      if (!round.is_rerun()) me.writers.judge(board.done, board.task, false);
+      leave(board.full != 0 || me.writers.full(), beyond_quotas(board.task));
     }
-    if (!round.is_rerun()) writers.judge(board.done, board.task, false);
-    if (board.full != 0) round.counters().stop();
-    order_memory();  // The team that takes this one's place sees the stop.
-    if (board.full == 0) round.release(beyond_quotas(board.task));
+  }
+
+  // A fence takes as long as a cheap item, so only a team that has news for others makes one.
+  KOKKOS_FUNCTION void leave(bool full, typename Round::Reservation const& held) const {
+    if (full) {
+      round.counters().stop();
+      order_memory();  // The team that takes this one's place sees it.
+    } else if (held.any()) {
+      order_memory();
+      round.release(held);
+    }
   }
 };
 
@@ -141,7 +177,7 @@ class TeamLauncher {
 
   void prepare(StageLayout& /*stage*/) {
     board_ = library_slot<TeamBoard<Round::outputs>>(plan_);
-    states_ = {policy_.space(), label_ + "::states", zeroed, config_.items};
+    if (Round::may_resume) states_ = {policy_.space(), label_ + "::states", config_.items};
   }
 
   void launch(Round const& round, int64_t* /*counters*/) const {

@@ -188,11 +188,26 @@ struct WriterBase {
   KOKKOS_FUNCTION void close(State& /*item*/, Tally& /*tally*/) const {}
   KOKKOS_FUNCTION void finish() const {}
 
+  // Under a TeamPolicy, a writer may hold a thread's first value until all have run the item, so
+  // that the team needs one atomic for them. One thread then draws so many consecutive places,
+  // which may find the output full, and each holder gets one.
+  template <class State>
+  KOKKOS_FUNCTION static bool holds(State const& /*item*/) {
+    return false;
+  }
+  KOKKOS_FUNCTION int64_t draw(int /*count*/) const { return 0; }
+  template <class State>
+  KOKKOS_FUNCTION void place(State const& /*item*/, int64_t /*at*/) const {}
+
   // Under a range only, the whole team calls `stage` first and `unstage` before `finish`, and a
   // whole warp calls `end_step` after each batch of items.
   template <class Exec>
   KOKKOS_FUNCTION void stage(Member<Exec> const& /*team*/, Warp<Exec> const& /*warp*/,
                              StageLayout::Unit* /*stage*/) const {}
+  // This comes before `stage`, unless a number bounds the items.
+  template <class Exec>
+  KOKKOS_FUNCTION void expect_long_items(Warp<Exec> const& /*warp*/,
+                                         StageLayout::Unit* /*stage*/) const {}
   template <class Exec, class State, int N>
   KOKKOS_FUNCTION void end_step(Warp<Exec> const& /*warp*/, State (&/*items*/)[N]) const {}
   // Between these two, each step has a run of items for each lane, with a number as their bound. A

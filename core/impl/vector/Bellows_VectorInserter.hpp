@@ -2,7 +2,8 @@
 #ifndef BELLOWS_IMPL_VECTOR_INSERTER_HPP
 #define BELLOWS_IMPL_VECTOR_INSERTER_HPP
 
-#include <impl/vector/Bellows_VectorWriter.hpp>
+#include <impl/emit/Bellows_Emitter.hpp>
+#include <impl/vector/Bellows_VectorSink.hpp>
 
 namespace Bellows::Impl {
 

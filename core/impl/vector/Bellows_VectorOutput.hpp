@@ -7,6 +7,7 @@
 #include <impl/vector/Bellows_VectorDestination.hpp>
 #include <impl/vector/Bellows_VectorInserter.hpp>
 #include <impl/vector/Bellows_VectorState.hpp>
+#include <impl/vector/Bellows_VectorWriter.hpp>
 
 namespace Bellows::Impl {
 
@@ -66,8 +67,10 @@ class VectorOutput : public OutputBase<Exec> {
     }
     sink_.buffers = stage.add<T>(warps * sink_.buffer_size);
     sink_.counts = stage.add<int>(warps);
+    if (config.bound < 0) sink_.long_buffers = {stage, warps, sink_.buffer_size};
     // A warp's last step may flush one buffer and fill another.
-    uncovered_ += config.most_teams() * warps * (sink_.buffer_size + step);
+    uncovered_ +=
+        config.most_teams() * warps * (sink_.buffer_size + step + sink_.long_buffers.size);
   }
 
   void cover(int64_t values) {

@@ -2,58 +2,15 @@
 #ifndef BELLOWS_IMPL_VECTOR_WRITER_HPP
 #define BELLOWS_IMPL_VECTOR_WRITER_HPP
 
-#include <impl/emit/Bellows_ContainerState.hpp>
 #include <impl/ordered/Bellows_Column.hpp>
+#include <impl/vector/Bellows_VectorSink.hpp>
 
 namespace Bellows::Impl {
 
-// Positions come from the vector's size, which runs on beyond the capacity. The overflow holds
-// those further positions, and so a value keeps its own when the vector grows.
-template <class T, template <class> class WriterOf>
-struct VectorSink : ContainerSink {
-  using Writer = WriterOf<T>;
-
-  T* data = nullptr;
-  int64_t capacity = 0;
-  T* overflow = nullptr;
-  int64_t overflow_size = 0;
-  T* original = nullptr;  // the storage at the start of the call, which keeps its positions
-  int64_t original_capacity = 0;
-  // Keeps a functor within its own arrays until a broken promise of room aborts the kernel.
-  int64_t last_position = largest<int64_t>;
-  StageLayout::Array<T> buffers;
-  StageLayout::Array<int> counts;
-  int buffer_size = 0;
-  int run = 0;            // items of a lane in a step, so that a column holds two steps
-  int columns_end = 0;    // in a buffer
-  int columns_limit = 0;  // A column that ends before this has room for one more step.
-
-  int column_run() const { return run; }
-  KOKKOS_FUNCTION int64_t room() const { return capacity - load_relaxed(&container->size); }
-
-  // Only an item beyond its bound gets past the overflow. Its call throws, and one spare element
-  // takes what it writes.
-  KOKKOS_FUNCTION T& beyond_capacity(int64_t position) const {
-    return overflow[min(position - capacity, overflow_size)];
-  }
-
-  KOKKOS_FUNCTION T& at(int64_t position) const {
-    return position < capacity ? data[position] : beyond_capacity(position);
-  }
-
-  // Returns the value's position.
-  KOKKOS_FORCEINLINE_FUNCTION int64_t append(T const& value, bool& full) const {
-    int64_t const position = take_number(&container->size);
-    if (position >= capacity) full = true;
-    at(position) = value;
-    return position;
-  }
-};
-
-// Values go to the warp's buffer, and when that is full, straight to the vector. A buffer costs one
-// atomic on the vector's size. An item's first value waits in registers until the step ends, and
-// the later ones take their places by an atomic on chip. While its columns are open, each lane
-// instead fills a column of its own, and the warp writes out row by row.
+// Values go to the warp's buffer, and when that is full, to the LongItemBuffer or the vector. A
+// buffer costs one atomic on the vector's size. An item's first value waits in registers until the
+// step ends, and the later ones take their places by an atomic on chip. While its columns are open,
+// each lane instead fills a column of its own, and the warp writes out row by row.
 template <class T>
 class VectorWriter : public WriterBase {
   using Sink = VectorSink<T, Impl::VectorWriter>;
@@ -61,7 +18,7 @@ class VectorWriter : public WriterBase {
  public:
   using Argument = SequenceEmitter<VectorWriter, T>;
   using Item = Held<T>;
-  static constexpr bool gives_credit = false;
+  static constexpr bool gives_credit = true;
   static constexpr bool fills_columns = true;
 
   KOKKOS_FUNCTION explicit VectorWriter(Sink const& sink) : sink_(sink) {}
@@ -80,6 +37,15 @@ class VectorWriter : public WriterBase {
     warp.sync();
   }
 
+  template <class Exec>
+  KOKKOS_FORCEINLINE_FUNCTION void expect_long_items(Warp<Exec> const& warp,
+                                                     StageLayout::Unit* memory) {
+    long_.stage(sink_.long_buffers, warp, memory);
+  }
+
+  KOKKOS_FUNCTION int credit() const { return long_.room(); }
+  KOKKOS_FORCEINLINE_FUNCTION void spend(T const& value) { long_.push(value); }
+
   KOKKOS_FORCEINLINE_FUNCTION bool put(Item& item, int64_t position, bool may_refuse,
                                        T const& value) {
     if (in_columns_) {
@@ -89,7 +55,7 @@ class VectorWriter : public WriterBase {
       }
       return true;
     }
-    if (lanes_ > 1 && position == 0) {
+    if (position == 0 && (lanes_ > 1 || (lanes_ == 0 && !may_refuse))) {
       item.set(value);
       return true;
     }
@@ -102,9 +68,25 @@ class VectorWriter : public WriterBase {
         return true;
       }
     }
+    long_.flush(sink_, full);
     if (may_refuse && full) return false;
-    sink_.append(value, full);
+    if (long_.open(position)) {
+      long_.push(value);
+    } else {
+      sink_.append(value, full);
+    }
     return true;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void close(Item& /*item*/, Tally& tally) {
+    tally.emitted -= credit();
+    long_.flush(sink_, full);
+  }
+
+  KOKKOS_FUNCTION static bool holds(Item const& item) { return item.present; }
+  KOKKOS_FUNCTION int64_t draw(int count) { return sink_.draw(count, full); }
+  KOKKOS_FUNCTION void place(Item const& item, int64_t position) const {
+    sink_.at(position) = item.get();
   }
 
   template <class Exec, int N>
@@ -161,6 +143,7 @@ class VectorWriter : public WriterBase {
     int const later = *later_values_;
     warp.sync();
     if (warp.leads()) *later_values_ = 0;
+    long_.release(warp);
     warp.sync();
     count_ += later;
     return later;
@@ -227,6 +210,7 @@ class VectorWriter : public WriterBase {
   }
 
   Sink const& sink_;
+  LongItemBuffer<T> long_;
   T* buffer_ = nullptr;
   int* later_values_ = nullptr;  // that asked for a place in the buffer during this step
   // The values in the buffer at the last step's end, or now if there is one lane. In columns, it is
