@@ -24,16 +24,7 @@ void count_keys(Keys const& keys, Bellows::AccumulateMap<Integer, Integer>& map)
 
 void count_keys(Keys const& keys, PlainMap const& map) {
   Kokkos::parallel_for(
-      "Bench::insert", Range(0, length(keys)), KOKKOS_LAMBDA(int i) {
-#if BENCH_HAS_MAP_ATOMIC_ADD
-        using Values = Kokkos::View<std::int64_t*, Exec>;
-        map.insert(keys(i), 1,
-                   Kokkos::UnorderedMapInsertOpTypes<Values, std::uint32_t>::AtomicAdd());
-#else
-        auto const place = map.insert(keys(i), 1);
-        if (place.existing()) Kokkos::atomic_add(&map.value_at(place.index()), std::int64_t{1});
-#endif
-      });
+      "Bench::insert", Range(0, length(keys)), KOKKOS_LAMBDA(int i) { add_one(map, keys(i)); });
 }
 
 template <class Integer, Capacity capacity>

@@ -15,8 +15,8 @@ bellows_add_executable(bellows_benchmarks
   problems/Particles.cpp problems/Samples.cpp AccumulateMap.cpp Accumulator.cpp AppendVector.cpp
   Argwhere.cpp Bins.cpp Bounds.cpp Compact.cpp DeviceSizes.cpp ExactSum.cpp FewValues.cpp
   GroupBy.cpp IterationOrder.cpp NewKeys.cpp Offsets.cpp PaddedArray.cpp ParallelScan.cpp
-  ParticleStep.cpp RaggedArray.cpp Selection.cpp SortedExtract.cpp TeamScratch.cpp Temporary.cpp
-  ThreadScratch.cpp)
+  ParticleStep.cpp RaggedArray.cpp Selection.cpp SortedExtract.cpp TeamAppend.cpp TeamScratch.cpp
+  Temporary.cpp ThreadScratch.cpp WideKeys.cpp)
 add_dependencies(bellows_benchmarks bellows_benchmarks_commit)
 target_link_libraries(bellows_benchmarks PRIVATE benchmark::benchmark)
 set_property(SOURCE harness/Main.cpp PROPERTY COMPILE_DEFINITIONS

@@ -1,4 +1,4 @@
-// Item i emits 4i, 4i + 1, ...: from none to three values, in any order, in order, and as rows.
+// Item i emits 4i, 4i + 1, ...: in any order, in order, and as rows.
 #include "harness/Device.hpp"
 #include "harness/Memory.hpp"
 
@@ -12,11 +12,21 @@ using std::int64_t;
 using Vector = Bellows::AppendVector<int>;
 using Rows = Bellows::RaggedArray<int>;
 
-View<int*> make_counts(int64_t n) {
-  View<int*> counts("counts", n);
+// Each of `n` items emits from none to three values. Or else it emits two, but the last emits `n`.
+struct Lengths {
+  int64_t n;
+  bool one_is_long = false;
+
+  KOKKOS_FUNCTION int64_t operator()(int64_t i) const {
+    return !one_is_long ? uniform(i, 4) : i + 1 < n ? 2 : n;
+  }
+};
+
+View<int*> make_counts(Lengths lengths) {
+  View<int*> counts("counts", lengths.n);
   Kokkos::parallel_for(
-      "Bench::make_counts", Range(0, n),
-      KOKKOS_LAMBDA(int64_t i) { counts(i) = static_cast<int>(uniform(i, 4)); });
+      "Bench::make_counts", Range(0, lengths.n),
+      KOKKOS_LAMBDA(int64_t i) { counts(i) = static_cast<int>(lengths(i)); });
   return counts;
 }
 
@@ -67,31 +77,33 @@ Cost emit_few(View<int*> const& counts, Container& container, Terms const&... te
   });
 }
 
-Result bellows_few(int64_t n) {
-  auto const counts = make_counts(n);
-  Vector vector(Exec(), "values", 3 * n);
-  Cost const cost = emit_few(counts, vector, Bellows::at_most(3));
+template <class Contract>
+Result bellows_few(Lengths lengths, Contract contract) {
+  auto const counts = make_counts(lengths);
+  Vector vector(Exec(), "values", 3 * lengths.n);
+  Cost const cost = emit_few(counts, vector, contract);
   return few_result(cost, counts, vector.view(Exec()));
 }
 
 template <class Contract>
-Result bellows_ordered(int64_t n, Contract contract) {
-  auto const counts = make_counts(n);
-  Vector vector(Exec(), "values", 3 * n);
+Result bellows_ordered(Lengths lengths, Contract contract) {
+  auto const counts = make_counts(lengths);
+  Vector vector(Exec(), "values", 3 * lengths.n);
   Cost const cost = emit_few(counts, vector, contract, Bellows::in_order);
   return ordered_result(cost, counts, vector.view(Exec()));
 }
 
-Result bellows_rows(int64_t n) {
-  auto const counts = make_counts(n);
-  Rows rows(Exec(), "rows", 3 * n);
-  Cost const cost = emit_few(counts, rows, Bellows::at_most(3));
+template <class Contract>
+Result bellows_rows(Lengths lengths, Contract contract) {
+  auto const counts = make_counts(lengths);
+  Rows rows(Exec(), "rows", 3 * lengths.n);
+  Cost const cost = emit_few(counts, rows, contract);
   return rows_result(cost, counts, rows.row_map(), rows.entries());
 }
 
-Result scanned_few(int64_t n) {
-  auto const counts = make_counts(n);
-  View<int*> const out("values", 3 * n);
+Result scanned_few(Lengths lengths) {
+  auto const counts = make_counts(lengths);
+  View<int*> const out("values", 3 * lengths.n);
   auto const few = KOKKOS_LAMBDA(int i, int& place, bool last_pass) {
     int const count = counts(i);
     for (int k = 0; last_pass && k < count; ++k) out(place + k) = 4 * i + k;
@@ -99,14 +111,14 @@ Result scanned_few(int64_t n) {
   };
   int size = 0;
   Cost const cost =
-      measure([&] { Kokkos::parallel_scan("Bench::scan_few", Range(0, n), few, size); });
+      measure([&] { Kokkos::parallel_scan("Bench::scan_few", Range(0, lengths.n), few, size); });
   return ordered_result(cost, counts, first(out, size));
 }
 
-Result scanned_rows(int64_t n) {
-  auto const counts = make_counts(n);
-  View<int64_t*> const row_map("row_map", n + 1);
-  View<int*> const out("values", 3 * n);
+Result scanned_rows(Lengths lengths) {
+  auto const counts = make_counts(lengths);
+  View<int64_t*> const row_map("row_map", lengths.n + 1);
+  View<int*> const out("values", 3 * lengths.n);
   auto const few = KOKKOS_LAMBDA(int i, int& place, bool last_pass) {
     int const count = counts(i);
     for (int k = 0; last_pass && k < count; ++k) out(place + k) = 4 * i + k;
@@ -115,20 +127,27 @@ Result scanned_rows(int64_t n) {
   };
   int size = 0;
   Cost const cost =
-      measure([&] { Kokkos::parallel_scan("Bench::scan_rows", Range(0, n), few, size); });
+      measure([&] { Kokkos::parallel_scan("Bench::scan_rows", Range(0, lengths.n), few, size); });
   return rows_result(cost, counts, row_map, first(out, size));
 }
 
 Suite const few_values_suite([](Catalogue& all) {
-  int64_t const n = scaled(26);
-  all.add("few/ints/bellows", bellows_few, n);
-  all.add("few/ints/bellows_in_order", bellows_ordered<Bellows::AtMost<int64_t>>, n,
-          Bellows::at_most(3));
-  all.add("few/ints/bellows_in_order_repeatable", bellows_ordered<Bellows::Repeatable>, n,
-          Bellows::repeatable);
-  all.add("few/ints/kokkos", scanned_few, n);
-  all.add("few/rows/bellows", bellows_rows, n);
-  all.add("few/rows/kokkos", scanned_rows, n);
+  using AtMost = Bellows::AtMost<int64_t>;
+  using Bellows::Repeatable, Bellows::repeatable;
+  Lengths const few{scaled(26)};
+  AtMost const three = Bellows::at_most(3);
+  all.add("few/ints/bellows", bellows_few<AtMost>, few, three);
+  all.add("few/ints/bellows_in_order", bellows_ordered<AtMost>, few, three);
+  all.add("few/ints/bellows_in_order_repeatable", bellows_ordered<Repeatable>, few, repeatable);
+  all.add("few/ints/kokkos", scanned_few, few);
+  all.add("few/rows/bellows", bellows_rows<AtMost>, few, three);
+  all.add("few/rows/kokkos", scanned_rows, few);
+
+  Lengths const one_long{scaled(20), true};
+  all.add("long_item/ints/bellows", bellows_few<Repeatable>, one_long, repeatable);
+  all.add("long_item/ints/kokkos", scanned_few, one_long);
+  all.add("long_item/rows/bellows", bellows_rows<Repeatable>, one_long, repeatable);
+  all.add("long_item/rows/kokkos", scanned_rows, one_long);
 });
 
 }  // namespace

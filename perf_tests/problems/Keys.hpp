@@ -4,6 +4,8 @@
 #include "../harness/Device.hpp"
 #include "../harness/Harness.hpp"
 
+#include <Kokkos_UnorderedMap.hpp>
+
 #include <cmath>
 
 namespace Bench {
@@ -46,6 +48,19 @@ template <class Column>
 std::uint64_t total_weight(Column const& keys, Column const& values) {
   return sum_over(length(keys),
                   WeighEntry<typename Column::value_type>{keys.data(), values.data()});
+}
+
+// The baseline's upsert.
+template <class Key>
+KOKKOS_FUNCTION void add_one(Kokkos::UnorderedMap<Key, std::int64_t, Exec> const& map,
+                             Key const& key) {
+#if BENCH_HAS_MAP_ATOMIC_ADD
+  using Values = Kokkos::View<std::int64_t*, Exec>;
+  map.insert(key, 1, Kokkos::UnorderedMapInsertOpTypes<Values, std::uint32_t>::AtomicAdd());
+#else
+  auto const place = map.insert(key, 1);
+  if (place.existing()) Kokkos::atomic_add(&map.value_at(place.index()), std::int64_t{1});
+#endif
 }
 
 View<std::int64_t*> make_keys(KeySet const& set);
