@@ -88,7 +88,7 @@ class AccumulateMap {
   template <class Exec>
   void clear(Exec const& exec) const {
     state_->reset_counts(exec);
-    Impl::reset_table(exec, state_->table());
+    Impl::reset_table(exec, label(), state_->table());
   }
 
   /// Waits if it has to grow. A failure changes nothing.

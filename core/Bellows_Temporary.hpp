@@ -42,7 +42,7 @@ class Temporary {
   Temporary(Exec const& exec, std::string const& label, Zeroed /*tag*/, Extents... extents)
       : Temporary(exec, label, extents...) {
     auto const words = Impl::ceil_div(Impl::view_bytes<DataType>(label, extents...), 8);
-    Impl::clear_words<Space>(exec, block_.data(), words);
+    Impl::clear_words<Space>(exec, label, block_.data(), words);
   }
 
   /// Valid while this Temporary or a copy lives, and in the kernels launched until then.

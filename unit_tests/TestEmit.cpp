@@ -517,7 +517,23 @@ TYPED_TEST(Emit, GrowsByLessWhenMemoryIsShort) {
   EXPECT_LT(refusals, 0);
 }
 
-// ---- Instances
+// ---- Labels and instances
+
+// An application's profile, or its own test of its labels, then finds nothing that it did not name.
+TYPED_TEST(Emit, LabelsItsWorkAfterTheCallOrTheContainer) {
+  for_each_way(2, [](Contract contract, Policy policy) {
+    Job const job(random_ints(sized(3000, 200), 5, 14), contract, policy);
+    Checked<TypeParam> subject(10);
+    Observed const observed = observe_cold([&] { subject.run(job); });
+    std::vector<std::string> labels = observed.allocations;
+    for (auto const& kernel : observed.kernels) labels.push_back(kernel.label);
+    for (auto const& label : labels) {
+      bool const named = label.rfind("subject", 0) == 0 || label.rfind("Kokkos::", 0) == 0;
+      EXPECT_TRUE(named || label == "Bellows::result") << label << " in " << job;
+    }
+    EXPECT_GT(length(labels), 2);
+  });
+}
 
 TYPED_TEST(Emit, StaysOnItsInstance) {
   BELLOWS_SKIP_WITHOUT_INSTANCES();

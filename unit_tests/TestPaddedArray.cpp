@@ -466,7 +466,9 @@ TEST(PaddedArray, ARefillIsOneKernelAndOneWait) {
     EXPECT_TRUE(waits(1, step));
     auto const kernels = observe(step).kernels;
     // On a CPU, the library also clears its counters, by a kernel if they are many.
-    auto const is_work = [](auto const& kernel) { return kernel.label != "Bellows::clear"; };
+    auto const is_work = [](auto const& kernel) {
+      return kernel.label.find("::control::clear") == std::string::npos;
+    };
     EXPECT_EQ(std::count_if(kernels.begin(), kernels.end(), is_work), 1);
   }
 }

@@ -109,9 +109,8 @@ struct RaggedCopyKernel {
 };
 
 template <class Exec, class T, class Offset>
-void copy_pieces(Exec const& exec, PagePool<T> const& pool, int64_t rows, int64_t pages,
-                 Offset const* row_map, T* entries) {
-  constexpr char const* label = "Bellows::RaggedArray::copy";
+void copy_pieces(Exec const& exec, std::string const& label, PagePool<T> const& pool, int64_t rows,
+                 int64_t pages, Offset const* row_map, T* entries) {
   using Kernel = RaggedCopyKernel<Exec, T, Offset>;
   Kernel kernel{pool, rows, rows + pages, row_map, entries, {}};
   if constexpr (warp_lanes<Exec> == 1) {

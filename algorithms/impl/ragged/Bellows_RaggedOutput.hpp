@@ -85,11 +85,12 @@ class RaggedOutput : public OutputBase<Exec> {
     state_.make_room_for_entries(exec_, state_.num_entries + entries_);
     Offset* const new_rows = state_.row_map.data() + state_.num_rows;
     lookback_scan(
-        exec_, "Bellows::RaggedArray::scan", rows_,
+        exec_, state_.label + "::scan", rows_,
         RunningSums<int64_t, Offset>{{sink_.pool.lengths}, {new_rows}, rows_, state_.num_entries},
         nullptr);
     if (entries_ > 0) {
-      copy_pieces(exec_, sink_.pool, staged_ ? rows_ : 0, pages_, new_rows, state_.entries.data());
+      copy_pieces(exec_, state_.label + "::copy", sink_.pool, staged_ ? rows_ : 0, pages_, new_rows,
+                  state_.entries.data());
     }
     state_.num_rows += rows_;
     state_.num_entries += entries_;
@@ -108,7 +109,7 @@ class RaggedOutput : public OutputBase<Exec> {
   }
 
   void resize_pool(int64_t soft_limit) {
-    constexpr char const* label = "Bellows::RaggedArray::move";
+    std::string const label = state_.label + "::move";
     int64_t const pages = soft_limit + spare_;
     Temporary<char*, Space> const memory(exec_, state_.label + "::pages", pool_bytes(pages));
     auto* const values = reinterpret_cast<T*>(memory.data());

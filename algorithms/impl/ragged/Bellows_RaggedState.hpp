@@ -16,7 +16,7 @@ struct RaggedState {
   template <class Exec>
   RaggedState(Exec const& exec, std::string const& name)
       : label(name), row_map(allocate<Kokkos::View<Offset*, Space>>(exec, name + "::row_map", 1)) {
-    fill(exec, "Bellows::RaggedArray::clear", row_map.data(), 1, Offset{0});
+    fill(exec, name + "::clear", row_map.data(), 1, Offset{0});
   }
 
   int64_t capacity() const { return length_of(entries); }
@@ -60,7 +60,7 @@ struct RaggedState {
                       int64_t kept) {
     if (size == length_of(view)) return view;
     auto const moved = allocate<View>(exec, name, size);
-    copy(exec, "Bellows::RaggedArray::move", moved.data(), view.data(), kept);
+    copy(exec, name + "::move", moved.data(), view.data(), kept);
     return moved;
   }
 };

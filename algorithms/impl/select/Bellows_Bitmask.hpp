@@ -334,7 +334,8 @@ struct SelectionState {
   template <class Exec>
   void clear_bits_from(Exec const& exec, int64_t item) {
     int64_t* const first = reinterpret_cast<int64_t*>(bitmask.words) + item / (2 * word_bits);
-    clear_words<Space>(exec, first, memory.data() + length_of(memory.view()) - first);
+    clear_words<Space>(exec, "Bellows::select", first,
+                       memory.data() + length_of(memory.view()) - first);
   }
 
   template <class Exec>

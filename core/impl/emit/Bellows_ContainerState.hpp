@@ -108,7 +108,7 @@ struct ContainerState {
   template <class Exec>
   ContainerState(Exec const& exec, std::string name) : label(std::move(name)) {
     auto const both = allocate<Kokkos::View<Counters*, Space>>(exec, label + "::counters", 2);
-    clear_words<Space>(exec, &both.data()->generation, 2 * words);
+    clear_words<Space>(exec, label, &both.data()->generation, 2 * words);
     counters.view = Kokkos::subview(both, 0);
     spare = Kokkos::subview(both, 1);
   }
@@ -122,7 +122,7 @@ struct ContainerState {
   // Runs change(counters) where they live.
   template <class Exec, class Change>
   void update(Exec const& exec, Change const& change) {
-    for_each_index(exec, "Bellows::update counters", 1,
+    for_each_index(exec, label + "::update counters", 1,
                    CountersUpdate<Change>{counters.view.data(), change});
     seen_size = {};
   }
@@ -135,7 +135,7 @@ struct ContainerState {
       spare_is_empty = false;
     } else {
       static_assert(offsetof(Counters, generation) == 0);
-      clear_words<Space>(exec, &counters->generation + 1, words - 1);
+      clear_words<Space>(exec, label, &counters->generation + 1, words - 1);
     }
     seen_size = {};
   }

@@ -98,8 +98,8 @@ class EmitLoop<LauncherOf, Policy, Functor, TakesScratch, std::index_sequence<K.
     (nth<K>(channels_).admit(budget_, launcher_.workers(), Launcher::staged), ...);
     if (Round::repeatable) refusals_ = {exec_, label_ + "::refusals", launcher_.most_refusals()};
     counters_ =
-        take_counters<Space>(exec_, "Bellows::control", control_words + Launcher::counter_words);
-    if (waits() || (Channels::Output::concludes || ...)) report_ = {exec_, "Bellows::report"};
+        take_counters<Space>(exec_, label_ + "::control", control_words + Launcher::counter_words);
+    if (waits() || (Channels::Output::concludes || ...)) report_ = {exec_, label_ + "::report"};
   }
 
   // Each round uses up work or reports a bound that the next can cover, so this ends.

@@ -270,9 +270,9 @@ struct ConcludeKernel {
 
 // For a kernel that does not conclude its round itself.
 template <class Exec, class Round>
-void conclude_round(Exec const& exec, Round const& round) {
+void conclude_round(Exec const& exec, std::string const& label, Round const& round) {
   if (!round.concludes()) return;
-  Kokkos::parallel_for("Bellows::report", Teams<Exec>(exec, 1, warp_lanes<Exec>),
+  Kokkos::parallel_for(label + "::report", Teams<Exec>(exec, 1, warp_lanes<Exec>),
                        ConcludeKernel<Round>{round});
 }
 

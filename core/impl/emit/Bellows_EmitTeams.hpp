@@ -183,7 +183,8 @@ class TeamLauncher {
   void launch(Round const& round, int64_t* /*counters*/) const {
     Bellows::parallel_for(label_, policy_, plan_,
                           TeamEmitKernel<Round>{states_.data(), board_, round});
-    conclude_round(policy_.space(), round);  // The user's teams may be smaller than a warp.
+    // The user's teams may be smaller than a warp.
+    conclude_round(policy_.space(), label_, round);
   }
 
   int64_t items_left(RoundReport<Round::outputs> const& report, int64_t /*items*/) const {

@@ -48,13 +48,13 @@ struct Reinsert {
 template <class Exec, class Bucket, class Space, class Predicate>
 Count<Space> erase_entries(Exec const& exec, MapState<Bucket, Space>& state,
                            Predicate const& erases) {
-  constexpr char const* label = "Bellows::AccumulateMap::erase_if";
+  std::string const label = state.label + "::erase_if";
   Table<Bucket> const table = state.table();
   Temporary<MapRecord<Bucket>*, Space> const kept(exec, state.label + "::kept", state.capacity);
   auto const count = new_count<Space>(exec);
   list_keys(exec, label, table, Survives<Bucket, Predicate>{table.buckets, erases},
             StoreRecord<Bucket>{table.buckets, kept.data()}, count.data());
-  reset_table(exec, table);
+  reset_table(exec, label, table);
   for_each_index(exec, label, state.capacity,
                  Reinsert<Bucket>{kept.data(), count.data(), table, state.seed});
   state.update(exec, KeepOnly{count.data()});

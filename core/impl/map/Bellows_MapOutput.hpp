@@ -74,7 +74,7 @@ class MapOutputBase : public OutputBase<Exec> {
   void abandon() {
     if (!launched_) return;
     state_.update(exec_, SetSize{0});
-    for_each_index(exec_, "Bellows::AccumulateMap::recount", length_of(state_.buckets),
+    for_each_index(exec_, state_.label + "::recount", length_of(state_.buckets),
                    Recount<Bucket>{state_.buckets.data(), &state_.counters->size});
     // The spare buckets hold the keys beyond the capacity until the next growth.
     state_.capacity = max(state_.capacity, state_.read_counters(exec_).size);
@@ -171,7 +171,7 @@ class MapOutput : public MapOutputBase<Exec, Bucket, Space> {
     this->make_room(report, estimate, report.taken);
     if (report.taken == 0) return;
     for_each_index(
-        exec_, "Bellows::AccumulateMap::absorb", report.taken,
+        exec_, state_.label + "::absorb", report.taken,
         Absorb<Bucket>{overflow_.data(), state_.table(), state_.seed, &state_.counters->size});
     this->carries_.reset();
     if (report.taken > report.size_after) trim();
@@ -232,14 +232,14 @@ class MapInsertOutput : public MapOutputBase<Exec, Bucket, Space> {
   void grow(OutputCounters const& report, GrowthEstimate const& estimate) {
     this->make_room(report, estimate, report.taken);
     if (report.taken == 0) return;
-    rehash(exec_, sink_.extra, state_.table(), state_.seed);
+    rehash(exec_, state_.label, sink_.extra, state_.table(), state_.seed);
     state_.update(exec_, SetSize{report.size_after + report.taken});
-    reset_table(exec_, sink_.extra);
+    reset_table(exec_, state_.label, sink_.extra);
   }
 
   void abandon() {
     Base::abandon();
-    if (sink_.is_exact()) reset_table(exec_, sink_.extra);
+    if (sink_.is_exact()) reset_table(exec_, state_.label, sink_.extra);
   }
 
  private:
@@ -251,7 +251,7 @@ class MapInsertOutput : public MapOutputBase<Exec, Bucket, Space> {
     extra_ = take_block<Space, RestingBucket<Bucket>>(
         exec_, label, view_bytes<Bucket*>(label, count + 1), &is_new);
     Bucket* const buckets = &extra_.data()->bucket;
-    if (is_new) reset_table(exec_, Table<Bucket>{buckets, length_of(extra_) - 1});
+    if (is_new) reset_table(exec_, state_.label, Table<Bucket>{buckets, length_of(extra_) - 1});
     sink_.extra = {buckets, count, state_.table().carries};
   }
 

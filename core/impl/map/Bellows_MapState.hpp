@@ -36,9 +36,8 @@ struct ResetBuckets {
 };
 
 template <class Exec, class Bucket>
-void reset_table(Exec const& exec, Table<Bucket> const& table) {
-  for_each_index(exec, "Bellows::AccumulateMap::clear", table.size + 1,
-                 ResetBuckets<Bucket>{table.buckets});
+void reset_table(Exec const& exec, std::string const& label, Table<Bucket> const& table) {
+  for_each_index(exec, label + "::clear", table.size + 1, ResetBuckets<Bucket>{table.buckets});
 }
 
 template <class Bucket>
@@ -56,9 +55,9 @@ struct Rehash {
 
 // Adds all entries to a table that has room for them, without counting them.
 template <class Exec, class Bucket>
-void rehash(Exec const& exec, Table<Bucket> const& from, Table<Bucket> const& to, uint64_t seed) {
-  for_each_index(exec, "Bellows::AccumulateMap::rehash", from.size + 1,
-                 Rehash<Bucket>{from, to, seed});
+void rehash(Exec const& exec, std::string const& label, Table<Bucket> const& from,
+            Table<Bucket> const& to, uint64_t seed) {
+  for_each_index(exec, label + "::rehash", from.size + 1, Rehash<Bucket>{from, to, seed});
 }
 
 template <class Bucket, class Space>
@@ -91,8 +90,8 @@ struct MapState : ContainerState<Space> {
   void reallocate(Exec const& exec, int64_t keys, int64_t size, uint64_t with_seed) {
     int64_t const count = max(saturating_product(keys, buckets_per_key), 1);
     auto const moved = allocate<Kokkos::View<Bucket*, Space>>(exec, this->label, count + 1);
-    reset_table(exec, table_in(moved));
-    if (size > 0) rehash(exec, table(), table_in(moved), with_seed);
+    reset_table(exec, this->label, table_in(moved));
+    if (size > 0) rehash(exec, this->label, table(), table_in(moved), with_seed);
     this->start_generation(exec, size);
     buckets = moved;
     positions = {};

@@ -50,9 +50,10 @@ View allocate(Exec const& exec, std::string const& label, Extents... extents) {
 }
 
 template <class Space, class Exec>
-void clear_words(Exec const& exec, int64_t* words, int64_t count) {
+void clear_words(Exec const& exec, [[maybe_unused]] std::string const& label, int64_t* words,
+                 int64_t count) {
   if constexpr (!is_gpu<Exec>) {
-    fill(exec, "Bellows::clear", words, count, int64_t{0});
+    fill(exec, label + "::clear", words, count, int64_t{0});
   } else {  // A memset, which takes the host a quarter of the time of a launch.
     Kokkos::deep_copy(exec, UnmanagedView<int64_t*, Space>(words, count), int64_t{0});
   }
@@ -85,7 +86,7 @@ Block<Space, RestingZero> take_counters(Exec const& exec, std::string const& lab
   bool is_new = false;
   auto block = take_block<Space, RestingZero>(exec, label, count * bytes_of<int64_t>, &is_new);
   if (is_new || !is_gpu<Exec>) {
-    clear_words<Space>(exec, &block.data()->value, static_cast<int64_t>(block.size()));
+    clear_words<Space>(exec, label, &block.data()->value, static_cast<int64_t>(block.size()));
   }
   return block;
 }

@@ -26,7 +26,6 @@ class OrderedOutput : public OutputBase<Exec> {
   using Space = typename Destination::memory_space;
   static_assert(check_access<Exec, Space>());
   static constexpr bool has_rows = !std::is_void_v<typename Destination::offset_type>;
-  static constexpr char const* move_label = "Bellows::in_order::move";
 
  public:
   using Sink = SinkType;
@@ -65,13 +64,14 @@ class OrderedOutput : public OutputBase<Exec> {
   }
 
  protected:
+  std::string label(char const* part) const { return destination_.label() + "::" + part; }
   int64_t total() const { return size_ + sink_.earlier_values; }
 
   void resize_pool(int64_t limit) {
     int64_t const outside = pools_all_ ? destination_.size().known : destination_.capacity();
     int64_t const size = min(limit - outside + covered_ + staged_, most_values_);
-    Temporary<T*, Space> const pool(exec_, destination_.label() + "::pool", size);
-    copy(exec_, move_label, pool.data(), pool_.data(), pooled_);
+    Temporary<T*, Space> const pool(exec_, label("pool"), size);
+    copy(exec_, label("move"), pool.data(), pool_.data(), pooled_);
     pool_ = pool;
     sink_.pool = pool.data();
     sink_.pool_size = size;

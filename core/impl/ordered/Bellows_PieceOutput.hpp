@@ -74,6 +74,7 @@ class PieceOutput
   using Base = typename PieceOutput::OrderedOutput;
   using Base::destination_;
   using Base::exec_;
+  using Base::label;
   using Base::sink_;
   using typename Base::Space;
   using typename Base::T;
@@ -99,11 +100,11 @@ class PieceOutput
     if (config.bound >= 0) this->most_values_ = saturating_product(config.items, config.bound);
     has_long_items_ = config.bound < 0 || config.bound > sink_.rows;
     most_tiles_ = config.most_tiles;
-    workspace_ = {exec_, destination_.label() + "::tiles", totals_words + most_tiles_};
+    workspace_ = {exec_, label("tiles"), totals_words + most_tiles_};
     sink_.totals = reinterpret_cast<PieceTotals*>(workspace_.data());
     sink_.tile_sizes = workspace_.data() + totals_words;
     if constexpr (Base::has_rows) {
-      row_lengths_ = {exec_, destination_.label() + "::rows", zeroed, config.rows};
+      row_lengths_ = {exec_, label("rows"), zeroed, config.rows};
       sink_.row_lengths = row_lengths_.data();
     }
   }
@@ -125,7 +126,7 @@ class PieceOutput
       using Offset = typename Destination::offset_type;
       int64_t const rows = this->rows_;
       lookback_scan(
-          exec_, "Bellows::in_order::rows", rows,
+          exec_, label("rows"), rows,
           RunningSums<int64_t, Offset>{
               {sink_.row_lengths}, {destination_.next_rows(exec_, rows)}, rows, this->size_},
           nullptr);
@@ -148,8 +149,8 @@ class PieceOutput
     if (needed <= sink_.most_pieces) return;
     Cache::instance().forget(pieces_.data());
     grow_to_meet({sink_.most_pieces, needed}, [&](int64_t count) {
-      Temporary<PieceHeader*, Space> const pieces(exec_, destination_.label() + "::pieces", count);
-      copy(exec_, Base::move_label, pieces.data(), pieces_.data(), sink_.earlier_pieces);
+      Temporary<PieceHeader*, Space> const pieces(exec_, label("pieces"), count);
+      copy(exec_, label("move"), pieces.data(), pieces_.data(), sink_.earlier_pieces);
       pieces_ = pieces;
       sink_.pieces = pieces.data();
       sink_.most_pieces = count;
@@ -158,11 +159,10 @@ class PieceOutput
 
   void place_pieces() {
     lookback_scan(
-        exec_, "Bellows::in_order::tiles",
-        TileExtent{sink_.totals, most_tiles_, destination_.size().word},
+        exec_, label("tiles"), TileExtent{sink_.totals, most_tiles_, destination_.size().word},
         RunningSums<int64_t, int64_t>{{sink_.tile_sizes}, {sink_.tile_sizes}, unknown_size});
     int64_t const pieces = this->reported_ ? sink_.earlier_pieces : sink_.most_pieces;
-    Kokkos::parallel_for("Bellows::in_order::place",
+    Kokkos::parallel_for(label("place"),
                          teams_of_warps(exec_, clamp(pieces, 1, resident_teams(exec_, lanes))),
                          PlacePieces<Exec, T>{sink_.totals, sink_.pieces, sink_.tile_sizes,
                                               sink_.pool, destination_.data()});

@@ -123,7 +123,7 @@ class ScanLauncher {
     Bellows::parallel_for(
         label_, typename Teams::TeamPolicy(exec_, static_cast<int>(tiles_), config_.team_size),
         plan_, Kernel{done_, config_.batch, statuses.data(), stage_, sums_, round});
-    conclude_round(exec_, round);
+    conclude_round(exec_, label_, round);
   }
 
   int64_t items_left(RoundReport<1> const& report, int64_t items) {

@@ -183,7 +183,8 @@ class ScanOutput
     if (!this->reported_) return;
     int64_t const total = this->total();
     destination_.make_room(exec_, this->size_, total, total - this->pooled_);
-    copy(exec_, Base::move_label, destination_.data() + sink_.capacity, sink_.pool, this->pooled_);
+    copy(exec_, this->label("move"), destination_.data() + sink_.capacity, sink_.pool,
+         this->pooled_);
     if constexpr (Base::has_rows) destination_.add_rows(this->rows_);
     destination_.set_size(exec_, total, this->pooled_ == 0 ? SizeIs::stored : SizeIs::not_stored);
     if (sink_.limit > sink_.capacity) warm_cache();

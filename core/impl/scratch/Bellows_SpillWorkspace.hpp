@@ -37,7 +37,7 @@ class SpillWorkspace {
     if (size.places == 0) return;
     memory_ = {exec, label + "::spilled scratch", size.bytes};
     words_ = {exec, label + "::spilled scratch", ring + size.places};
-    for_each_index(exec, "Bellows::spill workspace", ring + size.places, Reset{words_.data()});
+    for_each_index(exec, label + "::spilled scratch", ring + size.places, Reset{words_.data()});
   }
 
   // Collective, as is `release`. Both do nothing if nothing is spilled.

@@ -104,13 +104,14 @@ class VectorOutput : public OutputBase<Exec> {
     grow_to_meet(demand, [&](int64_t capacity) {
       state_.reallocate(exec_, capacity, report.size_after, length_of(original_), sink_.capacity);
     });
-    copy(exec_, State::move_label, state_.values.data() + sink_.capacity, overflow_.data(),
+    copy(exec_, state_.move_label(), state_.values.data() + sink_.capacity, overflow_.data(),
          report.size_after - sink_.capacity);
   }
 
   void finish() {
     if (original_.data() != state_.values.data() && length_of(original_) > 0) {
-      copy(exec_, State::move_label, state_.values.data(), original_.data(), length_of(original_));
+      copy(exec_, state_.move_label(), state_.values.data(), original_.data(),
+           length_of(original_));
       state_.seen_size = {};  // So `view` waits for the values.
     }
     original_ = state_.values;

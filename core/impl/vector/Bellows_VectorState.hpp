@@ -34,10 +34,10 @@ struct VectorSize {
 template <class T, class Space>
 struct VectorState : ContainerState<Space> {
   static constexpr char const* kind = "AppendVector";
-  static constexpr char const* move_label = "Bellows::AppendVector::move";
 
   using ContainerState<Space>::ContainerState;
 
+  std::string move_label() const { return this->label + "::move"; }
   int64_t capacity() const { return length_of(values); }
 
   template <class Exec>
@@ -52,7 +52,7 @@ struct VectorState : ContainerState<Space> {
   void reallocate(Exec const& exec, int64_t new_capacity, int64_t size, int64_t first,
                   int64_t last) {
     auto const moved = allocate<Kokkos::View<T*, Space>>(exec, this->label, new_capacity);
-    copy(exec, move_label, moved.data() + first, values.data() + first, last - first);
+    copy(exec, move_label(), moved.data() + first, values.data() + first, last - first);
     this->start_generation(exec, size);
     values = moved;
   }
@@ -68,7 +68,7 @@ struct VectorState : ContainerState<Space> {
     if (n > capacity()) {
       grow_to_meet({capacity(), n}, [&](int64_t room) { reallocate(exec, room, before); });
     }
-    fill(exec, "Bellows::AppendVector::resize", values.data() + before, max(n - before, 0), value);
+    fill(exec, this->label + "::resize", values.data() + before, max(n - before, 0), value);
     this->update(exec, SetSize{n});
   }
 
@@ -78,7 +78,7 @@ struct VectorState : ContainerState<Space> {
                   "Bellows::erase_if: a vector's predicate must take (value)");
     auto const erased = new_count<Space>(exec);
     int64_t* const size = &this->counters->size;
-    compact_in_place(exec, "Bellows::AppendVector::erase_if", values.data(),
+    compact_in_place(exec, this->label + "::erase_if", values.data(),
                      CompactionCounts{size, known_size().value_or(capacity()), size, erased.data()},
                      Negated<Predicate>{erases}, order...);
     this->seen_size = {};
