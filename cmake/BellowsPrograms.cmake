@@ -26,11 +26,22 @@ function(bellows_add_executable name)
   bellows_enable_warnings(${name})
 endfunction()
 
-# The target bellows_demo builds the tutorials, and nothing else, and runs them in order.
+# The target bellows_demo builds the tutorials, and nothing else, and runs them in order. Each adds
+# its rows to a table, which is shown at the end.
 function(bellows_add_demo)
   get_property(targets DIRECTORY examples PROPERTY BUILDSYSTEM_TARGETS)
   list(FILTER targets INCLUDE REGEX "^bellows_tutorial_")
   list(SORT targets)
-  list(TRANSFORM targets PREPEND "COMMAND;" OUTPUT_VARIABLE commands)
-  add_custom_target(bellows_demo ${commands} COMMENT "Running the tutorials" USES_TERMINAL)
+  set(table ${PROJECT_BINARY_DIR}/demo.txt)
+  set(commands)
+  foreach(target IN LISTS targets)
+    list(APPEND commands COMMAND ${target} ${table})
+  endforeach()
+  add_custom_target(
+    bellows_demo
+    COMMAND ${CMAKE_COMMAND} -E rm -f ${table}
+    ${commands}
+    COMMAND ${CMAKE_COMMAND} -E cat ${table}
+    COMMENT "Running the tutorials"
+    USES_TERMINAL VERBATIM)
 endfunction()

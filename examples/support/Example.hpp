@@ -1,4 +1,4 @@
-// What every example needs around its kernels: a main, input, checks and a clock.
+// What every example needs around its kernels: a main, input and checks.
 #pragma once
 
 #include <Kokkos_Core.hpp>
@@ -128,21 +128,6 @@ template <class T>
 std::vector<T> ascending(std::vector<T> values) {
   std::sort(values.begin(), values.end());
   return values;
-}
-
-/// Prints the median time of three calls, after one that warms up.
-inline void print_time(std::string const& name, std::function<void()> const& work) {
-  work();
-  std::array<double, 3> seconds{};
-  for (double& each : seconds) {
-    Kokkos::fence();
-    Kokkos::Timer const timer;
-    work();
-    Kokkos::fence();
-    each = timer.seconds();
-  }
-  std::sort(seconds.begin(), seconds.end());
-  std::printf("  %-52s %10.3f ms\n", name.c_str(), 1e3 * seconds[1]);
 }
 
 }  // namespace Examples

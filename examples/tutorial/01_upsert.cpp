@@ -5,9 +5,9 @@
 #include <Bellows_Emit.hpp>
 #include <Bellows_LockArray.hpp>
 #include <Kokkos_UnorderedMap.hpp>
-#include <unordered_map>
+#include <utility>
 
-#include "Example.hpp"
+#include "Comparison.hpp"
 
 using namespace Examples;
 
@@ -21,11 +21,18 @@ struct Arrays {
 
 namespace {
 
+// The positions are multiples of this, so far apart that no array could be indexed by them.
+constexpr std::int64_t spacing = 1'000'003;
+
+KOKKOS_FUNCTION std::int64_t most_positions(std::int64_t num_updates) {
+  return num_updates / 16 + 1;
+}
+
 Arrays random_updates(Exec const& exec, std::int64_t n) {
   Arrays updates{Integers("positions", n), Integers("values", n)};
   Kokkos::parallel_for(
       "make updates", Range(exec, 0, n), KOKKOS_LAMBDA(std::int64_t i) {
-        updates.positions(i) = 1'000'003 * random_below(n / 16 + 1, 2 * i);
+        updates.positions(i) = spacing * random_below(most_positions(n), 2 * i);
         updates.values(i) = 1 + random_below(100, 2 * i + 1);
       });
   return updates;
@@ -47,17 +54,19 @@ Arrays sum_with_bellows(Exec const& exec, Arrays const& updates, Map& map) {
   return {sums.keys, sums.values};
 }
 
-Arrays sum_with_kokkos(Exec const& exec, Arrays const& updates) {
+Arrays sum_with_kokkos(Exec const& exec, Arrays const& updates, std::uint32_t guess) {
   Range const all(exec, 0, length(updates.values));
   // [begin kokkos]
   Kokkos::UnorderedMap<std::int64_t, std::int64_t> map;
-  std::uint32_t guess = 1 << 16;
   do {  // After a failed insertion everything starts again, or values would be added twice.
     map = decltype(map)(guess);
     guess *= 4;
+    Kokkos::View<bool> const full("full");
     Kokkos::parallel_for(
         "add", all, KOKKOS_LAMBDA(std::int64_t i) {
+          if (full()) return;  // A failing insertion is slow.
           auto const slot = map.insert(updates.positions(i), 0);
+          if (slot.failed()) full() = true;
           if (!slot.failed()) Kokkos::atomic_add(&map.value_at(slot.index()), updates.values(i));
         });
     exec.fence();
@@ -101,59 +110,75 @@ Integers largest_updates(Exec const& exec, Arrays const& updates, Map const& map
   return source;
 }
 
+// Of one position, which is absent if it has no largest update.
 struct Expected {
   std::int64_t sum = 0;
   std::int64_t largest_update = -1;
+
+  [[nodiscard]] bool is_present() const { return largest_update >= 0; }
 };
-using Reference = std::unordered_map<std::int64_t, Expected>;
+using Reference = std::vector<Expected>;
 
 Reference serial_reference(Arrays const& updates) {
   auto const positions = to_host(updates.positions);
   auto const values = to_host(updates.values);
-  Reference reference;
+  Reference reference(most_positions(length(values)));
   for (std::int64_t i = 0; i < length(values); ++i) {
-    auto& [sum, largest] = reference[positions(i)];
+    auto& [sum, largest] = reference[positions(i) / spacing];
     sum += values(i);
     if (largest < 0 || values(i) > values(largest)) largest = i;
   }
   return reference;
 }
 
+std::int64_t count_present(Reference const& reference) {
+  return std::count_if(reference.begin(), reference.end(), std::mem_fn(&Expected::is_present));
+}
+
 void check_against(Reference unseen, std::int64_t Expected::*field, Arrays const& result) {
   auto const positions = to_host(result.positions);
   auto const values = to_host(result.values);
   for (std::int64_t k = 0; k < length(positions); ++k) {
-    auto const entry = unseen.extract(positions(k));
-    check(entry && entry.mapped().*field == values(k), "each position has its value, once");
+    auto const entry = std::exchange(unseen.at(positions(k) / spacing), {});
+    check(positions(k) % spacing == 0 && entry.is_present() && entry.*field == values(k),
+          "each position has its value, once");
   }
-  check(unseen.empty(), "every position is present");
+  check(count_present(unseen) == 0, "every position is present");
 }
 
-void solve(std::int64_t size) {
+void solve(std::int64_t size, Table const& table) {
   Exec const exec;
   auto const updates = random_updates(exec, size);
   auto const reference = serial_reference(updates);
-  print("P1: ", size, " updates of ", reference.size(), " positions, on ", Exec::name());
+  auto const num_positions = static_cast<std::uint32_t>(count_present(reference));
+  print("P1: ", size, " updates of ", num_positions, " positions, on ", Exec::name());
 
   Map map;
   Arrays sums;
-  print_time("Bellows::AccumulateMap, from empty",
-             [&] { sums = sum_with_bellows(exec, updates, map); });
-  check_against(reference, &Expected::sum, sums);
+  auto const check_sums = [&] { check_against(reference, &Expected::sum, sums); };
+  auto const bellows = measure(
+      "Bellows::AccumulateMap, from empty", [&] { sums = sum_with_bellows(exec, updates, map); },
+      check_sums);
   check_against(reference, &Expected::largest_update,
                 {sums.positions, largest_updates(exec, updates, map)});
 
-  print_time("Kokkos::UnorderedMap, grown by starting again",
-             [&] { sums = sum_with_kokkos(exec, updates); });
-  check_against(reference, &Expected::sum, sums);
-  print("  Both agree with a serial loop.");
+  auto const restarted = measure(
+      "UnorderedMap, rerun when full", [&] { sums = sum_with_kokkos(exec, updates, 1 << 16); },
+      check_sums);
+  // A table that is half empty has shorter searches.
+  auto const told = measure(
+      "UnorderedMap, told the size",
+      [&] { sums = sum_with_kokkos(exec, updates, 2 * num_positions + 1); }, check_sums);
+  table.add("1 Sum by key", bellows, restarted);
+  table.add("", bellows, told);
 }
 
 }  // namespace
 
 int main(int argc, char** argv) {
-  std::int64_t size = 1 << 20;
+  std::int64_t size = for_backend(1 << 20, 1 << 26);
   CommandLine command_line("Problem 1: update or insert, from many threads, into empty arrays.");
   command_line.integer("--size N", size, "number of updates", 0);
-  return run(argc, argv, command_line, [&] { solve(size); });
+  Table const table(command_line);
+  return run(argc, argv, command_line, [&] { solve(size, table); });
 }

@@ -6,7 +6,7 @@
 #include <Bellows_Emit.hpp>
 #include <Bellows_Select.hpp>
 
-#include "Example.hpp"
+#include "Comparison.hpp"
 
 using namespace Examples;
 
@@ -40,7 +40,7 @@ Coordinates find_with_argwhere(Exec const& exec, Matrix const& matrix) {
 }
 
 // The hits in any order. This form also serves when an item yields several values, or other ones.
-Hits find_with_append(Exec const& exec, Matrix const& matrix) {
+Kokkos::View<Hit*> find_with_append(Exec const& exec, Matrix const& matrix) {
   Grid const cells(exec, {0, 0}, {length(matrix, 0), length(matrix, 1)});
   // [begin append]
   Hits hits(exec, "hits");
@@ -50,7 +50,7 @@ Hits find_with_append(Exec const& exec, Matrix const& matrix) {
         if (matrix(i, j) == 16) emit(Hit{static_cast<int>(i), static_cast<int>(j)});
       });
   // [end append]
-  return hits;
+  return hits.view(exec);
 }
 
 Coordinates find_with_kokkos(Exec const& exec, Matrix const& matrix) {
@@ -72,6 +72,27 @@ Coordinates find_with_kokkos(Exec const& exec, Matrix const& matrix) {
       });
   // [end kokkos]
   return where;
+}
+
+// The same job as `find_with_append`. A pass that finds the list too short counts what it needs.
+Kokkos::View<Hit*> find_with_atomic(Exec const& exec, Matrix const& matrix, std::int64_t guess) {
+  auto const columns = length(matrix, 1);
+  Kokkos::View<std::int64_t> const count("count");
+  while (true) {
+    Kokkos::View<Hit*> const hits(Kokkos::view_alloc(exec, Kokkos::WithoutInitializing, "hits"),
+                                  guess);
+    Kokkos::parallel_for(
+        "append", Range(exec, 0, length(matrix, 0) * columns), KOKKOS_LAMBDA(std::int64_t k) {
+          if (matrix.data()[k] != 16) return;
+          auto const at = Kokkos::atomic_fetch_add(&count(), std::int64_t{1});
+          if (at < length(hits))
+            hits(at) = {static_cast<int>(k / columns), static_cast<int>(k % columns)};
+        });
+    auto const found = to_host(count)();
+    if (found <= guess) return Kokkos::subview(hits, std::make_pair(std::int64_t{0}, found));
+    guess = found;
+    Kokkos::deep_copy(exec, count, 0);
+  }
 }
 
 // Keeps the hits above the diagonal, in place: one decision that applies to two arrays.
@@ -105,29 +126,41 @@ std::vector<Cell> as_cells(Coordinates const& where) {
   return cells;
 }
 
-std::vector<Cell> as_sorted_cells(Exec const& exec, Hits const& hits) {
+std::vector<Cell> as_sorted_cells(Kokkos::View<Hit*> const& hits) {
   std::vector<Cell> cells;
-  for (auto const [row, column] : to_vector(hits.view(exec))) cells.emplace_back(row, column);
+  for (auto const [row, column] : to_vector(hits)) cells.emplace_back(row, column);
   std::sort(cells.begin(), cells.end());
   return cells;
 }
 
-void solve(std::int64_t rows, std::int64_t columns) {
+void solve(std::int64_t rows, std::int64_t columns, Table const& table) {
   Exec const exec;
   auto const matrix = random_matrix(exec, rows, columns);
   auto const reference = serial_reference(matrix);
   print("P2: ", reference.size(), " sixteens in ", rows, " x ", columns, ", on ", Exec::name());
 
   Coordinates where;
-  print_time("Bellows::argwhere", [&] { where = find_with_argwhere(exec, matrix); });
-  check(as_cells(where) == reference, "argwhere lists every 16 in order");
+  auto const check_where = [&] {
+    check(as_cells(where) == reference, "every 16 is listed in order");
+  };
+  auto const argwhere = measure(
+      "Bellows::argwhere", [&] { where = find_with_argwhere(exec, matrix); }, check_where);
+  auto const scan = measure(
+      "count, allocate, scan", [&] { where = find_with_kokkos(exec, matrix); }, check_where);
 
-  Hits hits;
-  print_time("Bellows::AppendVector, from empty", [&] { hits = find_with_append(exec, matrix); });
-  check(as_sorted_cells(exec, hits) == reference, "the vector holds every 16 once");
-
-  print_time("Kokkos: count, allocate, scan", [&] { where = find_with_kokkos(exec, matrix); });
-  check(as_cells(where) == reference, "the scan lists every 16 in order");
+  Kokkos::View<Hit*> hits;
+  auto const check_hits = [&] {
+    check(as_sorted_cells(hits) == reference, "every 16 is listed once");
+  };
+  auto const vector = measure(
+      "Bellows::AppendVector, from empty", [&] { hits = find_with_append(exec, matrix); },
+      check_hits);
+  auto const rerun = measure(
+      "atomic append, rerun when full", [&] { hits = find_with_atomic(exec, matrix, 1 << 16); },
+      check_hits);
+  auto const told = measure(
+      "atomic append, told the size", [&] { hits = find_with_atomic(exec, matrix, length(where)); },
+      check_hits);
 
   auto const kept = keep_upper(exec, where);
   auto upper = as_cells(where);
@@ -137,16 +170,20 @@ void solve(std::int64_t rows, std::int64_t columns) {
     if (cell.first < cell.second) expected.push_back(cell);
   }
   check(upper == expected, "compaction keeps the hits above the diagonal in order");
-  print("  All agree with a serial loop.");
+
+  table.add("2 Find, in order", argwhere, scan);
+  table.add("  Find, in any order", vector, rerun);
+  table.add("", vector, told);
 }
 
 }  // namespace
 
 int main(int argc, char** argv) {
-  std::int64_t rows = 4096;
+  std::int64_t rows = for_backend(4096, 16384);
   std::int64_t columns = -1;
   CommandLine command_line("Problem 2: list the row and column of every 16 in a matrix.");
   command_line.integer("--size N", rows, "number of rows", 0, 1 << 28)
       .integer("--columns M", columns, "number of columns (default N)", 0, 1 << 28);
-  return run(argc, argv, command_line, [&] { solve(rows, columns < 0 ? rows : columns); });
+  Table const table(command_line);
+  return run(argc, argv, command_line, [&] { solve(rows, columns < 0 ? rows : columns, table); });
 }

@@ -5,7 +5,7 @@
 #include <Bellows_ScratchPlan.hpp>
 #include <numeric>
 
-#include "Example.hpp"
+#include "Comparison.hpp"
 
 using namespace Examples;
 
@@ -109,7 +109,7 @@ std::vector<double> serial_filter(std::vector<double> const& weights,
   return out;
 }
 
-void solve(std::int64_t size, std::int64_t taps) {
+void solve(std::int64_t size, std::int64_t taps, Table const& table) {
   Exec const exec;
   auto const weights = random_units(taps);
   auto const input = random_units(size + 2 * (taps - 1));
@@ -123,22 +123,25 @@ void solve(std::int64_t size, std::int64_t taps) {
   print("P3: ", size, " samples, ", taps, " taps, tiles of ", tile, ", on ", Exec::name());
 
   filter_with_bellows(exec, p, true);
-  print_time("Bellows::ScratchPlan", [&] { filter_with_bellows(exec, p); });
-  check(are_close(to_vector(p.output), reference, 1e-10), "the plan's output is the serial one");
-
-  Kokkos::deep_copy(p.output, 0.0);
-  print_time("Kokkos: team scratch, carved by hand", [&] { filter_with_kokkos(exec, p); });
-  check(are_close(to_vector(p.output), reference, 1e-10), "Kokkos's output is the serial one");
-  print("  Both agree with a serial loop.");
+  auto const check_output = [&] {
+    check(are_close(to_vector(p.output), reference, 1e-10), "the output is the serial one");
+    Kokkos::deep_copy(p.output, 0.0);
+  };
+  auto const bellows = measure(
+      "Bellows::ScratchPlan", [&] { filter_with_bellows(exec, p); }, check_output);
+  auto const by_hand = measure(
+      "team scratch, carved by hand", [&] { filter_with_kokkos(exec, p); }, check_output);
+  table.add("3 Arrays for each team", bellows, by_hand);
 }
 
 }  // namespace
 
 int main(int argc, char** argv) {
-  std::int64_t size = 1 << 21;
+  std::int64_t size = for_backend(1 << 21, 1 << 25);
   std::int64_t taps = 17;
   CommandLine command_line("Problem 3: several arrays in shared memory, sized at launch.");
   command_line.integer("--size N", size, "number of output samples", 0)
       .integer("--taps K", taps, "length of the filter; a long one leaves the chip", 1, 100'000);
-  return run(argc, argv, command_line, [&] { solve(size, taps); });
+  Table const table(command_line);
+  return run(argc, argv, command_line, [&] { solve(size, taps, table); });
 }

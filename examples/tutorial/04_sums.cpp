@@ -4,12 +4,13 @@
 #include <Bellows_Accumulator.hpp>
 #include <Bellows_Temporary.hpp>
 
-#include "Example.hpp"
+#include "Comparison.hpp"
 
 using namespace Examples;
 
 using Floats = Kokkos::View<float*>;
 using Sum = Kokkos::View<double>;
+using Total = Bellows::Accumulator<float>;
 
 // Half of the work, with the instance that it runs on.
 struct Half {
@@ -30,7 +31,7 @@ Half random_half(Exec const& exec, std::int64_t first, std::int64_t n) {
 }
 
 // Any kernel can add to an Accumulator, at any point and as often as it likes.
-double sum_with_accumulator(Halves const& halves, Bellows::Accumulator<float>& total) {
+double sum_with_accumulator(Halves const& halves, Total const& total) {
   auto const& first = halves[0].exec;
   total.clear(first);
   first.fence();  // Ordering between instances is the caller's job.
@@ -45,6 +46,30 @@ double sum_with_accumulator(Halves const& halves, Bellows::Accumulator<float>& t
   halves[1].exec.fence();
   return total.value(first);
   // [end accumulator]
+}
+
+// Plain Kokkos's way for a kernel that is not a reduction.
+void sum_with_atomic(Half const& half) {
+  auto const x = half.x;
+  auto const sum = half.sum;
+  Kokkos::parallel_for(
+      "add", Range(half.exec, 0, length(x)),
+      KOKKOS_LAMBDA(std::int64_t i) { Kokkos::atomic_add(&sum(), double{x(i)}); });
+}
+
+// A kernel that Bellows launches keeps each thread's sum in a register, as a reduction does.
+double sum_with_emit(Halves const& halves, Total const& total) {
+  auto const& first = halves[0].exec;
+  total.clear(first);
+  first.fence();
+  for (auto const& half : halves) {
+    auto const x = half.x;
+    Bellows::parallel_emit(
+        "add", Range(half.exec, 0, length(x)), Bellows::into(total),
+        KOKKOS_LAMBDA(std::int64_t i, Total::emitter_type & add) { add(x(i)); });
+  }
+  halves[1].exec.fence();
+  return total.value(first);
 }
 
 constexpr std::int64_t block_size = 4096;
@@ -105,7 +130,7 @@ double sum_both(Halves const& halves, void (*sum_half)(Half const&)) {
   return to_host(halves[0].sum)() + to_host(halves[1].sum)();
 }
 
-void solve(std::int64_t size) {
+void solve(std::int64_t size, Table const& table) {
   auto const [first, second] = two_instances();
   Halves const halves{random_half(first, 0, size / 2),
                       random_half(second, size / 2, size - size / 2)};
@@ -113,25 +138,36 @@ void solve(std::int64_t size) {
   for (std::int64_t i = 0; i < size; ++i) reference += static_cast<float>(random_unit(i));
   print("P4: ", size, " floats that sum to ", reference, ", in two kernels, on ", Exec::name());
 
-  auto const measure = [&](char const* name, std::function<double()> const& sum) {
+  auto const measure_sum = [&](char const* name, std::function<double()> const& sum) {
     double result = 0;
-    print_time(name, [&] { result = sum(); });
-    check(is_close(result, reference, 1e-6), join(name, " gives the serial sum"));
+    return measure(
+        name, [&] { result = sum(); },
+        [&] { check(is_close(result, reference, 1e-6), "the sum is the serial one"); });
   };
-  Bellows::Accumulator<float> total(first, "total");
-  measure("Bellows::Accumulator", [&] { return sum_with_accumulator(halves, total); });
-  measure("Bellows::Temporary for the blocks' sums",
-          [&] { return sum_both(halves, sum_with_temporary); });
-  measure("Kokkos::View for the blocks' sums", [&] { return sum_both(halves, sum_with_view); });
-  measure("Kokkos::parallel_reduce", [&] { return sum_both(halves, sum_with_reduce); });
-  print("  All agree with a serial loop.");
+  auto const measure_halves = [&](char const* name, void (*sum_half)(Half const&)) {
+    return measure_sum(name, [&] { return sum_both(halves, sum_half); });
+  };
+  Total const total(first, "total");
+  auto const by_ref = measure_sum("Bellows::Accumulator, by its ref",
+                                  [&] { return sum_with_accumulator(halves, total); });
+  auto const atomic = measure_halves("atomic_add", sum_with_atomic);
+  auto const as_output = measure_sum("Bellows::Accumulator, as an output",
+                                     [&] { return sum_with_emit(halves, total); });
+  auto const reduce = measure_halves("parallel_reduce", sum_with_reduce);
+  auto const temporary =
+      measure_halves("Bellows::Temporary for the partial sums", sum_with_temporary);
+  auto const view = measure_halves("a new View for the partial sums", sum_with_view);
+  table.add("4 Sum from any kernel", by_ref, atomic);
+  table.add("  Sum as a kernel's output", as_output, reduce);
+  table.add("  Sum in two stages", temporary, view);
 }
 
 }  // namespace
 
 int main(int argc, char** argv) {
-  std::int64_t size = 1 << 24;
+  std::int64_t size = for_backend(1 << 24, 1 << 28);
   CommandLine command_line("Problem 4: sum floats across blocks, from two kernels at once.");
   command_line.integer("--size N", size, "number of floats", 0, std::int64_t{1} << 40);
-  return run(argc, argv, command_line, [&] { solve(size); });
+  Table const table(command_line);
+  return run(argc, argv, command_line, [&] { solve(size, table); });
 }

@@ -4,7 +4,7 @@
 #include <Bellows_Parallel.hpp>
 #include <Bellows_ScratchPlan.hpp>
 
-#include "Example.hpp"
+#include "Comparison.hpp"
 
 using namespace Examples;
 
@@ -121,39 +121,42 @@ std::vector<double> serial_reference(Mesh const& mesh) {
   return sums;
 }
 
-void solve(std::int64_t num_cells, std::int64_t max_size) {
+void solve(std::int64_t num_cells, std::int64_t max_size, Table const& table) {
   Exec const exec;
   Range const cells(exec, 0, num_cells);
   auto const mesh = random_mesh(exec, num_cells, max_size);
   auto const reference = serial_reference(mesh);
   print("P5: ", num_cells, " cells of up to ", max_size, " nodes, on ", Exec::name());
 
-  auto const measure = [&](std::string const& name, std::function<void()> const& round_off) {
-    print_time(name, [&] {
+  auto const measure_sums = [&](std::string const& name, std::function<void()> const& round_off) {
+    auto const from_zero = [&] {
       Kokkos::deep_copy(exec, mesh.sums, 0.0);
       round_off();
+    };
+    return measure(name, from_zero, [&] {
+      check(are_close(to_vector(mesh.sums), reference, 1e-10), "the sums are the serial ones");
     });
-    check(are_close(to_vector(mesh.sums), reference, 1e-10), name + " gives the serial sums");
   };
-  measure("Bellows::ScratchPlan::per_thread",
-          [&] { round_off_with_bellows(cells, mesh, max_size); });
-  if (max_size <= compiled_max_size) {
-    measure(join("Kokkos: arrays of compile-time size ", compiled_max_size),
-            [&] { round_off_with_fixed_arrays(cells, mesh); });
-  }
+  auto const bellows = measure_sums("Bellows::ScratchPlan::per_thread",
+                                    [&] { round_off_with_bellows(cells, mesh, max_size); });
   Kokkos::View<double***> const workspace("workspace", num_cells, 3, max_size);
-  measure("Kokkos: a View with rows for every cell",
-          [&] { round_off_with_workspace(cells, mesh, workspace); });
-  print("  All agree with a serial loop.");
+  auto const in_view = measure_sums("a View with rows for every cell",
+                                    [&] { round_off_with_workspace(cells, mesh, workspace); });
+  table.add("5 Arrays for each thread", bellows, in_view);
+  if (max_size > compiled_max_size) return;
+  auto const fixed = measure_sums("arrays, told a size when compiled",
+                                  [&] { round_off_with_fixed_arrays(cells, mesh); });
+  table.add("", bellows, fixed);
 }
 
 }  // namespace
 
 int main(int argc, char** argv) {
-  std::int64_t size = 1 << 16;
+  std::int64_t size = for_backend(1 << 16, 1 << 21);
   std::int64_t max_size = 20;
   CommandLine command_line("Problem 5: three fast arrays for each thread, sized at run time.");
   command_line.integer("--size N", size, "number of cells", 0, 1 << 30)
       .integer("--max-size M", max_size, "most nodes in one cell", 1, 1 << 24);
-  return run(argc, argv, command_line, [&] { solve(size, max_size); });
+  Table const table(command_line);
+  return run(argc, argv, command_line, [&] { solve(size, max_size, table); });
 }
