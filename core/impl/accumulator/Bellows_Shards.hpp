@@ -52,6 +52,8 @@ struct Shards {
 
  private:
   void combine_on_host(int64_t bin, Value const& partial) const {
+    // Without the search for a shard, the compiler can keep a loop's sum in a register.
+    if (is_single_threaded) return cells.combine_alone(bin, partial);
     uint32_t const shard = own_shard(owners, layout.host_shards);
     if (shard == 0) return cells.combine(bin, partial);
     cells.combine_alone(shard * layout.pitch + bin, partial);

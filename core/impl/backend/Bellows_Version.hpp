@@ -35,6 +35,13 @@ template <class T, std::size_t N>
 inline constexpr bool is_proxied<Kokkos::Array<T, N>> = true;
 #endif
 
+// Kokkos can be built with atomics that are plain operations. Only one thread may then use it.
+#if defined(KOKKOS_ENABLE_ATOMICS_BYPASS) || defined(KOKKOS_ENABLE_SERIAL_ATOMICS)
+inline constexpr bool is_single_threaded = true;
+#else
+inline constexpr bool is_single_threaded = false;
+#endif
+
 // A rank-1 View whose elements are whole in memory, even if they are proxied.
 template <class T, class Space>
 using WholeView = std::conditional_t<is_proxied<T>, Kokkos::View<T*, Kokkos::LayoutRight, Space>,
