@@ -99,6 +99,20 @@ TEST(RaggedArray, ReservedRowsAndEntriesDoNotMove) {
   EXPECT_EQ(subject->entries().data(), entries);
 }
 
+// As in a function that keeps no state, and returns the Views.
+TEST(RaggedArray, ANewOneTakesThePoolOfTheLast) {
+  for (Policy const policy : {Policy::range, Policy::teams}) {
+    Job const job(random_ints(sized(20000, 600), 100, 7), Contract::repeatable, policy);
+    Bellows::release_cache();
+    ASSERT_TRUE(Checked<Ragged>().emits(job));
+    Checked<Ragged> subject;
+    std::vector<std::string> const its_own{"subject::row_map", "subject"};
+    EXPECT_TRUE(same(observe([&] { subject.run(job); }).allocations, its_own)) << job;
+    EXPECT_TRUE(subject.ran_between(1, 1)) << job;
+    EXPECT_TRUE(subject.is_right()) << job;
+  }
+}
+
 TEST(RaggedArray, ReadingItsShapeDoesNotWait) {
   BELLOWS_SKIP_WITHOUT_INSTANCES();
   Checked<Ragged> subject;

@@ -53,8 +53,9 @@ class RaggedOutput : public OutputBase<Exec> {
 
   void cover(int64_t values) {
     spare_ = pages_for(values) + 2 * unused_;
-    if (memory_.data() == nullptr) first_spare_ = spare_;
-    resize_pool(sink_.soft_limit);
+    bool const is_first = memory_.data() == nullptr;
+    if (is_first) first_spare_ = spare_;
+    resize_pool(max(sink_.soft_limit, is_first ? inherited_pages() : 0));
   }
 
   Sink const& sink(OutputCounters* counters, bool rerun) {
@@ -71,6 +72,7 @@ class RaggedOutput : public OutputBase<Exec> {
     int64_t const needed = pages_ + pages_for(report.missing) + estimate.refused;
     if (needed <= sink_.soft_limit || !estimate.more) return;
     Cache::instance().forget(memory_.data());  // No later call wants a pool this small.
+    has_grown_ = true;
     Demand demand(sink_.soft_limit, needed, max_pool_growth);
     demand.expected = estimate.extrapolate(0, needed);
     demand.reach =
@@ -108,6 +110,16 @@ class RaggedOutput : public OutputBase<Exec> {
     return values_bytes(pages) + saturating_product(pages, bytes_of<PageHeader>);
   }
 
+  // Without a capacity to go by, the best guess is the pool that an earlier array has left. So a
+  // function that returns a new array needs one round from its second call on.
+  int64_t inherited_pages() const {
+    if (state_.capacity() > 0) return 0;
+    int64_t const most =
+        pool_bytes(unused_ + spare_) + saturating_product(rows_, inherited_row_bytes);
+    int64_t const page = sink_.pool.page_size() * bytes_of<T> + bytes_of<PageHeader>;
+    return (idle_bytes<Space>(exec_, most) - 16) / page - spare_;
+  }
+
   void resize_pool(int64_t soft_limit) {
     std::string const label = state_.label + "::move";
     int64_t const pages = soft_limit + spare_;
@@ -127,12 +139,9 @@ class RaggedOutput : public OutputBase<Exec> {
   // its first step only. If there is no memory for it, the next call says so.
   void warm_cache() {
     int64_t const bytes = pool_bytes(pages_for(state_.capacity()) + unused_ + first_spare_);
-    if (bytes != length_of(memory_.view())) Cache::instance().forget(memory_.data());
+    if (has_grown_ && bytes != length_of(memory_.view())) Cache::instance().forget(memory_.data());
     memory_ = {};
-    try {
-      memory_ = {exec_, state_.label + "::pages", bytes};
-    } catch (Error const&) {  // NOLINT(bugprone-empty-catch)
-    }
+    try_resize(bytes, [&](int64_t size) { memory_ = {exec_, state_.label + "::pages", size}; });
   }
 
   Exec const& exec_;
@@ -141,8 +150,9 @@ class RaggedOutput : public OutputBase<Exec> {
   int64_t entries_ = 0;  // emitted so far
   bool rows_are_named_ = false;
   bool staged_ = false;
-  int64_t unused_ = 0;  // pages
-  int64_t spare_ = 0;   // pages beyond the soft limit
+  bool has_grown_ = false;  // the pool
+  int64_t unused_ = 0;      // pages
+  int64_t spare_ = 0;       // pages beyond the soft limit
   int64_t first_spare_ = 0;
   int64_t pages_ = 0;  // taken so far
   Sink sink_;

@@ -58,6 +58,9 @@ inline constexpr int64_t slab_pages = 64;
 // So much of a row is copied with its neighbours, which fills whole sectors. The rest is shared
 // out.
 inline constexpr int64_t linked_pages = 4;
+// A new array takes an idle block as its pool, up to this much for each row. It would keep a larger
+// one from being freed if memory runs out.
+inline constexpr int64_t inherited_row_bytes = 4 * KiB;
 // A thread's stores to its page do not coalesce, so it gathers values into the widest store there
 // is.
 inline constexpr int64_t bundle_bytes = 16;

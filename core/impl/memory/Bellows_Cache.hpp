@@ -67,6 +67,18 @@ class Cache {
     return {};
   }
 
+  // The size of the largest idle block of at most so many bytes, or 0.
+  template <class View>
+  int64_t largest_idle(uint32_t instance_id, int64_t most) {
+    std::lock_guard<std::mutex> const lock(mutex_);
+    int64_t bytes = 0;
+    for (auto const& e : shelf(instance_id).entries) {
+      if (e->bytes <= most && e->idle() && dynamic_cast<EntryOf<View> const*>(e.get()))
+        bytes = e->bytes;
+    }
+    return bytes;
+  }
+
   template <class View>
   void keep(uint32_t instance_id, View const& block, int64_t bytes) {
     auto entry = std::make_unique<EntryOf<View>>();
