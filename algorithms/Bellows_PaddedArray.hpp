@@ -36,7 +36,7 @@ class PaddedArrayRef {
 
   KOKKOS_FUNCTION row_type row(std::int64_t i) const {
     Impl::check_index("Bellows::PaddedArray: no such row", i, num_rows_);
-    auto const length = static_cast<std::size_t>(rows_.lengths[i]);
+    auto const length = static_cast<std::size_t>(rows_.length(i));
     if constexpr (strided) {
       return row_type(rows_.start(i), Kokkos::LayoutStride(length, rows_.step()));
     } else {

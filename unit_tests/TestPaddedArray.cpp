@@ -54,12 +54,14 @@ struct Fill {
   std::vector<int> row_of;
   int64_t bound;
   int rerun_change = 0;  // added to an item's count when it runs again
+  int64_t repeats = 1;   // Under a range, an item emits its values so many times.
 };
 
 struct EmitCodes {
   ItemCounts items;
   View<int*> runs;
-  int rerun_change = 0;
+  int rerun_change;
+  int64_t repeats;
 
   KOKKOS_FUNCTION void operator()(int64_t i, Emit& emit) const { run(items.item(i), emit); }
   KOKKOS_FUNCTION void operator()(int64_t i, int64_t j, Emit& emit) const {
@@ -79,7 +81,9 @@ struct EmitCodes {
   }
   KOKKOS_FUNCTION void run(int64_t item, Emit const& emit) const {
     int const count = start(item);
-    for (int place = 0; place < count; ++place) emit(code_of(item, place));
+    for (int64_t turn = 0; turn < repeats; ++turn) {
+      for (int place = 0; place < count; ++place) emit(code_of(item, place));
+    }
   }
 };
 
@@ -98,8 +102,10 @@ int run(Padded const& padded, Fill const& fill, Exec const& exec = {}) {
   int64_t const n = length(fill.counts);
   int64_t const begin = uses_teams(fill.form) ? 0 : 5;
   int64_t const columns = columns_for(n);
-  EmitCodes const f{
-      {to_device(fill.counts, exec), begin, columns}, filled(n + 1, 0, exec), fill.rerun_change};
+  EmitCodes const f{{to_device(fill.counts, exec), begin, columns},
+                    filled(n + 1, 0, exec),
+                    fill.rerun_change,
+                    fill.repeats};
   auto const named =
       Bellows::to_rows(fill.num_rows, ItemCounts{to_device(fill.row_of, exec), begin, columns});
   auto const emit = [&](auto const& policy, auto const&... terms) {
@@ -420,6 +426,13 @@ TEST(PaddedArray, ARowThatIsTakenOrDoesNotExistThrows) {
     fill.row_of[2] = 7;
     expect_failure(fill, {"row 7", "adds 7"});
   }
+}
+
+TEST(PaddedArray, ARowLongerThanALengthHoldsThrows) {
+  if (!on_host || !optimised || options().quick) GTEST_SKIP() << "one thread emits 2^31 values";
+  Fill fill(Form::range_repeatable, {0, 1 << 16});
+  fill.repeats = 1 << 15;
+  expect_failure(fill, {"subject", "2147483648", "2147483647"});
 }
 
 TEST(PaddedArray, AFailedAllocationLeavesTheEarlierRows) {

@@ -171,6 +171,8 @@ void shapes_and_order(Exec const& exec, Range const& range, Box const& box, Team
                          TakesAnything());
   // error: the host has to learn the size of a RaggedArray
   into(Rows(), Bellows::within_capacity);
+  // error: or a PaddedArray, so replace within_capacity
+  into(Bellows::PaddedArray<int, Space>(), Bellows::within_capacity);
   // error: only an AppendVector takes in_order
   into(Map<int, int>(), repeatable, Bellows::in_order);
   // error: in_order needs another policy than a TeamPolicy

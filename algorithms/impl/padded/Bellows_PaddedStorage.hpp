@@ -98,7 +98,7 @@ struct PaddedStorage {
   Rows rows_from(int64_t first) const {
     Rows rows{values.data(), lengths.data() + first, Rows::by_columns ? row_capacity() : width(),
               static_cast<int>(width())};
-    if (width() > 0) rows.values = rows.start(first);
+    rows.values = rows.start(first);
     return rows;
   }
 
