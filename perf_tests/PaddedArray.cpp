@@ -8,21 +8,28 @@ namespace {
 
 using Lists = Bellows::PaddedArray<int>;
 
-// A cell holds 12 particles on average, and no row comes near ten times that.
-constexpr int most_neighbors = 10 * liquid;
-
 template <class Contract>
-Result bellows_padded(std::int64_t count, Contract contract, Capacity capacity) {
-  Particles const particles(count, liquid);
+Result emit_lists(Particles const& particles, Contract const& contract, Capacity capacity) {
   Lists lists(Exec(), "neighbors");
   Cost const cost = measure_filling(lists, capacity, [&] {
     Bellows::parallel_emit(
-        "Bench::search", Range(0, count), lists, contract,
+        "Bench::search", Range(0, particles.size()), lists, contract,
         KOKKOS_LAMBDA(std::int64_t i, Lists::emitter_type & emit) {
           particles.for_each_neighbor(static_cast<int>(i), [&](int j) { emit(j); });
         });
   });
   return particles.padded_result(cost, lists.lengths(), lists.view());
+}
+
+Result bellows_padded(std::int64_t count, Capacity capacity) {
+  return emit_lists(Particles(count, liquid), Bellows::repeatable, capacity);
+}
+
+// A row has about four times the particles of a cell, and none comes near ten times.
+Result bounded_padded(std::int64_t count) {
+  Particles const particles(count, liquid);
+  std::int64_t const cells = length(particles.cell_start) - 1;
+  return emit_lists(particles, Bellows::at_most(10 * count / cells), Capacity::reused);
 }
 
 // What does not fit is only counted, so that the caller can widen the array and search again.
@@ -55,17 +62,13 @@ Result presized_padded(std::int64_t count) {
 }
 
 Suite const padded_suite([](Catalogue& all) {
-  auto* const repeatable = bellows_padded<Bellows::Repeatable>;
   for (auto const& [input, count] : neighbor_counts()) {
-    all.add("padded/" + input + "/bellows", repeatable, count, Bellows::repeatable,
-            Capacity::reused);
+    all.add("padded/" + input + "/bellows", bellows_padded, count, Capacity::reused);
     all.add("padded/" + input + "/presized", presized_padded, count);
   }
   std::int64_t const count = neighbor_counts().at("neighbors");
-  all.add("padded/neighbors/bellows_from_zero", repeatable, count, Bellows::repeatable,
-          Capacity::from_zero);
-  all.add("padded/neighbors/bellows_at_most", bellows_padded<Bellows::AtMost<std::int64_t>>, count,
-          Bellows::at_most(most_neighbors), Capacity::reused);
+  all.add("padded/neighbors/bellows_from_zero", bellows_padded, count, Capacity::from_zero);
+  all.add("padded/neighbors/bellows_at_most", bounded_padded, count);
 });
 
 }  // namespace
