@@ -10,7 +10,8 @@
 
 using namespace Examples;
 
-using Lists = Bellows::RaggedArray<int>;
+using Ragged = Bellows::RaggedArray<int>;
+using Padded = Bellows::PaddedArray<int>;
 using CellSet = Bellows::AccumulateMap<std::int64_t, void>;
 
 struct System {
@@ -22,7 +23,7 @@ struct System {
 // Only cells that hold atoms get a row, so memory follows the atoms however empty the box is.
 struct CellList {
   CellSet::ref_type occupied;
-  Lists::ref_type atoms;
+  Ragged::ref_type atoms;
   Kokkos::View<int const*> order;  // all atoms, cell by cell
 };
 
@@ -77,71 +78,112 @@ KOKKOS_FUNCTION void for_each_neighbor(System const& s, CellList const& cells, s
 }
 
 // Nothing bounds an atom's neighbours, but the search has no side effects: that is `repeatable`.
+// The atoms of a cell read the same candidates, so they take their turns together.
+template <class Lists>
 Lists find_neighbors(Exec const& exec, System const& s) {
-  auto const cells = make_cell_list(exec, s);
-  // [begin neighbors]
-  Lists neighbors(exec, "neighbors");
-  Bellows::parallel_emit(
-      "find neighbors", Range(exec, 0, length(s.points)), neighbors, Bellows::repeatable,
-      KOKKOS_LAMBDA(std::int64_t i, Lists::emitter_type & emit) {
-        for_each_neighbor(s, cells, i, emit);
-      });
-  // [end neighbors]
-  return neighbors;
-}
-
-// The same lists, for atoms whose numbers say nothing about their places. The atoms of a cell read
-// the same candidates, so they take their turns together.
-Lists find_neighbors_by_cell(Exec const& exec, System const& s) {
+  using Emitter = typename Lists::emitter_type;
   auto const cells = make_cell_list(exec, s);
   auto const n = length(s.points);
-  Lists neighbors(exec, "neighbors");
   // [begin by_cell]
+  Lists neighbors(exec, "neighbors");
   auto const atom = KOKKOS_LAMBDA(std::int64_t k) { return cells.order(k); };
   Bellows::parallel_emit(
       "find neighbors", Range(exec, 0, n),
       Bellows::into(neighbors, Bellows::repeatable, Bellows::to_rows(n, atom)),
-      KOKKOS_LAMBDA(std::int64_t k, Lists::emitter_type & emit) {
+      KOKKOS_LAMBDA(std::int64_t k, Emitter & emit) {
         for_each_neighbor(s, cells, atom(k), emit);
       });
   // [end by_cell]
   return neighbors;
 }
 
-void print_summary(Exec const& exec, System const& s, Lists const& neighbors) {
-  Bellows::Accumulator<double> const total_energy(exec, "energy");
-  Bellows::Accumulator<std::int64_t, Bellows::Op::Max> const longest_list(exec, "longest list");
-  auto const energy = total_energy.ref();
-  auto const longest = longest_list.ref();
+// Each atom of a pair gets half of its energy.
+KOKKOS_FUNCTION double half_energy(System const& s, std::int64_t i, std::int64_t j) {
+  double const r2 = s.grid.squared_distance(s.points(i), s.points(j));
+  double const inverse_r6 = 1 / (r2 * r2 * r2);
+  return 2 * inverse_r6 * (inverse_r6 - 1);
+}
+
+// On a GPU, the k-th neighbours of consecutive atoms are adjacent, so each thread takes one row.
+void sum_rows(Exec const& exec, System const& s, Padded const& neighbors,
+              Kokkos::View<double*> const& energy) {
+  // [begin read_padded]
+  auto const lists = neighbors.view();
+  auto const lengths = neighbors.lengths();
+  Kokkos::parallel_for(
+      "sum pairs", Range(exec, 0, neighbors.num_rows()), KOKKOS_LAMBDA(std::int64_t i) {
+        double sum = 0;
+        for (std::int64_t k = 0; k < lengths(i); ++k) sum += half_energy(s, i, lists(i, k));
+        energy(i) = sum;
+      });
+  // [end read_padded]
+}
+
+// Here the neighbours of one atom are adjacent, so a few lanes share each row.
+void sum_rows(Exec const& exec, System const& s, Ragged const& neighbors,
+              Kokkos::View<double*> const& energy) {
+  // [begin read_ragged]
+  constexpr int lanes = 4;
+  int const team_rows = Kokkos::SpaceAccessibility<Exec, Kokkos::HostSpace>::accessible ? 1 : 32;
+  auto const teams = static_cast<int>((neighbors.num_rows() + team_rows - 1) / team_rows);
   auto const lists = neighbors.ref();
   Kokkos::parallel_for(
-      "sum pairs", Range(exec, 0, length(s.points)), KOKKOS_LAMBDA(std::int64_t i) {
+      "sum pairs", Teams(exec, teams, team_rows, lanes), KOKKOS_LAMBDA(Member const& team) {
+        std::int64_t const i = std::int64_t{team.league_rank()} * team_rows + team.team_rank();
+        if (i >= lists.num_rows()) return;
         auto const list = lists.row(i);
-        double own_share = 0;
-        for (std::int64_t k = 0; k < length(list); ++k) {
-          double const r2 = s.grid.squared_distance(s.points(i), s.points(list(k)));
-          double const inverse_r6 = 1 / (r2 * r2 * r2);
-          own_share += 2 * inverse_r6 * (inverse_r6 - 1);
-        }
-        energy.combine(own_share);
-        longest.combine(length(list));
+        double sum = 0;
+        Kokkos::parallel_reduce(
+            Kokkos::ThreadVectorRange(team, list.extent_int(0)),
+            [&](int k, double& part) { part += half_energy(s, i, list(k)); }, sum);
+        Kokkos::single(Kokkos::PerThread(team), [&] { energy(i) = sum; });
       });
-  double const lj_energy = total_energy.value(exec);
-  print("pairs: ", neighbors.num_entries() / 2);
-  print("max_neighbors: ", std::max<std::int64_t>(longest_list.value(exec), 0));
+  // [end read_ragged]
+}
+
+template <class Lists>
+void print_summary(Exec const& exec, System const& s, Lists const& neighbors) {
+  Kokkos::View<double*> const energy("energy of each atom", s.points.size());
+  sum_rows(exec, s, neighbors, energy);
+  auto const lists = neighbors.ref();
+  std::int64_t entries = 0;
+  std::int64_t longest = 0;
+  double lj_energy = 0;
+  Bellows::parallel_emit(
+      "totals", Range(exec, 0, lists.num_rows()), Bellows::into(Kokkos::Sum<std::int64_t>(entries)),
+      Bellows::into(Kokkos::Max<std::int64_t>(longest)),
+      Bellows::into(Kokkos::Sum<double>(lj_energy)),
+      KOKKOS_LAMBDA(std::int64_t i, std::int64_t & all, std::int64_t & most, double& sum) {
+        auto const count = length(lists.row(i));
+        all += count;
+        if (count > most) most = count;
+        sum += energy(i);
+      });
+  print("pairs: ", entries / 2);
+  print("max_neighbors: ", std::max<std::int64_t>(longest, 0));
   print("lj_energy: ", std::setprecision(17), lj_energy);
   if (std::isinf(lj_energy)) std::cerr << "The energy is infinite: two atoms are in one place.\n";
 }
 
+// How often each atom is in the list of atom i.
+template <class Lists>
+std::vector<int> count_in_list(Exec const& exec, Lists const& neighbors, std::int64_t i) {
+  Kokkos::View<int*> const times("times listed", neighbors.num_rows());
+  auto const lists = neighbors.ref();
+  Kokkos::parallel_for(
+      "count in list", Range(exec, i, i + 1), KOKKOS_LAMBDA(std::int64_t row) {
+        auto const list = lists.row(row);
+        for (std::int64_t k = 0; k < length(list); ++k) ++times(list(k));
+      });
+  return to_vector(times);
+}
+
 // Compares the lists of a few atoms with a search through all atoms.
-void check_sample(Atoms const& atoms, double cutoff, Lists const& neighbors) {
-  auto const row_map = to_host(neighbors.row_map());
+template <class Lists>
+void check_sample(Exec const& exec, Atoms const& atoms, double cutoff, Lists const& neighbors) {
   auto const& x = atoms.positions;
   for (std::size_t i = 0; i < x.size(); i += x.size() / 8 + 1) {
-    auto const row = std::make_pair(row_map(i), row_map(i + 1));
-    auto const list = to_vector(Kokkos::subview(neighbors.entries(), row));
-    std::vector<int> times_listed(x.size());
-    for (int const j : list) ++times_listed[j];
+    auto const times_listed = count_in_list(exec, neighbors, static_cast<std::int64_t>(i));
     for (std::size_t j = 0; j < x.size(); ++j) {
       auto const d = [&](int axis) {
         double const side = atoms.box[axis];
@@ -166,12 +208,12 @@ Atoms random_atoms(std::int64_t count) {
   return atoms;
 }
 
-void solve(Atoms const& atoms, double cutoff, bool scattered) {
+template <class Lists>
+void solve(Atoms const& atoms, double cutoff) {
   Exec const exec;
   auto const system = make_system(atoms, cutoff);
-  auto const neighbors =
-      scattered ? find_neighbors_by_cell(exec, system) : find_neighbors(exec, system);
-  check_sample(atoms, cutoff, neighbors);
+  auto const neighbors = find_neighbors<Lists>(exec, system);
+  check_sample(exec, atoms, cutoff, neighbors);
   print_summary(exec, system, neighbors);
 }
 
@@ -181,16 +223,19 @@ int main(int argc, char** argv) {
   std::string path;
   double cutoff = 0;
   std::int64_t count = 0;
+  std::string layout = "ragged";
   CommandLine command_line(
       "Finds the pairs of atoms closer than the cutoff in a periodic orthorhombic box.\n"
       "Prints their number, the most neighbours of one atom, and their sum of 4 (r^-12 - r^-6).");
   command_line.optional_file("FILE", path, "one frame of extended XYZ (.xyz) or GROMACS (.gro)")
       .positive_real("--cutoff R", cutoff, "in the file's units; with --random, 2.5 by default")
-      .integer("--random N", count, "instead of a file, N random atoms at density 0.8", 1);
+      .integer("--random N", count, "instead of a file, N random atoms at density 0.8", 1)
+      .choice("--layout L", layout, "how the lists are stored", {"ragged", "padded"});
   return run(argc, argv, command_line, [&] {
     if (path.empty() == (count == 0)) throw UsageError("give either a FILE or --random N");
     if (cutoff == 0 && count == 0) throw UsageError("--cutoff R is missing");
     auto const atoms = count == 0 ? read_atoms(path) : random_atoms(count);
-    solve(atoms, cutoff > 0 ? cutoff : std::min(2.5, atoms.box[0] / 2), /*scattered=*/count > 0);
+    if (cutoff == 0) cutoff = std::min(2.5, atoms.box[0] / 2);
+    (layout == "padded" ? solve<Padded> : solve<Ragged>)(atoms, cutoff);
   });
 }

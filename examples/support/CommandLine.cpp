@@ -52,6 +52,21 @@ CommandLine& CommandLine::positive_real(std::string synopsis, double& value, std
   return *this;
 }
 
+CommandLine& CommandLine::choice(std::string synopsis, std::string& value, std::string const& help,
+                                 std::vector<std::string> const& words) {
+  std::string either;
+  for (auto const& word : words) either += either.empty() ? word : " or " + word;
+  auto const set = [&value, synopsis, words, either](std::string const& text) {
+    if (std::find(words.begin(), words.end(), text) == words.end()) {
+      throw UsageError(join(synopsis, " takes ", either, ", not ", quote(text)));
+    }
+    value = text;
+  };
+  options_.push_back(
+      {std::move(synopsis), join(help, ": ", either, " (default ", value, ")"), set});
+  return *this;
+}
+
 CommandLine::Argument const& CommandLine::option(std::string const& flag) const {
   for (auto const& candidate : options_) {
     if (split(candidate.synopsis).front() == flag) return candidate;

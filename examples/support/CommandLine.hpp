@@ -28,6 +28,9 @@ class CommandLine {
   CommandLine& integer(std::string synopsis, std::int64_t& value, std::string help,
                        std::int64_t min, std::int64_t max = std::numeric_limits<int>::max());
   CommandLine& positive_real(std::string synopsis, double& value, std::string help);
+  /// One of `words`. Its initial value is the default.
+  CommandLine& choice(std::string synopsis, std::string& value, std::string const& help,
+                      std::vector<std::string> const& words);
 
   /// Sets the variables, or returns false if `--help` was given. Throws UsageError.
   [[nodiscard]] bool parse(int argc, char const* const* argv) const;

@@ -41,6 +41,7 @@ bellows_add_example_run(bellows_nearest small --size 503)
 bellows_add_example_run(bellows_nearest all_others --size 300 --neighbors 299)
 bellows_add_example_run(bellows_contour small --size 203)
 bellows_add_example_run(bellows_neighbors random --random 3001)
+bellows_add_example_run(bellows_neighbors random_padded --random 3001 --layout padded)
 
 bellows_add_example_output(bellows_puzzle eight
                            "states: 181440\nmoves: 31\nchecked_against: a serial search\n")
@@ -58,6 +59,8 @@ bellows_add_example_output(bellows_puzzle no_rows "--rows R takes an integer fro
 
 bellows_add_table_tests(bellows_bfs bfs $<TARGET_FILE:bellows_bfs>)
 bellows_add_table_tests(bellows_neighbors neighbors $<TARGET_FILE:bellows_neighbors>)
+bellows_add_table_tests(bellows_neighbors.padded neighbors $<TARGET_FILE:bellows_neighbors>
+                        --layout=padded)
 
 set(ring ${CMAKE_CURRENT_SOURCE_DIR}/data/matrices/ring.mtx)
 set(island ${CMAKE_CURRENT_SOURCE_DIR}/data/matrices/path_and_island.mtx)

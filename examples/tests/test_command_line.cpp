@@ -8,7 +8,8 @@ struct CommandLineTest : testing::Test {
   CommandLineTest() {
     command_line.file("FILE", path, "the input")
         .integer("--size N", size, "how many", 1, 100)
-        .positive_real("--cutoff R", cutoff, "how far");
+        .positive_real("--cutoff R", cutoff, "how far")
+        .choice("--side S", side, "which way", {"left", "right"});
   }
 
   // Returns the exit status, and keeps what went to standard error.
@@ -26,6 +27,7 @@ struct CommandLineTest : testing::Test {
   std::string path;
   std::int64_t size = 7;
   double cutoff = 0;
+  std::string side = "left";
   std::string errors;
 };
 
@@ -34,6 +36,13 @@ TEST_F(CommandLineTest, TakesOptionsInAnyOrderAndLeavesKokkosItsOwn) {
   EXPECT_EQ(path, "a.xyz");
   EXPECT_EQ(size, 12);
   EXPECT_EQ(cutoff, 2.5);
+}
+
+TEST_F(CommandLineTest, TakesOneOfAChoiceOfWords) {
+  EXPECT_NE(command_line.help("program").find("which way: left or right (default left)"),
+            std::string::npos);
+  EXPECT_EQ(run({"a", "--side", "right"}), 0);
+  EXPECT_EQ(side, "right");
 }
 
 TEST_F(CommandLineTest, HelpRunsNothingAndShowsDefaults) {
@@ -50,6 +59,7 @@ TEST_F(CommandLineTest, NamesEachMistake) {
       {{"a", "--size", "-1"}, "--size N takes an integer from 1 to 100, not '-1'"},
       {{"a", "--size", "101"}, "--size N takes an integer from 1 to 100, not '101'"},
       {{"a", "--size="}, "--size N takes an integer from 1 to 100, not ''"},
+      {{"a", "--side", "up"}, "--side S takes left or right, not 'up'"},
       {{"a", "--cutoff", "0"}, "--cutoff R takes a positive number, not '0'"},
       {{"a", "--cutoff", "nan"}, "--cutoff R takes a positive number, not 'nan'"}};
   for (auto const& [words, message] : cases) {
