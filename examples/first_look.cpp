@@ -117,6 +117,23 @@ void rows(Exec const& exec, Range const& all, Ints const& x) {
   check_holds(groups.entries(), {0, 1, 2, 3}, "each group");
 }
 
+void padded_rows(Exec const& exec, Range const& all, Ints const& x) {
+  // [begin padded]
+  using Rows = Bellows::PaddedArray<int>;
+  Rows rows(exec, "rows");
+  Bellows::parallel_emit("count up", all, rows, Bellows::repeatable,
+      KOKKOS_LAMBDA(std::int64_t i, Rows::emitter_type& emit) {
+        for (int k = 0; k < x(i); ++k) emit(k);
+      });
+  auto lengths = rows.lengths();  // 2, 0, 3, 1
+  auto values = rows.view();      // 4 by 3, and its row 2 is 0, 1, 2
+  // [end padded]
+  check_holds(lengths, {2, 0, 3, 1}, "the lengths' View");
+  auto const host = to_host(values);
+  check(length(host) == 4 && length(host, 1) == 3 && host(2, 0) == 0 && host(2, 1) == 1 &&
+        host(2, 2) == 2, "the padded array holds what the reference says");
+}
+
 void map(Exec const& exec, Range const& all, Ints const& x) {
   // [begin map]
   using Map = Bellows::AccumulateMap<int, int>;
@@ -195,6 +212,7 @@ void try_each_call() {
   shapes(all, x);
   containers(exec, all, x);
   rows(exec, all, x);
+  padded_rows(exec, all, x);
   map(exec, all, x);
   locks(exec, all, x);
   scratch(all, x, 3);
