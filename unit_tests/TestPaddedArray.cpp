@@ -429,7 +429,7 @@ TEST(PaddedArray, ARowThatIsTakenOrDoesNotExistThrows) {
 }
 
 TEST(PaddedArray, ARowLongerThanALengthHoldsThrows) {
-  if (!on_host || !optimised || options().quick) GTEST_SKIP() << "one thread emits 2^31 values";
+  if (!on_host || !options().large) GTEST_SKIP() << "one CPU thread emits 2^31 values: use --large";
   Fill fill(Form::range_repeatable, {0, 1 << 16});
   fill.repeats = 1 << 15;
   expect_failure(fill, {"subject", "2147483648", "2147483647"});
