@@ -1,6 +1,7 @@
 #ifndef BELLOWS_PARALLEL_SCAN_HPP
 #define BELLOWS_PARALLEL_SCAN_HPP
 
+#include <impl/primitives/Bellows_KokkosScan.hpp>
 #include <impl/primitives/Bellows_ScanFunctor.hpp>
 
 #include <cstddef>
@@ -43,46 +44,6 @@ constexpr bool check_scan() {
                   "value const&) const");
   }
   return true;
-}
-
-// A functor with its work tag supplied.
-template <class Tag, class F, class Value>
-struct UntaggedScan {
-  using value_type = Value;
-
-  F f;
-
-  template <class Index>
-  KOKKOS_FUNCTION void operator()(Index i, Value& value, bool is_final) const {
-    f(Tag{}, i, value, is_final);
-  }
-
-  KOKKOS_FUNCTION void init(Value& value) const { f.init(Tag{}, value); }
-
-  // V is volatile in Kokkos 3.
-  template <class V>
-  KOKKOS_FUNCTION void join(V& earlier, V const& later) const {
-    if constexpr (ReductionMembers<Tag, F, Value>::join) {
-      f.join(Tag{}, const_cast<Value&>(earlier), const_cast<Value const&>(later));
-    } else {
-      earlier += later;
-    }
-  }
-};
-
-// Under a work tag, Kokkos 5.2 would pass over the functor's `init`.
-template <class Value, class Policy, class F, class... Total>
-void scan_by_kokkos(std::string const& label, Policy const& policy, F const& f, Total&... total) {
-  using Tag = typename Policy::work_tag;
-  if constexpr (!std::is_void_v<Tag> && ReductionMembers<Tag, F, Value>::init) {
-    using Untagged =
-        Kokkos::RangePolicy<typename Policy::execution_space, typename Policy::launch_bounds,
-                            Kokkos::IndexType<typename Policy::member_type>>;
-    kokkos_scan(label, Untagged(policy.space(), policy.begin(), policy.end()),
-                UntaggedScan<Tag, F, Value>{f}, total...);
-  } else {
-    kokkos_scan(label, policy, f, total...);
-  }
 }
 
 // `total` is null, or within the kernel's reach.

@@ -62,23 +62,13 @@ struct ScanFunctor {
 
   KOKKOS_FORCEINLINE_FUNCTION Value identity() const {
     Value value = Value();
-    if constexpr (Members::init && std::is_void_v<Tag>) {
-      f.init(value);
-    } else if constexpr (Members::init) {
-      f.init(Tag{}, value);
-    }
+    Members::init(f, value);
     return value;
   }
 
   KOKKOS_FORCEINLINE_FUNCTION Value join(Value const& earlier, Value const& later) const {
     Value value = earlier;
-    if constexpr (!Members::join) {
-      value += later;
-    } else if constexpr (std::is_void_v<Tag>) {
-      f.join(value, later);
-    } else {
-      f.join(Tag{}, value, later);
-    }
+    Members::join(f, value, later);
     return value;
   }
 

@@ -4,6 +4,7 @@
 
 #include <impl/base/Bellows_Policy.hpp>
 
+#include <new>
 #include <type_traits>
 #include <utility>
 
@@ -43,15 +44,47 @@ constexpr bool has_member() {
   }
 }
 
-// A functor's own parts of a reduction. Kokkos 3 asks for a join of volatile values.
+// A functor's own parts of a reduction, and Kokkos's defaults for those that it lacks. Kokkos 3
+// asks for a join of volatile values.
 template <class Tag, class F, class Value>
 struct ReductionMembers {
-  static constexpr bool join =
+  static constexpr bool has_join =
       has_member<JoinName, Tag, F, Value&, Value const&>() ||
       has_member<JoinName, Tag, F, Value volatile&, Value const volatile&>();
-  static constexpr bool init = has_member<InitName, Tag, F, Value&>();
-  static constexpr bool final = has_member<FinalName, Tag, F, Value&>();
-  static constexpr bool any = join || init || final;
+  static constexpr bool has_init = has_member<InitName, Tag, F, Value&>();
+  static constexpr bool has_final = has_member<FinalName, Tag, F, Value&>();
+  static constexpr bool any = has_join || has_init || has_final;
+
+  template <class V>
+  KOKKOS_FORCEINLINE_FUNCTION static void join([[maybe_unused]] F const& f, V& into,
+                                               V const& from) {
+    if constexpr (!has_join) {
+      into += from;
+    } else if constexpr (std::is_void_v<Tag>) {
+      f.join(const_cast<Value&>(into), const_cast<Value const&>(from));
+    } else {
+      f.join(Tag{}, const_cast<Value&>(into), const_cast<Value const&>(from));
+    }
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION static void init([[maybe_unused]] F const& f, Value& value) {
+    if constexpr (!has_init) {
+      new (&value) Value();
+    } else if constexpr (std::is_void_v<Tag>) {
+      f.init(value);
+    } else {
+      f.init(Tag{}, value);
+    }
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION static void final([[maybe_unused]] F const& f,
+                                                [[maybe_unused]] Value& value) {
+    if constexpr (has_final && std::is_void_v<Tag>) {
+      f.final(value);
+    } else if constexpr (has_final) {
+      f.final(Tag{}, value);
+    }
+  }
 };
 
 // Whether Use<Args...> is well-formed.
@@ -78,7 +111,7 @@ using MembersForAnotherType =
 // Kokkos would pass over such a join, and take the sum.
 template <class Tag, class F, class Value>
 inline constexpr bool has_unusable_join =
-    !ReductionMembers<Tag, F, Value>::join &&
+    !ReductionMembers<Tag, F, Value>::has_join &&
     (std::is_void_v<Tag> ? is_valid<CallOfJoin, F, Value&, Value&>
                          : is_valid<CallOfJoin, F, Tag, Value&, Value&>);
 

@@ -5,8 +5,6 @@
 #include <Bellows_Scratch.hpp>
 #include <impl/scratch/Bellows_SpillWorkspace.hpp>
 
-#include <new>
-
 namespace Bellows::Impl {
 
 struct NoTag {};
@@ -122,32 +120,16 @@ struct ReduceKernel {
   }
 };
 
-// Gives Kokkos the join, init and final of the user's functor, with Kokkos's defaults for those
-// that it lacks. `UserTag` is the work tag of the user's policy, if it has one.
-template <class Kernel, class Value, class Members, class... UserTag>
+// Gives Kokkos the ReductionMembers of the user's functor.
+template <class Kernel, class Value, class Members>
 struct JoiningKernel : ReduceKernel<Kernel, Value> {
   // V is volatile in Kokkos 3.
   template <class V>
   KOKKOS_FUNCTION void join(V& into, V const& from) const {
-    if constexpr (Members::join) {
-      this->kernel.body.f.join(UserTag{}..., const_cast<Value&>(into),
-                               const_cast<Value const&>(from));
-    } else {
-      into += from;
-    }
+    Members::join(this->kernel.body.f, into, from);
   }
-
-  KOKKOS_FUNCTION void init(Value& value) const {
-    if constexpr (Members::init) {
-      this->kernel.body.f.init(UserTag{}..., value);
-    } else {
-      new (&value) Value();
-    }
-  }
-
-  KOKKOS_FUNCTION void final([[maybe_unused]] Value& value) const {
-    if constexpr (Members::final) this->kernel.body.f.final(UserTag{}..., value);
-  }
+  KOKKOS_FUNCTION void init(Value& value) const { Members::init(this->kernel.body.f, value); }
+  KOKKOS_FUNCTION void final(Value& value) const { Members::final(this->kernel.body.f, value); }
 };
 
 // Launches the kernel of a user's functor F, whose policy had the work tag `Tag`, as a reduction.
@@ -162,8 +144,8 @@ void launch_reduction(std::string const& label, TeamPolicy const& teams, Kernel 
   } else if constexpr (std::is_void_v<Tag>) {
     Kokkos::parallel_reduce(label, teams, JoiningKernel<Kernel, Value, Members>{{kernel}}, result);
   } else {
-    Kokkos::parallel_reduce(label, untagged(teams),
-                            JoiningKernel<Kernel, Value, Members, Tag>{{kernel}}, result);
+    Kokkos::parallel_reduce(label, untagged(teams), JoiningKernel<Kernel, Value, Members>{{kernel}},
+                            result);
   }
 }
 
