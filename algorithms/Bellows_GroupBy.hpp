@@ -2,13 +2,28 @@
 #define BELLOWS_GROUP_BY_HPP
 
 #include <Bellows_RaggedArray.hpp>
-#include <impl/group_by/Bellows_GroupKernels.hpp>
+#include <impl/group_by/Bellows_GroupByCounting.hpp>
+#include <impl/group_by/Bellows_GroupByRadix.hpp>
 
 #include <cstdint>
 #include <string>
 #include <type_traits>
 
 namespace Bellows {
+namespace Impl {
+
+template <class W, class Tag, class Exec, class State, class KeyOf>
+void group_items(Exec const& exec, std::string const& label, int64_t begin, int64_t n,
+                 int64_t num_groups, State& out, KeyOf const& key_of) {
+  if constexpr (!is_gpu<Exec>) {
+    if (counting_suits<W>(exec, n, num_groups)) {
+      return group_by_counting<W, Tag>(exec, label, begin, n, num_groups, out, key_of);
+    }
+  }
+  group_by_radix<W, Tag>(exec, label, begin, n, num_groups, out, key_of);
+}
+
+}  // namespace Impl
 
 /// Replaces the rows of `out` with one for each group: the indices i of a RangePolicy, ascending,
 /// for which `key_of([tag,] i)` is that group. A negative key leaves the item out, and one of

@@ -1,52 +1,16 @@
 // group_by as a radix sort: its sources and its sink, and the kernel that finds the rows.
-#ifndef BELLOWS_IMPL_GROUP_KERNELS_HPP
-#define BELLOWS_IMPL_GROUP_KERNELS_HPP
+#ifndef BELLOWS_IMPL_GROUP_BY_RADIX_HPP
+#define BELLOWS_IMPL_GROUP_BY_RADIX_HPP
 
+#include <impl/group_by/Bellows_GroupKeys.hpp>
 #include <impl/primitives/Bellows_RadixSort.hpp>
 #include <impl/ragged/Bellows_RaggedState.hpp>
 
 #include <optional>
-#include <type_traits>
 
 namespace Bellows::Impl {
 
 // An item is sorted as two words W: its group, and its distance from the first item.
-
-// The group of an item that has none.
-template <class W>
-inline constexpr W left_out = largest<W>;
-
-// Asks the user for each item's group, checks it, and stores it.
-template <class W, class Tag, class KeyOf>
-struct AskGroups {
-  struct Answer {
-    uint64_t key;
-  };
-
-  KeyOf key_of;
-  int64_t begin;
-  int64_t num_groups;
-  W* groups;
-  Violation* violation;
-
-  KOKKOS_FUNCTION Answer operator()(int64_t k) const {
-    return {static_cast<uint64_t>(call_tagged<Tag>(key_of, begin + k))};
-  }
-
-  KOKKOS_FUNCTION bool keeps(int64_t k, Answer answer) const {
-    using Given = std::decay_t<decltype(call_tagged<Tag>(key_of, begin + k))>;
-    static_assert(std::is_integral_v<Given> || std::is_enum_v<Given>,
-                  "Bellows::group_by: key_of must return an integer");
-    bool const kept = answer.key < static_cast<uint64_t>(num_groups);
-    groups[k] = kept ? static_cast<W>(answer.key) : left_out<W>;
-    auto const key = static_cast<int64_t>(answer.key);
-    if (!kept && (key >= 0 || std::is_unsigned_v<Given>)) {
-      violation->report(begin + k, key, num_groups);
-    }
-    return kept;
-  }
-};
-
 template <class W>
 struct StoredGroups {
   W const* groups;
@@ -108,8 +72,9 @@ struct FindGroups {
 
 // Replaces the rows of `out` with the groups of the n items from `begin` on. Waits.
 template <class W, class Tag, class Exec, class Index, class Space, class Offset, class KeyOf>
-void group_items(Exec const& exec, std::string const& label, int64_t begin, int64_t n,
-                 int64_t num_groups, RaggedState<Index, Space, Offset>& out, KeyOf const& key_of) {
+void group_by_radix(Exec const& exec, std::string const& label, int64_t begin, int64_t n,
+                    int64_t num_groups, RaggedState<Index, Space, Offset>& out,
+                    KeyOf const& key_of) {
   using Workspace = typename Exec::memory_space;
   Temporary<W*, Workspace> const groups(exec, label + "::groups", n);
   RadixSort<Exec, Keyed<W, W>> const sort(exec, label, n, bit_width(num_groups - 1));
@@ -117,10 +82,7 @@ void group_items(Exec const& exec, std::string const& label, int64_t begin, int6
                                              &sort.summary()->violation});
   auto const checked_entries = [&] {
     RadixSummary const found = read(exec, sort.summary(), Workspace{});
-    if (found.violation.happened != 0) {
-      fail(label, "item ", found.violation.item, " has the key ", found.violation.given,
-           ", but there are ", num_groups, " groups");
-    }
+    check_keys(label, found.violation);
     return found.size;
   };
 
