@@ -130,6 +130,14 @@ class ReportTest(unittest.TestCase):
                 expected = 1 if backend == "Cuda" or has_plain else 0
                 self.assertEqual(text.count(f"\n| {title} | 1 |"), expected, title)
 
+    def test_a_further_target_holds_on_a_gpu_only(self):
+        times = {"kokkos": 100, "cub": 4, "bellows_from_zero": 9}
+        others = [entry(f"map/large/{name}", ms) for name, ms in times.items()]
+        self.passes([entry("map/large/bellows", 1.9), *others])
+        slow = [entry("map/large/bellows", 2.1), *others]
+        self.assertIn("map/large/cub; the target is 2×", self.fails(slow))
+        self.assertNotIn("beside CUB", self.passes(slow, backend="OpenMP"))
+
     def test_no_row_of_a_host_is_far_behind_plain_kokkos(self):
         self.passes(over_plain(0.81, 9), backend="OpenMP")
         text = self.fails(over_plain(0.79, 9), backend="OpenMP")

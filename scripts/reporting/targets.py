@@ -49,15 +49,16 @@ class Targets:
 
 
 def read_targets(path: Path, backend: str) -> Targets:
-    """CUDA has a target for each row. Every other backend is held to plain Kokkos, as a host."""
+    """CUDA has one or more targets for each row. Other backends are held to plain Kokkos."""
     data = json.loads(path.read_text(encoding="utf-8"))
     cuda = backend == "Cuda"
     over_plain = data["over_plain_kokkos"]
     rows = [
         _row(f"{operation}/{name}", row, group, None if cuda else over_plain["host_row"])
         for operation, group in data["operations"].items()
-        for name, row in group["rows"].items()
         if cuda or "plain" in group  # Some work has no counterpart in plain Kokkos.
+        for name, first in group["rows"].items()
+        for row in [first, *(first.get("further", []) if cuda else [])]
     ]
     return Targets(
         rows=rows,
