@@ -13,6 +13,7 @@ using namespace Examples;
 
 using Integers = Kokkos::View<std::int64_t*>;
 using Map = Bellows::AccumulateMap<std::int64_t, std::int64_t>;
+using KokkosMap = Kokkos::UnorderedMap<std::int64_t, std::int64_t>;
 
 struct Arrays {
   Integers positions;
@@ -54,10 +55,25 @@ Arrays sum_with_bellows(Exec const& exec, Arrays const& updates, Map& map) {
   return {sums.keys, sums.values};
 }
 
-Arrays sum_with_kokkos(Exec const& exec, Arrays const& updates, std::uint32_t guess) {
+Arrays extract(Exec const& exec, KokkosMap const& map) {
+  auto const size = map.size();
+  Arrays sums{Integers("positions", size), Integers("values", size)};
+  Kokkos::parallel_scan(
+      "extract", Range(exec, 0, map.capacity()),
+      KOKKOS_LAMBDA(std::int64_t slot, std::int64_t & k, bool is_final) {
+        if (!map.valid_at(slot)) return;
+        if (is_final) sums.positions(k) = map.key_at(slot);
+        if (is_final) sums.values(k) = map.value_at(slot);
+        ++k;
+      });
+  return sums;
+}
+
+Arrays sum_by_rerunning(Exec const& exec, Arrays const& updates) {
   Range const all(exec, 0, length(updates.values));
   // [begin kokkos]
   Kokkos::UnorderedMap<std::int64_t, std::int64_t> map;
+  std::uint32_t guess = 1 << 16;
   do {  // After a failed insertion everything starts again, or values would be added twice.
     map = decltype(map)(guess);
     guess *= 4;
@@ -71,19 +87,21 @@ Arrays sum_with_kokkos(Exec const& exec, Arrays const& updates, std::uint32_t gu
         });
     exec.fence();
   } while (map.failed_insert());
-
-  auto const size = map.size();
-  Arrays sums{Integers("positions", size), Integers("values", size)};
-  Kokkos::parallel_scan(
-      "extract", Range(exec, 0, map.capacity()),
-      KOKKOS_LAMBDA(std::int64_t slot, std::int64_t & k, bool is_final) {
-        if (!map.valid_at(slot)) return;
-        if (is_final) sums.positions(k) = map.key_at(slot);
-        if (is_final) sums.values(k) = map.value_at(slot);
-        ++k;
-      });
   // [end kokkos]
-  return sums;
+  return extract(exec, map);
+}
+
+Arrays sum_with_known_size(Exec const& exec, Arrays const& updates, std::uint32_t size) {
+  // Threads that race for a key each hold a place for a while, so several need room to spare.
+  auto const threads = static_cast<std::uint32_t>(exec.concurrency());
+  KokkosMap const map(threads > 1 ? 2 * (size + threads) : size);
+  Kokkos::parallel_for(
+      "add", Range(exec, 0, length(updates.values)), KOKKOS_LAMBDA(std::int64_t i) {
+        auto const slot = map.insert(updates.positions(i), 0);
+        if (!slot.failed()) Kokkos::atomic_add(&map.value_at(slot.index()), updates.values(i));
+      });
+  exec.fence();
+  return extract(exec, map);
 }
 
 // An update that spans two arrays needs a lock. For each extracted position, this finds the first
@@ -163,12 +181,10 @@ void solve(std::int64_t size, Table const& table) {
                 {sums.positions, largest_updates(exec, updates, map)});
 
   auto const restarted = measure(
-      "UnorderedMap, rerun when full", [&] { sums = sum_with_kokkos(exec, updates, 1 << 16); },
-      check_sums);
-  // A table that is half empty has shorter searches.
+      "UnorderedMap, rerun when full", [&] { sums = sum_by_rerunning(exec, updates); }, check_sums);
   auto const told = measure(
       "UnorderedMap, told the size",
-      [&] { sums = sum_with_kokkos(exec, updates, 2 * num_positions + 1); }, check_sums);
+      [&] { sums = sum_with_known_size(exec, updates, num_positions); }, check_sums);
   table.add("1 Sum by key", bellows, restarted);
   table.add("", bellows, told);
 }
