@@ -83,8 +83,8 @@ struct MarkIndexed {
 // Stores the keys that `keep` accepts, in the order of their buckets. It is asked about vacant
 // ones.
 template <class Exec, class Bucket, class Keep, class Store>
-void list_keys(Exec const& exec, char const* label, Table<Bucket> const& table, Keep const& keep,
-               Store const& store, int64_t* count) {
+void list_keys(Exec const& exec, std::string const& label, Table<Bucket> const& table,
+               Keep const& keep, Store const& store, int64_t* count) {
   using Body = Compaction<ExtractedKey<Bucket>, ReadKey<Bucket>, Keep, Store>;
   lookback_scan(exec, label, table.size + 1, Body{{table}, keep, store, largest<int64_t>}, count);
 }
