@@ -111,8 +111,9 @@ class PaddedArray {
   /// nothing.
   template <class Exec>
   void shrink_to_fit(Exec const& exec) const {
-    state_->reallocate(exec, num_rows(),
-                       Impl::longest_row<Space>(exec, state_->storage.rows_from(0), num_rows()));
+    state_->reallocate(
+        exec, num_rows(),
+        Impl::longest_row<Space>(exec, label(), state_->storage.rows_from(0), num_rows()));
   }
 
  private:

@@ -503,6 +503,24 @@ TEST(PaddedArray, AHugeBoundStaysWithinTheOverflowBudget) {
   }
 }
 
+// The budget covers one value for each item, and an item may emit 1,001.
+TEST(PaddedArray, OnlyTheBoundBeyondTheWidthNeedsOverflow) {
+  constexpr int64_t budget = 1 << 12;
+  ScopedOverrides const overrides;
+  overrides->overflow_budget = budget;
+  overrides->teams = 1;
+  Fill const fill(Form::range_with_bound, {1001, 3, 1001, 1000});
+  Padded const padded(Exec(), "subject", 4, 1000);
+  int64_t overflow = 0;
+  overrides->before_allocation = [&](std::string const& label, int64_t bytes) {
+    if (label == "subject::overflow") overflow = bytes;
+  };
+  Bellows::release_cache();
+  expect_rows(padded, fill);
+  EXPECT_GT(overflow, 0);
+  EXPECT_LE(overflow, budget);
+}
+
 TEST(PaddedArray, StaysOnItsInstance) {
   BELLOWS_SKIP_WITHOUT_INSTANCES();
   EXPECT_TRUE(stays_on_its_instance("subject", [](Exec const& exec) {

@@ -57,8 +57,8 @@ class PaddedDestination {
   void set_size(Exec const& exec, int64_t /*size*/, SizeIs /*how*/) {
     CompressedRows<T> const rows{offsets_.data(), values_.data()};
     auto const storage = state_.with_room(exec, state_.storage, first_ + rows_,
-                                          longest_row<Space>(exec, rows, rows_));
-    copy_padded_rows(exec, storage.rows_from(first_), rows, rows_);
+                                          longest_row<Space>(exec, label(), rows, rows_));
+    copy_padded_rows(exec, label(), storage.rows_from(first_), rows, rows_);
     state_.adopt(exec, storage, rows_);
   }
 

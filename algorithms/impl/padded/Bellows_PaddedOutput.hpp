@@ -46,6 +46,7 @@ class PaddedOutput : public OutputBase<Exec> {
       : exec_(exec), state_(*Access::state(padded)), storage_(state_.storage) {}
 
   void const* identity() const { return &state_; }
+  int64_t own_room() const { return storage_.width(); }
 
   void prepare(LaunchConfig const& config, StageLayout& /*stage*/) {
     config_ = config;
@@ -53,7 +54,7 @@ class PaddedOutput : public OutputBase<Exec> {
     storage_ =
         state_.with_room(exec_, storage_, state_.num_rows + min(config.rows, absurd_size), 0);
     if (config.rows_are_named || !config.staged) {
-      fill(exec_, "Bellows::PaddedArray::clear", new_rows().lengths, config.rows, 0);
+      fill(exec_, state_.label + "::clear", new_rows().lengths, config.rows, 0);
     }
   }
 
@@ -83,9 +84,9 @@ class PaddedOutput : public OutputBase<Exec> {
     if (report.size_after <= storage_.width()) return;
     Storage const wider = state_.with_room(exec_, storage_, 0, report.size_after);
     auto const to = wider.rows_from(state_.num_rows);
-    copy_padded_rows(exec_, to, new_rows(), added_);
+    copy_padded_rows(exec_, state_.label, to, new_rows(), added_);
     if constexpr (Spills) {
-      for_each_index(exec_, "Bellows::PaddedArray::place", report.taken * page_size(),
+      for_each_index(exec_, state_.label + "::place", report.taken * page_size(),
                      PlaceOverflow<T, typename Storage::Rows>{sink_.overflow, page_size(),
                                                               new_rows().lengths, to});
     }

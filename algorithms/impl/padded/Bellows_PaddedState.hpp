@@ -50,7 +50,7 @@ struct PaddedState {
   template <class Exec>
   void adopt(Exec const& exec, Storage const& next, int64_t added) {
     if (!next.is(storage))
-      copy_padded_rows(exec, next.rows_from(0), storage.rows_from(0), num_rows);
+      copy_padded_rows(exec, label, next.rows_from(0), storage.rows_from(0), num_rows);
     storage = next;
     num_rows += added;
   }

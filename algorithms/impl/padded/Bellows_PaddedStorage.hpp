@@ -50,9 +50,9 @@ struct CopyPaddedRows {
 
 // Reads no padding, so a row that has not been filled yet costs next to nothing.
 template <class Exec, class Source, class Rows>
-void copy_padded_rows(Exec const& exec, Rows const& to, Source const& from, int64_t rows) {
-  for_each_index(exec, "Bellows::PaddedArray::move",
-                 rows * max(ceil_div(to.width, padded_copy_run), 1),
+void copy_padded_rows(Exec const& exec, std::string const& label, Rows const& to,
+                      Source const& from, int64_t rows) {
+  for_each_index(exec, label + "::move", rows * max(ceil_div(to.width, padded_copy_run), 1),
                  CopyPaddedRows<Source, Rows>{from, to, rows});
 }
 
@@ -69,8 +69,9 @@ struct RaiseToLength {
 
 // Waits.
 template <class Space, class Exec, class Source>
-int64_t longest_row(Exec const& exec, Source const& source, int64_t rows) {
-  constexpr char const* label = "Bellows::PaddedArray::longest row";
+int64_t longest_row(Exec const& exec, std::string const& of_array, Source const& source,
+                    int64_t rows) {
+  std::string const label = of_array + "::longest row";
   Temporary<int64_t*, Space> const longest(exec, label, zeroed, 1);
   for_each_index(exec, label, rows, RaiseToLength<Source>{source, longest.data()});
   return read(exec, longest.data(), Space{});
@@ -88,7 +89,7 @@ struct PaddedStorage {
   PaddedStorage(Exec const& exec, std::string const& label, int64_t rows, int64_t columns)
       : values(allocate<Values>(exec, label, rows, columns)),
         lengths(allocate<Lengths>(exec, label + "::lengths", min(rows, absurd_size) + 1)) {
-    fill(exec, "Bellows::PaddedArray::clear", lengths.data(), length_of(lengths), 0);
+    fill(exec, label + "::clear", lengths.data(), length_of(lengths), 0);
   }
 
   int64_t row_capacity() const { return length_of(values); }

@@ -144,7 +144,7 @@ class HostChannel {
 
   void add_to(OverflowBudget& budget, [[maybe_unused]] bool staged) const {
     if constexpr (Device::constant_bound) {
-      budget.add_constant(bound_, Output::record_bytes(staged));
+      budget.add_constant(may_overflow(staged), Output::record_bytes(staged));
     } else {
       budget.add_variable();
     }
@@ -166,7 +166,7 @@ class HostChannel {
   void admit(OverflowBudget const& budget, int64_t workers, [[maybe_unused]] bool staged) {
     workers_ = workers;
     if constexpr (Device::constant_bound) {
-      allowance_ = budget.constant(bound_, workers);
+      allowance_ = budget.constant(may_overflow(staged), workers);
     } else {
       allowance_ = budget.variable(Output::record_bytes(staged), staged ? workers : 0);
     }
@@ -192,6 +192,11 @@ class HostChannel {
   Output output;
 
  private:
+  // Of a constant bound. A team reserves all of it, as it does a bound of its own.
+  int64_t may_overflow(bool staged) const {
+    return staged ? max(bound_ - output.own_room(), 0) : bound_;
+  }
+
   Bound bound_;
   Rows rows_;
   Terms terms_;

@@ -28,6 +28,8 @@ enum class OutputKind {
 // A specialisation also has `argument_type`, which the functor takes by reference, and
 // `template <class Exec> using type`, the output, which is constructed from (exec, handle).
 // One that can keep its values in the order of the items also has `Destination`; see ordered/.
+// It may name a `repeatable_type`, a leaner output that relies on refusing items, and say that its
+// `rows_have_places`, which then need no scan to be found.
 template <Verb V, class State, class = void>
 struct OutputTraits {
   static constexpr OutputKind kind = OutputKind::none;
@@ -124,6 +126,8 @@ struct OutputBase {
 
   // Whether the host has to wait for each round. Without a wait there is no call of `grow`.
   bool waits() const { return true; }
+  // So many of each item's values never go to the overflow.
+  int64_t own_room() const { return 0; }
   void prepare(LaunchConfig const& /*config*/, StageLayout& /*stage*/) {}
   // Lets this many values arrive when the output is full, besides those that it has staged.
   void cover(int64_t /*values*/) {}

@@ -14,13 +14,11 @@ template <class Request>
 inline constexpr bool fills_rows_in_turn =
     Request::Traits::kind == OutputKind::rows&& std::is_same_v<decltype(Request::rows), RowPerItem>;
 
-// An output's traits may say that `rows_have_places`, which then need no scan to be found.
 template <class Traits, class = void>
 inline constexpr bool rows_have_places = false;
 template <class Traits>
 inline constexpr bool rows_have_places<Traits, std::enable_if_t<Traits::rows_have_places>> = true;
 
-// They may also name a `repeatable_type`, a leaner output that relies on refusing items.
 template <class Exec, class Traits, class Contract, class = void>
 struct OwnOutput {
   using type = typename Traits::template type<Exec>;
