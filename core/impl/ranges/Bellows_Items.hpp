@@ -25,15 +25,38 @@ struct BoxItems {
 
   struct Locator {
     BoxItems const& items;
+    // On a host, the *line* of the last item: those that differ from it only in the fastest index.
+    int64_t line_begin = 0;
+    uint64_t line_size = 0;
+    Point<Rank> line_start{};
 
-    KOKKOS_FORCEINLINE_FUNCTION Point<Rank> point(int64_t item) const {
-      Point<Rank> const in_box = items.box.template point<Rank>(item);
+    KOKKOS_FORCEINLINE_FUNCTION Point<Rank> point(int64_t item) {
+      Point<Rank> const in_box = find(item);
       Point<Rank> result{};
       BELLOWS_IMPL_UNROLL
       for (int r = 0; r < Rank; ++r) result.at[r] = in_box.at[FirstFastest ? Rank - 1 - r : r];
       return result;
     }
     KOKKOS_FUNCTION int64_t row(int64_t item) const { return item; }
+
+    KOKKOS_FORCEINLINE_FUNCTION Point<Rank> find(int64_t item) {
+      BELLOWS_IMPL_ON_HOST((if (Rank > 1) return along_line(item);))
+      return items.box.template point<Rank>(item);
+    }
+
+    // A CPU thread runs neighbouring items, so it divides only once for each line.
+    Point<Rank> along_line(int64_t item) {
+      constexpr int last = Rank - 1;
+      if (!BELLOWS_IMPL_LIKELY(static_cast<uint64_t>(item - line_begin) < line_size)) {
+        line_start = items.box.template point<Rank>(item);
+        line_begin = item - (line_start.at[last] - items.box.lower[last]);
+        line_start.at[last] = items.box.lower[last];
+        line_size = items.box.extents[last].size;
+      }
+      Point<Rank> result = line_start;
+      result.at[last] += item - line_begin;
+      return result;
+    }
   };
 };
 
