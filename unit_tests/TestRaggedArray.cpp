@@ -113,6 +113,36 @@ TEST(RaggedArray, ANewOneTakesThePoolOfTheLast) {
   }
 }
 
+TEST(RaggedArray, ANewOneLeavesOthersTheirWorkspace) {
+  Job const short_rows(std::vector<int>(50, 30), Contract::repeatable);
+  Job const long_rows(std::vector<int>(50, 2000), Contract::repeatable);
+  ScopedOverrides const overrides;
+  overrides->teams = 1;
+  Bellows::release_cache();
+  Checked<Ragged> kept(8000);
+  auto const refill = [&] {
+    Bellows::Temporary<char*, Space> const unrelated(Exec(), "unrelated", 200000);
+    kept.clear();
+    kept.run(short_rows);
+  };
+  refill();
+  ASSERT_TRUE(Checked<Ragged>().emits(long_rows));
+  EXPECT_TRUE(same(observe(refill).allocations, {}));
+}
+
+// In a team of one thread, or with barriers between them, the calls do have an order.
+TEST(RaggedArray, ATeamsRowKeepsTheOrderOfItsCalls) {
+  for (Contract const contract : both_contracts) {
+    Job job({3, 0, 2}, contract, Policy::teams);
+    job.team_size = 1;
+    Checked<Ragged> subject;
+    subject.run(job);
+    EXPECT_TRUE(holds(subject->entries(),
+                      {code_of(0, 0), code_of(0, 1), code_of(0, 2), code_of(2, 0), code_of(2, 1)}))
+        << job;
+  }
+}
+
 TEST(RaggedArray, ReadingItsShapeDoesNotWait) {
   BELLOWS_SKIP_WITHOUT_INSTANCES();
   Checked<Ragged> subject;

@@ -97,7 +97,7 @@ void group_by_radix(Exec const& exec, std::string const& label, int64_t begin, i
   int64_t const* const sizes = sort.key_counts();
   sort.move(StoredGroups<W>{groups.data()},
             ListGrouped<W, Index>{begin, out.entries.data(), sizes ? nullptr : groups.data()});
-  for_each_index(exec, "Bellows::group_by::row_map", num_groups + 1,
+  for_each_index(exec, label + "::row_map", num_groups + 1,
                  FindGroups<W, Offset>{sort.summary(), sizes, groups.data(), out.row_map.data()});
   out.num_entries = entries ? *entries : checked_entries();
   out.num_rows = num_groups;

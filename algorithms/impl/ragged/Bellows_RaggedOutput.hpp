@@ -7,7 +7,16 @@
 #include <impl/ragged/Bellows_RaggedCopy.hpp>
 #include <impl/ragged/Bellows_RaggedDestination.hpp>
 
+#include <string>
+#include <utility>
+
 namespace Bellows::Impl {
+
+// The blocks of pools have a type of their own, so that an array can find one that another has
+// left.
+struct PoolWord {
+  int64_t bits;
+};
 
 template <class Exec, class T, class Space, class Offset>
 class RaggedOutput : public OutputBase<Exec> {
@@ -53,9 +62,11 @@ class RaggedOutput : public OutputBase<Exec> {
 
   void cover(int64_t values) {
     spare_ = pages_for(values) + 2 * unused_;
-    bool const is_first = memory_.data() == nullptr;
-    if (is_first) first_spare_ = spare_;
-    resize_pool(max(sink_.soft_limit, is_first ? inherited_pages() : 0));
+    if (memory_.data() != nullptr) return resize_pool(sink_.soft_limit);
+    first_spare_ = spare_;
+    int64_t const left = pages_left_by_others();
+    is_inherited_ = left > sink_.soft_limit;
+    resize_pool(max(sink_.soft_limit, left));
   }
 
   Sink const& sink(OutputCounters* counters, bool rerun) {
@@ -71,8 +82,8 @@ class RaggedOutput : public OutputBase<Exec> {
     entries_ = staged_ ? entries_ + report.emitted : pages_;
     int64_t const needed = pages_ + pages_for(report.missing) + estimate.refused;
     if (needed <= sink_.soft_limit || !estimate.more) return;
-    Cache::instance().forget(memory_.data());  // No later call wants a pool this small.
-    has_grown_ = true;
+    // No later call wants a pool this small, unless it is another array's.
+    if (!std::exchange(is_inherited_, false)) Cache::instance().forget(memory_.data());
     Demand demand(sink_.soft_limit, needed, max_pool_growth);
     demand.expected = estimate.extrapolate(0, needed);
     demand.reach =
@@ -112,20 +123,25 @@ class RaggedOutput : public OutputBase<Exec> {
 
   // Without a capacity to go by, the best guess is the pool that an earlier array has left. So a
   // function that returns a new array needs one round from its second call on.
-  int64_t inherited_pages() const {
+  int64_t pages_left_by_others() const {
     if (state_.capacity() > 0) return 0;
     int64_t const most =
         pool_bytes(unused_ + spare_) + saturating_product(rows_, inherited_row_bytes);
     int64_t const page = sink_.pool.page_size() * bytes_of<T> + bytes_of<PageHeader>;
-    return (idle_bytes<Space>(exec_, most) - 16) / page - spare_;
+    return (idle_bytes<Space, PoolWord>(exec_, most) - 16) / page - spare_;
+  }
+
+  Block<Space, PoolWord> take_pool(int64_t pages) const {
+    return take_block<Space, PoolWord>(exec_, state_.label + "::pages", pool_bytes(pages));
   }
 
   void resize_pool(int64_t soft_limit) {
     std::string const label = state_.label + "::move";
     int64_t const pages = soft_limit + spare_;
-    Temporary<char*, Space> const memory(exec_, state_.label + "::pages", pool_bytes(pages));
+    auto const memory = take_pool(pages);
     auto* const values = reinterpret_cast<T*>(memory.data());
-    auto* const headers = reinterpret_cast<PageHeader*>(memory.data() + values_bytes(pages));
+    auto* const headers =
+        reinterpret_cast<PageHeader*>(memory.data() + values_bytes(pages) / bytes_of<PoolWord>);
     copy(exec_, label, values, sink_.pool.values, pages_ * sink_.pool.page_size());
     copy(exec_, label, headers, sink_.pool.headers, pages_);
     memory_ = memory;
@@ -138,10 +154,10 @@ class RaggedOutput : public OutputBase<Exec> {
   // Leaves the pool that refilling the grown array takes in the cache, so that a loop allocates in
   // its first step only. If there is no memory for it, the next call says so.
   void warm_cache() {
-    int64_t const bytes = pool_bytes(pages_for(state_.capacity()) + unused_ + first_spare_);
-    if (has_grown_ && bytes != length_of(memory_.view())) Cache::instance().forget(memory_.data());
+    int64_t const pages = pages_for(state_.capacity()) + unused_ + first_spare_;
+    if (!is_inherited_ && pages != sink_.hard_limit) Cache::instance().forget(memory_.data());
     memory_ = {};
-    try_resize(bytes, [&](int64_t size) { memory_ = {exec_, state_.label + "::pages", size}; });
+    try_resize(pages, [&](int64_t count) { memory_ = take_pool(count); });
   }
 
   Exec const& exec_;
@@ -150,14 +166,14 @@ class RaggedOutput : public OutputBase<Exec> {
   int64_t entries_ = 0;  // emitted so far
   bool rows_are_named_ = false;
   bool staged_ = false;
-  bool has_grown_ = false;  // the pool
-  int64_t unused_ = 0;      // pages
-  int64_t spare_ = 0;       // pages beyond the soft limit
+  bool is_inherited_ = false;  // the pool
+  int64_t unused_ = 0;         // pages
+  int64_t spare_ = 0;          // pages beyond the soft limit
   int64_t first_spare_ = 0;
   int64_t pages_ = 0;  // taken so far
   Sink sink_;
   Temporary<int64_t*, Space> per_row_;
-  Temporary<char*, Space> memory_;
+  Block<Space, PoolWord> memory_;
 };
 
 template <class T, class Space, class Offset>

@@ -79,8 +79,10 @@ class RaggedWriter : public WriterBase {
   using Argument = SequenceEmitter<RaggedWriter, T>;
   struct Item {
     int64_t row;
-    bool linked;    // All its pages so far are.
-    Held<T> first;  // under a TeamPolicy
+    bool linked;  // All its pages so far are.
+    // Under a TeamPolicy. The first value has its position at once, and waits only for its page.
+    Held<T> first;
+    int64_t first_position;
   };
 
   KOKKOS_FUNCTION explicit RaggedWriter(RaggedSink<T> const& sink) : sink_(sink) {}
@@ -122,6 +124,7 @@ class RaggedWriter : public WriterBase {
                                        T const& value) {
     if (!staged_ && position == 0 && !may_refuse) {
       item.first.set(value);
+      item.first_position = next_position(item);
       return true;
     }
     PagePool<T> const& pool = sink_.pool;
@@ -133,7 +136,7 @@ class RaggedWriter : public WriterBase {
       return !may_refuse;
     }
     if (!staged_) {
-      add_to_shared_row(item.row, page, value);
+      fill_page(page, {item.row, next_position(item)}, value);
       return true;
     }
     if (position >= linked_pages << staged_page_bits) item.linked = false;
@@ -165,7 +168,7 @@ class RaggedWriter : public WriterBase {
   }
 
   KOKKOS_FUNCTION void place(Item const& item, int64_t page) const {
-    if (page < sink_.hard_limit) add_to_shared_row(item.row, page, item.first.get());
+    if (page < sink_.hard_limit) fill_page(page, {item.row, item.first_position}, item.first.get());
   }
 
   template <class Exec>
@@ -192,9 +195,14 @@ class RaggedWriter : public WriterBase {
   }
 
  private:
-  KOKKOS_FUNCTION void add_to_shared_row(int64_t row, int64_t page, T const& value) const {
+  // These two are for a row that the threads of a team share.
+  KOKKOS_FUNCTION int64_t next_position(Item const& item) const {
+    return take_number(sink_.pool.lengths + item.row);
+  }
+
+  KOKKOS_FUNCTION void fill_page(int64_t page, PageHeader const& header, T const& value) const {
+    sink_.pool.headers[page] = header;
     sink_.pool.values[page] = value;
-    sink_.pool.headers[page] = {row, take_number(sink_.pool.lengths + row)};
   }
 
   // This stores the last bundle.

@@ -47,8 +47,7 @@ inline constexpr int64_t most_column_run = 4;
 // What a lane loads from its column of a vector's buffer before it stores any of it.
 inline constexpr int64_t column_copy_bytes = 16;
 
-// A long item's buffer is this part of the warp's own. An H100 then holds as many teams as without
-// it.
+// A long item's buffer is this part of the warp's own, so that an H100 has room for as many stages.
 inline constexpr int long_buffer_part = 8;
 
 // A whole warp waits while one lane turns to a new page of a ragged array's pool, but larger pages

@@ -62,7 +62,8 @@ struct TeamEmitKernel {
     team.team_barrier();
     bool const was_refused = round.was_refused(board.done);
     if (caller.rank == 0) conclude(me, board, was_refused, caller);
-    if (!was_refused && !has_holders(board)) return;
+    // No thread of a full team makes way for another team before the round has stopped.
+    if (!was_refused && !has_holders(board) && board.full == 0) return;
     team.team_barrier();
     if (was_refused) round.setup.refusals[board.records + 1 + caller.rank] = done;
     me.writers.for_each(me.items, [&](auto const& writer, auto const& item, std::size_t k) {

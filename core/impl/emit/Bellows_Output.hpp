@@ -51,7 +51,8 @@ struct LaunchConfig {
   bool rows_are_named = false;  // Then some get no item, and one beyond the last takes strays.
   int64_t bound = -1;           // of this output, if it is a number
   bool has_room = false;        // by the user's promise, so this output needs no overflow
-  int64_t most_threads = 0;     // that run at once, whatever the number of items
+  bool expects_long_items = false;
+  int64_t most_threads = 0;  // that run at once, whatever the number of items
   // The rest is for a range, whose teams are the library's own and have a *stage* on chip.
   bool staged = false;
   int team_size = 0;
@@ -208,7 +209,7 @@ struct WriterBase {
   template <class Exec>
   KOKKOS_FUNCTION void stage(Member<Exec> const& /*team*/, Warp<Exec> const& /*warp*/,
                              StageLayout::Unit* /*stage*/) const {}
-  // This comes before `stage`, unless a number bounds the items.
+  // This comes before `stage`, if the contract is `repeatable` or has a function as its bound.
   template <class Exec>
   KOKKOS_FUNCTION void expect_long_items(Warp<Exec> const& /*warp*/,
                                          StageLayout::Unit* /*stage*/) const {}

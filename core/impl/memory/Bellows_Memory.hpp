@@ -75,11 +75,11 @@ Block<Space, T> take_block(Exec const& exec, std::string const& label, int64_t b
   return block;
 }
 
-// How large a Temporary, of at most so many bytes, can be had without allocating.
-template <class Space, class Exec>
+// The largest block, of at most so many bytes, that can be had without allocating.
+template <class Space, class T, class Exec>
 int64_t idle_bytes(Exec const& exec, int64_t most) {
-  return Cache::instance().largest_idle<Block<Space>>(Kokkos::Tools::Experimental::device_id(exec),
-                                                      most);
+  uint32_t const instance_id = Kokkos::Tools::Experimental::device_id(exec);
+  return Cache::instance().largest_idle<Block<Space, T>>(instance_id, most);
 }
 
 // A word that each kernel leaves at zero. Its type keeps other users away from its block.

@@ -29,7 +29,7 @@ class LongItemBuffer {
   template <class Exec>
   KOKKOS_FORCEINLINE_FUNCTION void stage(LongItemBuffers<T> const& all, Warp<Exec> const& warp,
                                          StageLayout::Unit* memory) {
-    staged_ = true;
+    exists_ = true;
     size_ = all.size;
     end_ = all.values.in(memory) + (warp.in_team + 1) * size_;
     claim_ = all.claims.in(memory) + warp.in_team;
@@ -39,7 +39,7 @@ class LongItemBuffer {
   // For the value at this position of its item. True if there is room then.
   KOKKOS_FORCEINLINE_FUNCTION bool open(int64_t position) {
     // The second test shows the compiler that a functor which emits once never gets further.
-    if (!staged_ || position == 0 || position < size_) return false;
+    if (!exists_ || position == 0 || position < size_) return false;
     if (state_ == State::unclaimed) {
       // Lanes that append together share their atomics.
       if (Peers(claim_).size() > 1 || compare_exchange<Scope::team>(claim_, 0U, 1U) != 0)
@@ -74,13 +74,13 @@ class LongItemBuffer {
   // The whole warp calls this between two syncs.
   template <class Exec>
   KOKKOS_FORCEINLINE_FUNCTION void release(Warp<Exec> const& warp) {
-    if (staged_ && warp.leads()) *claim_ = 0;
+    if (exists_ && warp.leads()) *claim_ = 0;
     state_ = State::unclaimed;
   }
 
  private:
   enum class State { unclaimed, claimed, open } state_ = State::unclaimed;  // by this lane
-  bool staged_ = false;
+  bool exists_ = false;
   int size_ = 0;
   T* end_ = nullptr;
   int next_ = 0;  // from the end

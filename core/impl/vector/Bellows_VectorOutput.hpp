@@ -67,7 +67,7 @@ class VectorOutput : public OutputBase<Exec> {
     }
     sink_.buffers = stage.add<T>(warps * sink_.buffer_size);
     sink_.counts = stage.add<int>(warps);
-    if (config.bound < 0) sink_.long_buffers = {stage, warps, sink_.buffer_size};
+    if (config.expects_long_items) sink_.long_buffers = {stage, warps, sink_.buffer_size};
     // A warp's last step may flush one buffer and fill another.
     uncovered_ +=
         config.most_teams() * warps * (sink_.buffer_size + step + sink_.long_buffers.size);
