@@ -113,9 +113,10 @@ class RaggedOutput : public OutputBase<Exec> {
  private:
   int64_t pages_for(int64_t values) const { return ceil_div(values, sink_.pool.page_size()); }
 
-  // One block holds the values, then the headers.
+  // One block holds the values, up to so much padding, and then the headers.
+  static constexpr int64_t padding = 16;
   int64_t values_bytes(int64_t pages) const {
-    return round_up(saturating_product(pages, sink_.pool.page_size() * bytes_of<T>), 16);
+    return round_up(saturating_product(pages, sink_.pool.page_size() * bytes_of<T>), padding);
   }
   int64_t pool_bytes(int64_t pages) const {
     return values_bytes(pages) + saturating_product(pages, bytes_of<PageHeader>);
@@ -128,7 +129,7 @@ class RaggedOutput : public OutputBase<Exec> {
     int64_t const most =
         pool_bytes(unused_ + spare_) + saturating_product(rows_, inherited_row_bytes);
     int64_t const page = sink_.pool.page_size() * bytes_of<T> + bytes_of<PageHeader>;
-    return (idle_bytes<Space, PoolWord>(exec_, most) - 16) / page - spare_;
+    return (idle_bytes<Space, PoolWord>(exec_, most) - padding) / page - spare_;
   }
 
   Block<Space, PoolWord> take_pool(int64_t pages) const {
