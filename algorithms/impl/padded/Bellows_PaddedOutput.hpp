@@ -4,6 +4,7 @@
 #ifndef BELLOWS_IMPL_PADDED_OUTPUT_HPP
 #define BELLOWS_IMPL_PADDED_OUTPUT_HPP
 
+#include <impl/memory/Bellows_PageLayout.hpp>
 #include <impl/padded/Bellows_PaddedDestination.hpp>
 
 namespace Bellows::Impl {
@@ -31,12 +32,12 @@ class PaddedOutput : public OutputBase<Exec> {
   static_assert(check_access<Exec, Space>());
   using Storage = PaddedStorage<T, Space>;
   using Overflow = PaddedOverflow<T>;
-  using Header = typename Overflow::Header;
+  using Layout = PageLayout<T, typename Overflow::Header>;
 
  public:
   using Sink = PaddedSink<T, typename Storage::Values::array_layout, Spills>;
   static constexpr double record_bytes(bool staged) {
-    return bytes_of<T> + double{bytes_of<Header>} / Overflow::page_size(staged);
+    return Layout{Overflow::page_size(staged)}.record_bytes();
   }
   static constexpr int team_size = Tuning<Exec>::team_size;
   static constexpr int batch(int /*stage_sharers*/) { return 1; }
@@ -64,12 +65,10 @@ class PaddedOutput : public OutputBase<Exec> {
     // Each thread of a range may leave a page partly unused.
     int64_t const pages =
         ceil_div(values, page_size()) + min(config_.teams * config_.team_size, config_.items);
-    int64_t const values_bytes = round_up(saturating_product(pages, page_size() * bytes_of<T>), 16);
+    Layout const layout{page_size()};
     memory_ = {};
-    memory_ = {exec_, state_.label + "::overflow",
-               values_bytes + saturating_product(pages, bytes_of<Header>)};
-    sink_.overflow = {reinterpret_cast<T*>(memory_.data()),
-                      reinterpret_cast<Header*>(memory_.data() + values_bytes), pages};
+    memory_ = {exec_, state_.label + "::overflow", layout.bytes(pages)};
+    sink_.overflow = {Layout::values(memory_.data()), layout.headers(memory_.data(), pages), pages};
   }
 
   Sink const& sink(OutputCounters* counters, bool /*rerun*/) {

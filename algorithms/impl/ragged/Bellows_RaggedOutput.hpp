@@ -3,6 +3,7 @@
 #ifndef BELLOWS_IMPL_RAGGED_OUTPUT_HPP
 #define BELLOWS_IMPL_RAGGED_OUTPUT_HPP
 
+#include <impl/memory/Bellows_PageLayout.hpp>
 #include <impl/primitives/Bellows_PrefixSum.hpp>
 #include <impl/ragged/Bellows_RaggedCopy.hpp>
 #include <impl/ragged/Bellows_RaggedDestination.hpp>
@@ -21,12 +22,12 @@ struct PoolWord {
 template <class Exec, class T, class Space, class Offset>
 class RaggedOutput : public OutputBase<Exec> {
   static_assert(check_access<Exec, Space>());
+  using Layout = PageLayout<T, PageHeader>;
 
  public:
   using Sink = RaggedSink<T>;
   static constexpr double record_bytes(bool staged) {
-    int const page_size = staged ? 1 << RaggedWriter<T>::staged_page_bits : 1;
-    return bytes_of<T> + double{bytes_of<PageHeader>} / page_size;
+    return Layout{staged ? 1 << RaggedWriter<T>::staged_page_bits : 1}.record_bytes();
   }
   static constexpr int team_size = Tuning<Exec>::team_size;
   static constexpr int thread_percent = OutputTuning<Exec>::ragged_thread_percent;
@@ -112,37 +113,27 @@ class RaggedOutput : public OutputBase<Exec> {
 
  private:
   int64_t pages_for(int64_t values) const { return ceil_div(values, sink_.pool.page_size()); }
-
-  // One block holds the values, up to so much padding, and then the headers.
-  static constexpr int64_t padding = 16;
-  int64_t values_bytes(int64_t pages) const {
-    return round_up(saturating_product(pages, sink_.pool.page_size() * bytes_of<T>), padding);
-  }
-  int64_t pool_bytes(int64_t pages) const {
-    return values_bytes(pages) + saturating_product(pages, bytes_of<PageHeader>);
-  }
+  Layout layout() const { return {sink_.pool.page_size()}; }
 
   // Without a capacity to go by, the best guess is the pool that an earlier array has left. So a
   // function that returns a new array needs one round from its second call on.
   int64_t pages_left_by_others() const {
     if (state_.capacity() > 0) return 0;
     int64_t const most =
-        pool_bytes(unused_ + spare_) + saturating_product(rows_, inherited_row_bytes);
-    int64_t const page = sink_.pool.page_size() * bytes_of<T> + bytes_of<PageHeader>;
-    return (idle_bytes<Space, PoolWord>(exec_, most) - padding) / page - spare_;
+        layout().bytes(unused_ + spare_) + saturating_product(rows_, inherited_row_bytes);
+    return layout().pages_in(idle_bytes<Space, PoolWord>(exec_, most)) - spare_;
   }
 
   Block<Space, PoolWord> take_pool(int64_t pages) const {
-    return take_block<Space, PoolWord>(exec_, state_.label + "::pages", pool_bytes(pages));
+    return take_block<Space, PoolWord>(exec_, state_.label + "::pages", layout().bytes(pages));
   }
 
   void resize_pool(int64_t soft_limit) {
     std::string const label = state_.label + "::move";
     int64_t const pages = soft_limit + spare_;
     auto const memory = take_pool(pages);
-    auto* const values = reinterpret_cast<T*>(memory.data());
-    auto* const headers =
-        reinterpret_cast<PageHeader*>(memory.data() + values_bytes(pages) / bytes_of<PoolWord>);
+    T* const values = Layout::values(memory.data());
+    PageHeader* const headers = layout().headers(memory.data(), pages);
     copy(exec_, label, values, sink_.pool.values, pages_ * sink_.pool.page_size());
     copy(exec_, label, headers, sink_.pool.headers, pages_);
     memory_ = memory;
