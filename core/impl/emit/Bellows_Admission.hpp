@@ -54,14 +54,10 @@ class OverflowBudget {
   explicit OverflowBudget(int64_t bytes) : bytes_(bytes) {}
 
   void add_constant(int64_t bound, double record_bytes) {
-    worker_values_ += min(bound, absurd_size);
     worker_bytes_ += static_cast<double>(bound) * record_bytes;
   }
   // For bounds that depend on the item, and for the reruns of `repeatable`.
   void add_variable() { ++variable_outputs_; }
-
-  // The sum of the constant bounds.
-  int64_t worker_values() const { return worker_values_; }
 
   // How many workers the constant bounds let run at once.
   int64_t most_workers() const {
@@ -88,7 +84,6 @@ class OverflowBudget {
   }
 
   int64_t bytes_;
-  int64_t worker_values_ = 0;
   double worker_bytes_ = 0;
   int variable_outputs_ = 0;
 };

@@ -6,8 +6,6 @@
 #include <impl/emit/Bellows_RangeLauncher.hpp>
 #include <impl/primitives/Bellows_TilePrefix.hpp>
 
-#include <tuple>
-
 namespace Bellows::Impl {
 
 // A team that has a ticket always finishes its tile, so the look-back ends. One that finds the
@@ -87,7 +85,6 @@ struct ScanEmitKernel {
 template <class Policy, class Round, class... Channels>
 class ScanLauncher {
   using Exec = typename Policy::execution_space;
-  using Output = typename std::tuple_element_t<0, std::tuple<Channels...>>::Output;
   using Kernel = ScanEmitKernel<Round>;
   using Teams = LibraryTeams<Policy, Kernel, Tuning<Exec>::team_size>;
 
@@ -96,14 +93,13 @@ class ScanLauncher {
   static constexpr bool staged = true;
 
   ScanLauncher(std::string const& label, Policy const& policy, ScratchPlan const& plan,
-               Extents const& extents, OverflowBudget const& budget)
+               Extents const& extents, OverflowBudget const& /*budget*/)
       : label_(label), exec_(policy.space()), plan_(plan) {
     config_.items = extents.items;
     config_.rows = extents.rows;
     config_.staged = staged;
     config_.team_size = Teams::team_size(label, exec_, plan);
     config_.most_threads = resident_teams(exec_, config_.team_size) * config_.team_size;
-    config_.batch = static_cast<int>(Output::run_for(budget.worker_values()));
   }
 
   LaunchConfig const& config() const { return config_; }
@@ -116,13 +112,14 @@ class ScanLauncher {
   }
 
   void launch(Round const& round, int64_t* /*counters*/) {
+    run_ = 1 << nth<0>(round.channels).sink.run_bits;
     tiles_ = ceil_div(config_.items - done_, tile_items());
     check_fits<int>(label_, "the number of tiles", tiles_);
     Temporary<uint64_t*, typename Exec::memory_space> const statuses(exec_, label_ + "::statuses",
                                                                      zeroed, tiles_ + 1);
     Bellows::parallel_for(
         label_, typename Teams::TeamPolicy(exec_, static_cast<int>(tiles_), config_.team_size),
-        plan_, Kernel{done_, config_.batch, statuses.data(), stage_, sums_, round});
+        plan_, Kernel{done_, run_, statuses.data(), stage_, sums_, round});
     conclude_round(exec_, label_, round);
   }
 
@@ -132,7 +129,7 @@ class ScanLauncher {
   }
 
  private:
-  int64_t tile_items() const { return int64_t{config_.batch} * config_.team_size; }
+  int64_t tile_items() const { return int64_t{run_} * config_.team_size; }
 
   std::string const& label_;
   Exec exec_;
@@ -140,6 +137,7 @@ class ScanLauncher {
   LaunchConfig config_;
   TeamSlot<StageLayout::Unit*> stage_;
   StageLayout::Array<int64_t> sums_;
+  int run_ = 1;        // a lane's items in a tile, as the output chose
   int64_t done_ = 0;   // items
   int64_t tiles_ = 0;  // of the last launch
 };

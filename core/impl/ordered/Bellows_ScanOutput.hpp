@@ -150,8 +150,9 @@ class ScanOutput
   }
 
   void prepare(LaunchConfig const& config, StageLayout& stage) {
-    sink_.run_bits = bit_width(config.batch) - 1;
-    sink_.rows = static_cast<int>(config.batch * config.bound);
+    int64_t const run = run_for(config.bound);
+    sink_.run_bits = bit_width(run) - 1;
+    sink_.rows = static_cast<int>(run * config.bound);
     sink_.columns = stage.add<T>(config.team_size * sink_.rows);
     if constexpr (lanes > 1) {
       int64_t const usual = OutputTuning<Exec>::scan_buffer_bytes / bytes_of<T>;
@@ -160,13 +161,13 @@ class ScanOutput
       sink_.buffers = stage.add<T>(config.team_size / lanes * sink_.buffer_size);
     }
     if constexpr (Base::has_rows) {
-      sink_.ends = stage.add<std::uint16_t>(config.team_size * config.batch);
+      sink_.ends = stage.add<std::uint16_t>(config.team_size * run);
       if (config.rows > 0) sink_.row_ends = destination_.next_rows(exec_, config.rows) + 1;
     }
     // Every tile that has started is finished, with all its items.
     this->staged_ = config.most_threads * sink_.rows;
     // An item beyond its bound may fill the whole column.
-    this->most_values_ = saturating_product(ceil_div(config.items, config.batch), sink_.rows);
+    this->most_values_ = saturating_product(ceil_div(config.items, run), sink_.rows);
   }
 
   void cover(int64_t /*values*/) { Base::cover(0); }
