@@ -2,6 +2,7 @@
 #include <cstring>
 
 #include "MapKinds.hpp"
+#include "SmallCache.hpp"
 
 namespace BellowsTest::MapStructsTests {
 namespace {
@@ -68,6 +69,15 @@ using Kinds = testing::Types<ArraysToStructs, CacheLinesToCacheLines, PaddedToIn
 TYPED_TEST_SUITE(MapStructsOf, Kinds, );
 
 TYPED_TEST(MapStructsOf, MatchesStdMap) { expect_hot_and_distinct_keys_to_match<TypeParam>(); }
+
+TYPED_TEST(MapStructsOf, MatchesStdMapWhenItsUpdatesAreSplit) {
+  constexpr int64_t keys = 8192;
+  SmallCache const overrides(keys * sizeof(Update<MapFor<TypeParam>>));
+  auto const compare = [&] {
+    EXPECT_TRUE(matches_std_map<TypeParam>(2 * keys, keys, 1, {}, keys));
+  };
+  EXPECT_GE(absorptions(compare), 1);
+}
 
 TEST(MapStructs, WideKeysLoseNothingUnderContention) {
   contend([](Exec const& exec, int64_t seed) {

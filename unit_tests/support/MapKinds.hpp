@@ -42,9 +42,9 @@ Value combine_serially(Value const& a, Value const& b) {
 // Emits `n` seeded updates of at most `distinct` keys, twice, and compares with a std::map.
 template <class Kind>
 testing::AssertionResult matches_std_map(int64_t n, int64_t distinct, int64_t seed,
-                                         Exec const& exec = {}) {
+                                         Exec const& exec = {}, int64_t capacity = 0) {
   using Value = typename Kind::Value;
-  MapFor<Kind> map(exec, "subject");
+  MapFor<Kind> map(exec, "subject", capacity);
   std::map<int64_t, Value> reference;
   for (int64_t const call : {0, 1}) {
     auto const numbers = random_ints(n, std::min(distinct, Kind::most_keys), 4 * seed + call);

@@ -41,6 +41,26 @@ inline constexpr int long_probe = 64;
 // New keys that a thread may insert before it adds them to the map's one counter.
 inline constexpr int64_t max_uncounted_keys = 32;
 
+// The smallest table whose updates are split has so many parts, and an H100's L2 cache then holds
+// the three that its resident teams work on. The second bounds the lengths on a team's stage.
+inline constexpr int64_t least_parts = 64;
+inline constexpr int64_t most_parts = 512;
+// The largest such table is so many times the smallest. Beyond it, three parts outgrow the cache.
+inline constexpr int64_t split_range = 2 * most_parts / least_parts;
+// A call is judged by as many updates as this part of that table has buckets, which outnumber what
+// the cache holds. So many of them are sampled, which gives a share within a few percent.
+inline constexpr int64_t split_sample_part = 8;
+inline constexpr int64_t split_sample_updates = 1024;
+// Skewed keys and neighbouring repeats hit the cache anyway, and have a lower share of new keys.
+inline constexpr int64_t split_new_percent = 67;
+// With fewer updates, few would share a sector. The usual 0.5 is kept clear of this, so that the
+// steps of a loop all decide alike.
+inline constexpr double split_updates_per_bucket = 0.4;
+// A round that fills less than this part of the buffers is not worth a pass over the table.
+inline constexpr int64_t split_least_fill = 8;
+// Beyond this load, linear probing visits more than 8 buckets for a new key.
+inline constexpr int64_t crowded_percent = 75;
+
 // A lane that fills a column runs so many neighbouring items. With more, a functor that streams
 // through many arrays would miss the cache.
 inline constexpr int64_t most_column_run = 4;
@@ -114,6 +134,8 @@ struct OutputTuning {
   static constexpr int64_t combining_bytes = gpu ? 32 * KiB : 16 * KiB;
   // Such a table serves best in a large team. No output asks for a larger one.
   static constexpr int largest_team = gpu ? 512 : 1;
+  // A table of five times an H100's L2 cache. A CPU's prefetches hide its misses without a split.
+  static constexpr int64_t split_bytes = gpu ? 256 * MiB : absurd_size;
   // A team's bins, with their copies, which keep the lanes of a warp from meeting in one.
   static constexpr int64_t bins_stage_bytes = gpu ? 32 * KiB : 16 * KiB;
   // The teams of a TeamPolicy seldom meet at the lock of one of so many partial results.

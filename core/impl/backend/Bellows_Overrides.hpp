@@ -15,6 +15,7 @@ struct Overrides {
   std::optional<int64_t> on_chip_bytes;    // of a team; 0 spills every slot
   std::optional<int64_t> spill_budget;     // bytes
   std::optional<int64_t> overflow_budget;  // bytes
+  std::optional<int64_t> split_bytes;      // of the smallest table whose updates may be split
   std::optional<int64_t> tile_items;
   std::optional<int64_t> teams;
   std::optional<int64_t> queues;

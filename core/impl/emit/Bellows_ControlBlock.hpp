@@ -40,7 +40,9 @@ struct OutputCounters {
   uint64_t carries;           // a copy of the container's
   int64_t missing;            // values that refused items still owe
   int64_t largest_bound;      // of those that the overflow could not cover
-  int64_t emitted;            // values, for an output that has no size of its own
+  int64_t emitted;            // values that wait in an output's pages or buffers
+  int64_t sampled_updates;    // of a sample of a large map's keys
+  int64_t sampled_keys;       // that were new
   alignas(64) int64_t taken;  // from the overflow: records, or pages
   int64_t pieces;             // that describe the records of an ordered output
   alignas(64) int64_t reserved;

@@ -183,7 +183,8 @@ struct WriterBase {
   // policy's order of iteration.
   static constexpr bool numbers_items = false;
 
-  // Set once a value did not fit. The thread then starts no further item, and the round stops.
+  // Set once a value did not fit, or the output needs the host for another reason. The thread then
+  // starts no further item, and the round stops.
   bool full = false;
 
   // In a rerun, the tally starts with what was delivered before.

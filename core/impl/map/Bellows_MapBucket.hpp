@@ -47,7 +47,8 @@ struct WordBucket : Payload<V> {
     return from_bytes<Tag>(Traits::canonical(key));
   }
   KOKKOS_FUNCTION static Key key_of(Tag tag, bool aside) {
-    return from_bytes<Key>(aside ? Tag{vacant} : tag);
+    // Zero less one is `vacant`. Given a choice here, nvcc would hold the key beside the tag.
+    return from_bytes<Key>(static_cast<Tag>(tag - aside));
   }
   KOKKOS_FUNCTION static uint64_t hash_of(Tag tag) { return tag; }
 

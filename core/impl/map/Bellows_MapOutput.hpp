@@ -110,8 +110,7 @@ class MapOutputBase : public OutputBase<Exec> {
     demand.reach = max_growth * static_cast<double>(size);
     // The prediction may well fall short, so a map that has more to take at least doubles.
     if (estimate.more) demand.factor = 2;
-    state_.positions = {};  // The new keys have outdated them.
-    grow_to_meet(demand, [&](int64_t keys) { state_.reallocate(exec_, keys, size, state_.seed); });
+    state_.grow(exec_, demand, size);
   }
 
   Exec const& exec_;
@@ -151,6 +150,7 @@ class MapOutput : public MapOutputBase<Exec, Bucket, Space> {
     sink_.team_table = stage.add<Bucket>(count + 1);
     if (queued > 0) sink_.queue = stage.add<typename MapQueue<Bucket>::Update>(queued);
     if (config.has_room) return;
+    partition_.prepare(config, stage);
     staged_values_ =
         config.most_teams() * (count + 1) + config.most_threads * (config.batch + queued);
   }
@@ -164,12 +164,18 @@ class MapOutput : public MapOutputBase<Exec, Bucket, Space> {
 
   Sink const& sink(OutputCounters* counters, bool /*rerun*/) {
     this->attach(sink_, counters, state_.capacity / 2);
+    sink_.partition = partition_.sink();
     return sink_;
   }
 
   void grow(OutputCounters const& report, GrowthEstimate const& estimate) {
-    this->make_room(report, estimate, report.taken);
-    if (report.taken == 0) return;
+    this->make_room(report, estimate, report.taken + partition_.crowding_keys(report));
+    if (report.taken > 0) absorb_overflow(report);
+    if (partition_.end_round(report, estimate)) this->carries_.reset();
+  }
+
+ private:
+  void absorb_overflow(OutputCounters const& report) {
     for_each_index(
         exec_, state_.label + "::absorb", report.taken,
         Absorb<Bucket>{overflow_.data(), state_.table(), state_.seed, &state_.counters->size});
@@ -177,7 +183,6 @@ class MapOutput : public MapOutputBase<Exec, Bucket, Space> {
     if (report.taken > report.size_after) trim();
   }
 
- private:
   // Gives back what was allocated for waiting records that turned out to share their keys.
   void trim() {
     Counters const now = state_.read_counters(exec_);
@@ -190,6 +195,7 @@ class MapOutput : public MapOutputBase<Exec, Bucket, Space> {
 
   Sink sink_;
   Temporary<Record*, Space> overflow_;
+  MapPartition<Exec, Bucket, Space> partition_{exec_, state_};
   int64_t staged_values_ = 0;
 };
 

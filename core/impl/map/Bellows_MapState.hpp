@@ -4,6 +4,7 @@
 
 #include <impl/emit/Bellows_ContainerState.hpp>
 #include <impl/map/Bellows_MapTable.hpp>
+#include <impl/memory/Bellows_Growth.hpp>
 
 #include <atomic>
 
@@ -97,6 +98,13 @@ struct MapState : ContainerState<Space> {
     positions = {};
     capacity = keys;
     seed = with_seed;
+  }
+
+  // For a map that has come to hold `size` keys.
+  template <class Exec>
+  void grow(Exec const& exec, Demand const& demand, int64_t size) {
+    positions = {};  // The new keys have outdated them.
+    grow_to_meet(demand, [&](int64_t keys) { reallocate(exec, keys, size, seed); });
   }
 
   Kokkos::View<Bucket*, Space> buckets;

@@ -157,7 +157,7 @@ struct Table {
                                            typename Bucket::Value const& value) const {
     int const carry = buckets[at].template combine<S>(value);
     if (Bucket::has_carries && carry != 0) {
-      uint64_t const fingerprint = mix(mix(Bucket::hash_of(probe.tag)) + (at == size ? 1 : 2)) | 1;
+      uint64_t const fingerprint = mix(mix(Bucket::hash_of(probe.tag)) + (probe.aside ? 1 : 2)) | 1;
       fetch_add(carries, static_cast<uint64_t>(int64_t{carry}) * fingerprint);
     }
   }

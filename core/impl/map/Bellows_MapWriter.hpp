@@ -3,6 +3,7 @@
 #define BELLOWS_IMPL_MAP_WRITER_HPP
 
 #include <impl/emit/Bellows_Emitter.hpp>
+#include <impl/map/Bellows_MapPartition.hpp>
 #include <impl/map/Bellows_MapQueue.hpp>
 
 namespace Bellows::Impl {
@@ -39,11 +40,12 @@ struct MapSink : MapSinkBase<Bucket> {
   StageLayout::Array<Bucket> team_table;
   int team_table_size = 0;
   StageLayout::Array<typename MapQueue<Bucket>::Update> queue;  // on a CPU
+  PartitionSink<Bucket> partition;
 };
 
 // The first keys that a team meets combine in its own table until the kernel ends; hot keys are
-// likely among them. Others go to the map. Once a thread sees that beyond its capacity, it sends
-// new keys to the overflow.
+// likely among them. Others go to the map, or wait in the partition of a large one. Once a thread
+// sees the map beyond its capacity, it sends new keys to the overflow.
 template <class Bucket>
 class MapWriter : public WriterBase {
   using Key = typename Bucket::Key;
@@ -63,7 +65,8 @@ class MapWriter : public WriterBase {
   using Item = Held<Record>;
   static constexpr bool gives_credit = false;
 
-  KOKKOS_FUNCTION explicit MapWriter(MapSink<Bucket> const& sink) : sink_(sink) {}
+  KOKKOS_FUNCTION explicit MapWriter(MapSink<Bucket> const& sink)
+      : sink_(sink), partition_(sink.partition) {}
 
   KOKKOS_FUNCTION Argument argument(Item& item, Tally& tally, bool may_refuse) {
     return {*this, item, tally, may_refuse};
@@ -74,6 +77,7 @@ class MapWriter : public WriterBase {
                              StageLayout::Unit* memory) {
     own_ = {sink_.team_table.in(memory), sink_.team_table_size, sink_.table.carries};
     if constexpr (!is_gpu<Exec>) queue_ = MapQueue<Bucket>(sink_.queue.in(memory));
+    partition_.stage(team, memory);
     staged_ = true;
     for (int at = team.team_rank(); at <= own_.size; at += team.team_size()) {
       own_.buckets[at].reset();
@@ -104,12 +108,14 @@ class MapWriter : public WriterBase {
   }
 
   template <class Exec>
-  KOKKOS_FUNCTION void unstage(Member<Exec> const& team, Warp<Exec> const& /*warp*/) {
+  KOKKOS_FUNCTION void unstage(Member<Exec> const& team, Warp<Exec> const& warp) {
     if constexpr (!is_gpu<Exec>) queue_.drain(FromQueue{*this});
     team.team_barrier();
+    partition_.unstage(team, warp, *sink_.counters);
     for (int at = team.team_rank(); at <= own_.size; at += team.team_size()) {
       if (!own_.buckets[at].occupied()) continue;
-      to_map(Probe<Bucket>(own_.key_at(at), sink_.seed), own_.buckets[at].get(), false);
+      Probe<Bucket> const probe(own_.key_at(at), sink_.seed);
+      to_map(sink_.table.home(probe), probe, own_.buckets[at].get(), false);
     }
   }
 
@@ -118,7 +124,7 @@ class MapWriter : public WriterBase {
   }
 
   // The writer is its own gate to the map.
-  KOKKOS_FUNCTION Verdict enter() const { return full ? Verdict::denied : Verdict::granted; }
+  KOKKOS_FUNCTION Verdict enter() const { return closed_ ? Verdict::denied : Verdict::granted; }
   KOKKOS_FUNCTION void leave(bool inserted) { uncounted_ += inserted; }
   KOKKOS_FUNCTION bool keep_probing(uint32_t probes) const {
     return probes % long_probe != 0 || load_relaxed(&sink_.container->size) <= sink_.capacity;
@@ -127,7 +133,10 @@ class MapWriter : public WriterBase {
  private:
   KOKKOS_FORCEINLINE_FUNCTION bool upsert(Key const& key, Value const& value, bool may_refuse) {
     Probe<Bucket> const probe(key, sink_.seed);
-    return (staged_ && to_team(probe, value)) || to_map(probe, value, may_refuse);
+    if (staged_ && to_team(probe, value)) return true;
+    int64_t const home = sink_.table.home(probe);
+    return (staged_ && partition_.put(home, Record::of(key, value), full)) ||
+           to_map(home, probe, value, may_refuse);
   }
 
   struct FromQueue {
@@ -141,7 +150,9 @@ class MapWriter : public WriterBase {
   KOKKOS_FORCEINLINE_FUNCTION void upsert_by_queue(Key const& key, Value const& value) {
     Probe<Bucket> const probe(key, sink_.seed);
     if (to_team(probe, value)) return;
-    queue_.push(key, value, sink_.table.buckets, sink_.table.home(probe), FromQueue{*this});
+    int64_t const home = sink_.table.home(probe);
+    if (partition_.put(home, Record::of(key, value), full)) return;
+    queue_.push(key, value, sink_.table.buckets, home, FromQueue{*this});
   }
 
   KOKKOS_FORCEINLINE_FUNCTION bool to_team(Probe<Bucket> const& probe, Value const& value) {
@@ -155,18 +166,20 @@ class MapWriter : public WriterBase {
     return hit;
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION bool to_map(Probe<Bucket> const& probe, Value const& value,
-                                          bool may_refuse) {
-    return to_map(sink_.table.home(probe), probe, value, may_refuse);
-  }
-
   KOKKOS_FORCEINLINE_FUNCTION bool to_map(int64_t home, Probe<Bucket> const& probe,
                                           Value const& value, bool may_refuse) {
-    if (sink_.table.upsert_from(home, probe, value, *this) != InsertResult::full) {
-      if (uncounted_ >= sink_.most_uncounted && sink_.count_keys(uncounted_)) full = true;
+    KeySample const& sample = sink_.partition.sample;
+    bool const sampled = staged_ && sample.has(home);
+    InsertResult const result = sink_.table.upsert_from(home, probe, value, *this);
+    if (result != InsertResult::full) {
+      if (sampled) sample.count(*sink_.counters, result == InsertResult::inserted);
+      if (uncounted_ < sink_.most_uncounted) return true;
+      if (sink_.count_keys(uncounted_)) full = closed_ = true;
+      // Each thread looks at the sample here, since the end of its tile may be far off.
+      if (sample.favours_split(*sink_.counters)) full = true;
       return true;
     }
-    full = true;
+    full = closed_ = true;
     if (may_refuse) return false;
     int64_t const at = take_number(&sink_.counters->taken);
     if (at < sink_.overflow_size) sink_.overflow[at] = Record::of(probe.key(), value);
@@ -176,9 +189,11 @@ class MapWriter : public WriterBase {
   MapSink<Bucket> const& sink_;
   Table<Bucket, Scope::team> own_;
   MapQueue<Bucket> queue_;
+  PartitionWriter<Bucket> partition_;
   int uncounted_ = 0;
   int misses_ = 0;  // updates since the team's table took one or had its rest
   bool staged_ = false;
+  bool closed_ = false;  // to new keys. The partition makes a writer full without that.
 };
 
 }  // namespace Bellows::Impl
