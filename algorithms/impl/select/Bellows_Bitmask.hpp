@@ -57,9 +57,12 @@ struct Bitmask {
   template <class F>
   KOKKOS_FORCEINLINE_FUNCTION void for_each_kept(int64_t begin, int64_t end, F const& f) const {
     for (int64_t w = begin / word_bits; w * word_bits < end; ++w) {
-      for (uint32_t bits = word_within(w, begin, end); bits != 0; bits &= bits - 1) {
-        f(w * word_bits + lowest_bit(bits));
+      uint32_t bits = word_within(w, begin, end);
+      if (bits == largest<uint32_t>) {  // A CPU can vectorise this loop.
+        for (int k = 0; k < word_bits; ++k) f(w * word_bits + k);
+        continue;
       }
+      for (; bits != 0; bits &= bits - 1) f(w * word_bits + lowest_bit(bits));
     }
   }
 };
