@@ -36,10 +36,10 @@ class RangeLauncher {
   using Space = typename Exec::memory_space;
   static constexpr int lanes = warp_lanes<Exec>;
   static constexpr int stage_sharers = max((int{Channels::Output::stages} + ...), 1);
-  // Items that have bounds of their own, or need a search, are run one to a lane.
+  // Items that have bounds of their own, or need a search on a GPU, are run one to a lane.
   static constexpr int batch =
       ((Channels::Device::repeatable || Channels::Device::constant_bound) && ...) &&
-              !is_segments<Policy>
+              !(is_segments<Policy> && is_gpu<Exec>)
           ? std::min({Channels::Output::batch(stage_sharers)...})
           : 1;
 

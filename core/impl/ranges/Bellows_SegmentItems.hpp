@@ -45,6 +45,12 @@ struct SegmentItems {
 
     KOKKOS_FORCEINLINE_FUNCTION void search(int64_t item) {
       int64_t const* const starts = items.offsets;
+      // A CPU thread runs neighbouring items, so it mostly goes on with the next segment.
+      BELLOWS_IMPL_ON_HOST((if (item == end && starts[segment + 2] > item) {
+        begin = end;
+        end = starts[++segment + 1];
+        return;
+      }))
       int64_t const count = items.extents().rows;
       float const ahead = static_cast<float>(item - end) * items.shape->segments_per_item;
       segment = clamp(segment + 1 + static_cast<int64_t>(ahead), 0, count - 1);
