@@ -107,6 +107,32 @@ TEST(Compact, MovesRowsOfEveryShapeTogether) {
   }
 }
 
+template <class Layout>
+void expect_wide_rows_to_move(Mask const& mask, int64_t columns) {
+  using Rows = Table<double, Layout>;
+  Rows const rows(length(mask), columns);
+  auto const selection = select(mask, Rows::origin);
+  // The second table starts as the first, so the gather makes of it what a compaction would.
+  Rows const gathered(length(mask), columns);
+  auto const after_origin = std::pair(Rows::origin, Rows::origin + length(mask));
+  selection.gather(Exec(), rows.view, Kokkos::subview(gathered.view, after_origin, Kokkos::ALL));
+  EXPECT_TRUE(gathered.starts_with(positions(mask)));
+  selection.compact(Exec(), any_order, rows.view);
+  EXPECT_TRUE(rows.starts_with(filled_from_the_tail(mask)));
+}
+
+// So few rows are a single tile, which several warps then share.
+TEST(Compact, SharesFewWideRowsAmongWarps) {
+  for (int64_t const n : {5, 100}) {
+    for (int64_t const columns : sample({2, 5, 64, 65, 129, 517}, 2)) {
+      SCOPED_TRACE(std::to_string(n) + " rows of " + std::to_string(columns));
+      Mask const mask = tabulate(n, [](int64_t i) { return i % 3 == 0 ? 0 : 1; });
+      expect_wide_rows_to_move<Kokkos::LayoutRight>(mask, columns);
+      expect_wide_rows_to_move<Kokkos::LayoutLeft>(mask, columns);
+    }
+  }
+}
+
 struct Move {
   View<int64_t*> items;
   View<int*> calls;

@@ -24,6 +24,7 @@ class Columns {
  public:
   using Piece = PieceOf<Exec, T>;
   static constexpr int64_t pieces = bytes_of<T> / bytes_of<Piece>;
+  static constexpr int rank = Rank;
 
   // The rows from `first` on.
   template <class View>
@@ -43,6 +44,10 @@ class Columns {
   KOKKOS_FUNCTION int lane_bits() const {
     constexpr int of_element = bit_width(min(pieces, warp_lanes<Exec>) - 1);
     return Rank == 1 || warp_lanes<Exec> == 1 ? of_element : lane_bits_;
+  }
+
+  KOKKOS_FUNCTION RowShape shape() const {
+    return {count(), lane_bits(), elements_.first_is_fastest()};
   }
 
   KOKKOS_FUNCTION Strided<Piece> operator[](int64_t column) const {

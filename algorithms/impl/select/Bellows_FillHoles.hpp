@@ -6,6 +6,7 @@
 #include <impl/base/Bellows_AnyOrder.hpp>
 #include <impl/select/Bellows_Columns.hpp>
 
+#include <algorithm>
 #include <string>
 
 namespace Bellows::Impl {
@@ -40,20 +41,27 @@ struct EachMove {
 
 template <class... Columns>
 struct MoveRows {
+  static constexpr bool sliced = ((Columns::rank > 1) || ...);
+
   Tuple<Columns...> views;
+  int64_t widest;
   int64_t const* fillers = nullptr;
+
+  explicit MoveRows(Columns const&... columns)
+      : views{{columns}...}, widest(std::max({int64_t{0}, columns.count()...})) {}
+
+  int64_t row_size() const { return widest; }
 
   template <class Exec>
   KOKKOS_FUNCTION void operator()(Warp<Exec> const& warp, KeptList const& holes) const {
     for_each_of(views, [&](auto const& columns) {
-      int const bits = columns.lane_bits();
-      for (int k = warp.lane >> bits; k < holes.count; k += warp.lanes >> bits) {
-        int64_t const filler = fillers[holes.first_position + k];
-        for (int64_t c = warp.lane & ((1 << bits) - 1); c < columns.count(); c += 1 << bits) {
+      for_each_in_rows(warp, holes, columns.shape(), [&](int k) {
+        return [&columns, hole = holes.item(k),
+                filler = fillers[holes.first_position + k]](int64_t c) {
           auto const column = columns[c];
-          column(holes.item(k)) = column(filler);
-        }
-      }
+          column(hole) = column(filler);
+        };
+      });
     });
   }
 };

@@ -24,7 +24,9 @@ struct Elements {
     return data[offset];
   }
 
-  bool first_is_fastest() const { return Rank > 1 && strides[0] < strides[max(Rank - 1, 0)]; }
+  KOKKOS_FUNCTION bool first_is_fastest() const {
+    return Rank > 1 && strides[0] < strides[max(Rank - 1, 0)];
+  }
 };
 
 template <class T, class View>
@@ -44,30 +46,65 @@ inline int64_t row_size(IndexBox const& box) {
   return size;
 }
 
+// How rows lie in memory.
+struct RowShape {
+  int64_t columns;
+  int lane_bits;      // 2^lane_bits lanes share a row, if its columns are neighbours
+  bool column_major;  // and if they are not
+};
+
+// Calls row(k)(column) for this warp's slice of the listed rows. Slices take a run of the columns
+// each, and those that this leaves over take turns with the rows.
+template <class Exec, class Row>
+KOKKOS_FORCEINLINE_FUNCTION void for_each_in_rows(Warp<Exec> const& warp, KeptList const& list,
+                                                  RowShape const& shape, Row const& row) {
+  int const bits = shape.lane_bits;
+  int column_bits = 0;
+  while (column_bits < list.slice_bits && shape.columns >> (bits + column_bits) > 1) ++column_bits;
+  int64_t const run = (((shape.columns - 1) >> (bits + column_bits)) + 1) << bits;
+  int64_t const start = (list.slice & ((1 << column_bits) - 1)) * run;
+  int64_t const begin = start + (warp.lane & ((1 << bits) - 1));
+  int64_t const end = min(start + run, shape.columns);
+  int const first = ((list.slice >> column_bits) * warp.lanes + warp.lane) >> bits;
+  int const step = warp.lanes << (list.slice_bits - column_bits) >> bits;
+  if (warp.lanes == 1 && shape.column_major) {  // A lone thread has to go down the columns itself.
+    for (int64_t c = begin; c < end; ++c) {
+      for (int k = first; k < list.count; k += step) row(k)(c);
+    }
+    return;
+  }
+  for (int k = first; k < list.count; k += step) {
+    auto const move = row(k);
+    for (int64_t c = begin; c < end; c += 1 << bits) move(c);
+  }
+}
+
 // Copies the row of each kept item to the row of its position.
 template <class T, int Rank>
 struct CopyRows {
+  static constexpr bool sliced = Rank > 1;
+
   Elements<T const, Rank> from;
   Elements<T, Rank> to;
-  IndexBox box;        // of a View with such rows
-  int64_t size;        // of a row
-  int lane_bits;       // 2^lane_bits lanes share a row, if its elements are neighbours in memory
+  IndexBox box;  // of a View with such rows
+  RowShape shape;
   bool from_position;  // The row to read is that of the position too.
+
+  int64_t row_size() const { return shape.columns; }
 
   template <class Exec>
   KOKKOS_FUNCTION void operator()(Warp<Exec> const& warp, KeptList const& kept) const {
-    int const bits = Rank == 1 || warp.lanes == 1 ? 0 : lane_bits;
-    for (int k = warp.lane >> bits; k < kept.count; k += warp.lanes >> bits) {
+    for_each_in_rows(warp, kept, Rank == 1 ? RowShape{1, 0, false} : shape, [&](int k) {
       int64_t const position = kept.first_position + k;
       int64_t const source = from_position ? position : kept.item(k);
-      for (int64_t c = warp.lane & ((1 << bits) - 1); c < (Rank == 1 ? 1 : size); c += 1 << bits) {
-        Point<Rank> point = box.point<Rank, 1>(c);
+      return [this, position, source](int64_t column) {
+        Point<Rank> point = box.point<Rank, 1>(column);
         point.at[0] = source;
         T const value = from(point);
         point.at[0] = position;
         to(point) = value;
-      }
-    }
+      };
+    });
   }
 };
 
@@ -76,10 +113,10 @@ void copy_rows(Exec const& exec, std::string const& label, Bitmask const& bitmas
                IndexBox const& box, Elements<T const, Rank> const& from,
                Elements<T, Rank> const& to, int64_t room, bool from_position = false) {
   int64_t const size = row_size(box);
-  int const lane_bits =
-      from.first_is_fastest() ? 0 : bit_width(clamp(size, 1, warp_lanes<Exec>) - 1);
+  bool const column_major = from.first_is_fastest();
+  int const lane_bits = column_major ? 0 : bit_width(clamp(size, 1, warp_lanes<Exec>) - 1);
   scatter(exec, label, bitmask, room,
-          CopyRows<T, Rank>{from, to, box, size, lane_bits, from_position});
+          CopyRows<T, Rank>{from, to, box, {size, lane_bits, column_major}, from_position});
 }
 
 // The rows of a View from row `first` on.

@@ -14,6 +14,9 @@ struct KeptList {
   int count;
   int64_t first_item;
   int64_t first_position;
+  // 2^slice_bits warps get this list, and each takes a *slice* of the work.
+  int slice;
+  int slice_bits;
 
   KOKKOS_FUNCTION int64_t item(int k) const { return first_item + offsets[k]; }
 };
@@ -21,6 +24,12 @@ struct KeptList {
 // The items that a scatter visits. With n items kept, `kept_tail` has at least those of them from n
 // on, and `holes` has the rejected ones below n.
 enum class Listed { kept, rejected, kept_tail, holes };
+
+// A visitor whose items take any amount of work is `sliced`, and says how much by `row_size()`.
+template <class Visitor, class = void>
+inline constexpr bool is_sliced = false;
+template <class Visitor>
+inline constexpr bool is_sliced<Visitor, std::enable_if_t<Visitor::sliced>> = true;
 
 // Each lane lists the set bits of its word in the warp's scratch. The visitor then gives
 // neighbouring positions to neighbouring lanes, so that their stores coalesce.
@@ -34,21 +43,24 @@ struct ScatterKernel {
   int tiles;     // of a warp
   Visitor visit;
   TeamSlot<std::uint16_t*> lists;
+  int slice_bits;
 
   KOKKOS_FUNCTION void operator()(Member<Exec> const& team, Scratch<Exec>& scratch) const {
     Warp<Exec> const warp(team);
     std::uint16_t* const list = scratch[lists].data() + warp.in_team * chunk_items<Exec>;
     // The warps take neighbouring tiles at the same time, which keeps their stores together.
     constexpr int warps = Tuning<Exec>::team_warps;
-    int64_t tile = int64_t{team.league_rank()} * tiles * warps + warp.in_team;
+    int const bits = is_sliced<Visitor> ? slice_bits : 0;
+    int64_t task = int64_t{team.league_rank()} * tiles * warps + warp.in_team;
     BELLOWS_IMPL_NO_UNROLL
-    for (int k = 0; k < tiles && tile * bitmask.tile < bitmask.items; ++k, tile += warps) {
-      scatter_tile(warp, tile, list);
+    for (int k = 0; k < tiles && (task >> bits) * bitmask.tile < bitmask.items;
+         ++k, task += warps) {
+      scatter_tile(warp, task >> bits, list, static_cast<int>(task & ((1 << bits) - 1)), bits);
     }
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void scatter_tile(Warp<Exec> const& warp, int64_t tile,
-                                                std::uint16_t* list) const {
+                                                std::uint16_t* list, int slice, int of_bits) const {
     int64_t const begin = tile * bitmask.tile;
     int64_t const items = Which == Listed::holes ? max(*bitmask.count, begin) : bitmask.items;
     int const length = static_cast<int>(min(bitmask.tile, items - begin));
@@ -64,7 +76,8 @@ struct ScatterKernel {
       warp.sync();
       int const fitting =
           position + count <= room ? count : static_cast<int>(max(room - position, 0));
-      if (fitting > 0) visit(warp, KeptList{list, fitting, begin + chunk, position});
+      if (fitting > 0)
+        visit(warp, KeptList{list, fitting, begin + chunk, position, slice, of_bits});
       warp.sync();
       position += count;
     }
@@ -101,10 +114,16 @@ void scatter(Exec const& exec, std::string const& label, Bitmask const& bitmask,
              Visitor const& visitor) {
   ScratchPlan plan;
   auto const lists = plan.per_team<std::uint16_t*>(Tuning<Exec>::team_warps * chunk_items<Exec>);
-  auto const tiles = static_cast<int>(
-      clamp(bitmask.tiles() / (2 * resident_teams(exec, 1)), 1, Tuning<Exec>::scatter_tiles));
-  Bellows::parallel_for(label, teams_of_warps(exec, ceil_div(bitmask.tiles(), tiles)), plan,
-                        ScatterKernel<Exec, Visitor, Which>{bitmask, room, tiles, visitor, lists});
+  int64_t const busy = 2 * resident_teams(exec, 1);  // warps
+  auto const tiles =
+      static_cast<int>(clamp(bitmask.tiles() / busy, 1, Tuning<Exec>::scatter_tiles));
+  int slice_bits = 0;
+  if constexpr (is_sliced<Visitor>) {  // A slice has at least the work of a tile of single values.
+    slice_bits = bit_width(clamp(busy / max(bitmask.tiles(), 1), 1, visitor.row_size())) - 1;
+  }
+  Bellows::parallel_for(
+      label, teams_of_warps(exec, ceil_div(bitmask.tiles() << slice_bits, tiles)), plan,
+      ScatterKernel<Exec, Visitor, Which>{bitmask, room, tiles, visitor, lists, slice_bits});
 }
 
 // Calls f(origin + item, position).
