@@ -14,6 +14,10 @@ using Numbers = std::vector<int64_t>;
 constexpr int64_t capacity = 16384;
 constexpr int64_t table_bytes = 32 * capacity;
 
+Numbers drawn_keys(int64_t n, int64_t distinct = capacity) {
+  return tabulate(n, [=](int64_t i) { return scramble_below(i, distinct); });
+}
+
 // About one update for each item. Key -1 has the bucket beside the table.
 Job job_of(int64_t updates, int64_t keys, int64_t seed = 0) {
   Job job(random_ints(updates, 3, seed));
@@ -42,7 +46,7 @@ TEST(MapPartition, SplitsUpdatesOfNewKeysWithoutAGrowth) {
 // The last new keys come when the buffers have stopped the round, and must not wait for a growth.
 TEST(MapPartition, FillsAMapExactly) {
   SmallCache const overrides(table_bytes / 2);
-  auto const keys = tabulate(3 * capacity, [](int64_t i) { return scramble_below(i, capacity); });
+  auto const keys = drawn_keys(3 * capacity);
   Numbers all = tabulate(capacity, [](int64_t key) { return key; });
   all.insert(all.begin(), keys.begin(), keys.end());
   Map map(Exec(), "subject", capacity);
@@ -56,20 +60,17 @@ TEST(MapPartition, GoesTheDirectWayWithoutManyNewKeys) {
   auto const goes_direct = [](Map& map, Numbers const& keys) {
     return absorptions([&] { emit_updates(map, keys, keys); }) == 0;
   };
-  auto const keys = [](int64_t n, int64_t distinct) {
-    return tabulate(n, [=](int64_t i) { return scramble_below(i, distinct); });
-  };
   Map map(Exec(), "subject", capacity);
-  EXPECT_TRUE(goes_direct(map, keys(2 * capacity, 500))) << "few keys";
+  EXPECT_TRUE(goes_direct(map, drawn_keys(2 * capacity, 500))) << "few keys";
   EXPECT_TRUE(goes_direct(map, tabulate(2 * capacity, [](int64_t i) { return i / 8; })))
       << "neighbouring repeats";
   map.clear(Exec());
-  EXPECT_TRUE(goes_direct(map, keys(capacity / 4, capacity))) << "few updates";
+  EXPECT_TRUE(goes_direct(map, drawn_keys(capacity / 4))) << "few updates";
   Map small(Exec(), "subject", capacity / 4);
-  EXPECT_TRUE(goes_direct(small, keys(2 * capacity, capacity))) << "a small table";
+  EXPECT_TRUE(goes_direct(small, drawn_keys(2 * capacity))) << "a small table";
   Map huge(Exec(), "subject", capacity);
   overrides->split_bytes = table_bytes / 32;
-  EXPECT_TRUE(goes_direct(huge, keys(2 * capacity, capacity))) << "parts beyond the cache";
+  EXPECT_TRUE(goes_direct(huge, drawn_keys(2 * capacity))) << "parts beyond the cache";
 }
 
 TEST(MapPartition, GrowsWhileItAbsorbs) {
@@ -179,8 +180,7 @@ TEST(MapPartition, SharesACallWithAnotherOutput) {
                            Bellows::into(list, Bellows::at_most(1)), KeyAndList{});
   };
   EXPECT_GE(absorptions(emit), 1);
-  EXPECT_TRUE(same(contents(Exec(), map),
-                   tally_of(tabulate(n, [](int64_t i) { return scramble_below(i, capacity); }))));
+  EXPECT_TRUE(same(contents(Exec(), map), tally_of(drawn_keys(n))));
   EXPECT_TRUE(
       same(contents(Exec(), list), tally_of(tabulate(n / 3, [](int64_t i) { return 3 * i; }))));
 }

@@ -171,7 +171,8 @@ class MapOutput : public MapOutputBase<Exec, Bucket, Space> {
   void grow(OutputCounters const& report, GrowthEstimate const& estimate) {
     this->make_room(report, estimate, report.taken + partition_.crowding_keys(report));
     if (report.taken > 0) absorb_overflow(report);
-    if (partition_.end_round(report, estimate)) this->carries_.reset();
+    if (report.emitted > 0) this->carries_ = partition_.absorb().carries;
+    partition_.plan_next_round(report, estimate);
   }
 
  private:

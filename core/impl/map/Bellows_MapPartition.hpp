@@ -39,8 +39,8 @@ struct KeySample {
 // The buffers of one part follow each other, in the order of the teams.
 template <class Bucket>
 struct PartBuffers {
-  // Stores to the buffers do not coalesce, so they should be as wide as can be.
   using Record = MapRecord<Bucket>;
+  // Stores to the buffers do not coalesce, so they should be as wide as can be.
   struct alignas(max(alignof(Record), min(sizeof(Record) & -sizeof(Record), 16))) Entry {
     Record record;
   };
@@ -121,6 +121,7 @@ class PartitionWriter {
 
 // A team empties one buffer, unless it finds the map beyond its capacity. The spare buckets hold
 // what all resident teams have yet to count. So every buffer is empty if the map ends within it.
+// The overflow's Absorb would not do: it needs room for all its records, as if no two shared a key.
 template <class Exec, class Bucket>
 struct AbsorbBuffers {
   PartBuffers<Bucket> buffers;
@@ -186,12 +187,24 @@ class MapPartition {
     return report.size_after + keys > most ? keys : 0;
   }
 
-  // Leaves every update of the round in the table, and decides how the next round goes. True if
-  // that changed the table.
-  bool end_round(OutputCounters const& report, GrowthEstimate const& estimate) {
-    bool const absorbs = report.emitted > 0;
-    if (absorbs) absorb();
-    if (sink_.sample.mask == 0 || !estimate.more) return absorbs;
+  // Empties the buffers into the table, and returns the counters after that. The keys are only
+  // estimated beforehand, so the table may have to grow on the way.
+  Counters absorb() {
+    while (true) {
+      Kokkos::parallel_for(
+          state_.label + "::absorb parts",
+          Teams<Exec>(exec_, static_cast<int>(sink_.buffers.count()), Tuning<Exec>::team_size),
+          AbsorbBuffers<Exec, Bucket>{sink_.buffers, state_.table(), state_.seed,
+                                      &state_.counters->size, state_.capacity});
+      Counters const now = state_.read_counters(exec_);
+      if (now.size <= state_.capacity) return now;
+      state_.grow(exec_, roomy_demand(state_.capacity, now.size), now.size);
+    }
+  }
+
+  // Once the buffers are empty.
+  void plan_next_round(OutputCounters const& report, GrowthEstimate const& estimate) {
+    if (sink_.sample.mask == 0 || !estimate.more) return;
     if (state_.table().size != buckets_) {
       go_direct();  // The parts were those of the old table.
     } else if (sink_.buffers.room > 0) {
@@ -200,7 +213,6 @@ class MapPartition {
     } else if (report.sampled_updates >= sink_.sample.enough) {
       if (!would_pay(report, estimate) || !take_buffers()) go_direct();
     }
-    return absorbs;
   }
 
  private:
@@ -237,19 +249,6 @@ class MapPartition {
     sink_ = {};
     entries_ = {};
     lengths_ = {};
-  }
-
-  void absorb() {
-    while (true) {
-      Kokkos::parallel_for(
-          state_.label + "::absorb parts",
-          Teams<Exec>(exec_, static_cast<int>(sink_.buffers.count()), Tuning<Exec>::team_size),
-          AbsorbBuffers<Exec, Bucket>{sink_.buffers, state_.table(), state_.seed,
-                                      &state_.counters->size, state_.capacity});
-      int64_t const size = state_.read_counters(exec_).size;
-      if (size <= state_.capacity) return;
-      state_.grow(exec_, roomy_demand(state_.capacity, size), size);
-    }
   }
 
   Exec const& exec_;
