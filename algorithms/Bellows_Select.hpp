@@ -137,8 +137,8 @@ class Selection {
   Count<Space> compact(Exec const& exec, AnyOrder /*tag*/, Views const&... views) const {
     check_movable<Exec>(views...);
     Impl::fill_holes(exec, "Bellows::Selection::compact", bitmask<Exec>(),
-                     Impl::MoveRows<Impl::ColumnsOf<Exec, Views>...>(
-                         Impl::ColumnsOf<Exec, Views>(views, origin())...));
+                     Impl::MoveRows<Impl::ColumnsOf<Exec, Views>...>{
+                         {{Impl::ColumnsOf<Exec, Views>(views, origin())}...}});
     return counted();
   }
 

@@ -6,7 +6,6 @@
 #include <impl/base/Bellows_AnyOrder.hpp>
 #include <impl/select/Bellows_Columns.hpp>
 
-#include <algorithm>
 #include <string>
 
 namespace Bellows::Impl {
@@ -44,13 +43,13 @@ struct MoveRows {
   static constexpr bool sliced = ((Columns::rank > 1) || ...);
 
   Tuple<Columns...> views;
-  int64_t widest;
   int64_t const* fillers = nullptr;
 
-  explicit MoveRows(Columns const&... columns)
-      : views{{columns}...}, widest(std::max({int64_t{0}, columns.count()...})) {}
-
-  int64_t row_size() const { return widest; }
+  KOKKOS_FUNCTION int64_t row_size() const {
+    int64_t widest = 0;
+    for_each_of(views, [&](auto const& columns) { widest = max(widest, columns.count()); });
+    return widest;
+  }
 
   template <class Exec>
   KOKKOS_FUNCTION void operator()(Warp<Exec> const& warp, KeptList const& holes) const {

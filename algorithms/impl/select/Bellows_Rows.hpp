@@ -58,7 +58,7 @@ struct RowShape {
 template <class Exec, class Row>
 KOKKOS_FORCEINLINE_FUNCTION void for_each_in_rows(Warp<Exec> const& warp, KeptList const& list,
                                                   RowShape const& shape, Row const& row) {
-  int const bits = shape.lane_bits;
+  int const bits = warp.lanes == 1 ? 0 : shape.lane_bits;
   int column_bits = 0;
   while (column_bits < list.slice_bits && shape.columns >> (bits + column_bits) > 1) ++column_bits;
   int64_t const run = (((shape.columns - 1) >> (bits + column_bits)) + 1) << bits;

@@ -43,24 +43,28 @@ struct ScatterKernel {
   int tiles;     // of a warp
   Visitor visit;
   TeamSlot<std::uint16_t*> lists;
-  int slice_bits;
+  int sliced_bits;
+
+  KOKKOS_FUNCTION int slice_bits() const { return is_sliced<Visitor> ? sliced_bits : 0; }
 
   KOKKOS_FUNCTION void operator()(Member<Exec> const& team, Scratch<Exec>& scratch) const {
     Warp<Exec> const warp(team);
     std::uint16_t* const list = scratch[lists].data() + warp.in_team * chunk_items<Exec>;
     // The warps take neighbouring tiles at the same time, which keeps their stores together.
     constexpr int warps = Tuning<Exec>::team_warps;
-    int const bits = is_sliced<Visitor> ? slice_bits : 0;
     int64_t task = int64_t{team.league_rank()} * tiles * warps + warp.in_team;
     BELLOWS_IMPL_NO_UNROLL
-    for (int k = 0; k < tiles && (task >> bits) * bitmask.tile < bitmask.items;
+    for (int k = 0; k < tiles && (task >> slice_bits()) * bitmask.tile < bitmask.items;
          ++k, task += warps) {
-      scatter_tile(warp, task >> bits, list, static_cast<int>(task & ((1 << bits) - 1)), bits);
+      scatter_tile(warp, task, list);
     }
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void scatter_tile(Warp<Exec> const& warp, int64_t tile,
-                                                std::uint16_t* list, int slice, int of_bits) const {
+  // A task is one slice of a tile.
+  KOKKOS_FORCEINLINE_FUNCTION void scatter_tile(Warp<Exec> const& warp, int64_t task,
+                                                std::uint16_t* list) const {
+    int64_t const tile = task >> slice_bits();
+    auto const slice = static_cast<int>(task - (tile << slice_bits()));
     int64_t const begin = tile * bitmask.tile;
     int64_t const items = Which == Listed::holes ? max(*bitmask.count, begin) : bitmask.items;
     int const length = static_cast<int>(min(bitmask.tile, items - begin));
@@ -77,7 +81,7 @@ struct ScatterKernel {
       int const fitting =
           position + count <= room ? count : static_cast<int>(max(room - position, 0));
       if (fitting > 0)
-        visit(warp, KeptList{list, fitting, begin + chunk, position, slice, of_bits});
+        visit(warp, KeptList{list, fitting, begin + chunk, position, slice, slice_bits()});
       warp.sync();
       position += count;
     }
