@@ -69,6 +69,7 @@ void use_selection(Exec const& exec, Range const& range, Ints const& values) {
   positive.for_each_rejected(
       exec, "zero", KOKKOS_LAMBDA(Index from, Index) { values(from) = 0; });
   static_cast<void>(positive.compact(exec, values));
+  static_cast<void>(positive.compact(exec, Bellows::any_order, values));
   Kokkos::View<float**> const rows("rows", values.size(), 100);
   static_cast<void>(positive.gather(exec, rows));
   static_cast<void>(positive.compact(exec, Bellows::any_order, values, rows));
