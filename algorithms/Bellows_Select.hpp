@@ -153,7 +153,7 @@ class Selection {
   template <class Exec, class F>
   void for_each(Exec const& exec, std::string const& label, AnyOrder /*tag*/, F const& f) const {
     static_assert(check_visitor<F>());
-    Impl::fill_holes(exec, label, bitmask<Exec>(), Impl::EachMove<F>{origin(), f});
+    Impl::fill_holes(exec, label, bitmask<Exec>(), Impl::EachMove<F>{{}, origin(), f});
   }
 
   /// Calls `f(from, to)` for each rejected item, with its position among those. Does not wait.
@@ -193,7 +193,7 @@ class Selection {
   template <Impl::Listed Which, class Exec, class F>
   void visit(Exec const& exec, std::string const& kernel, F const& f) const {
     static_assert(check_visitor<F>());
-    Impl::scatter<Which>(exec, kernel, bitmask<Exec>(), size(), Impl::EachKept<F>{origin(), f});
+    Impl::scatter<Which>(exec, kernel, bitmask<Exec>(), size(), Impl::EachKept<F>{{}, origin(), f});
   }
 
   template <class Exec, class... Views>

@@ -25,16 +25,16 @@ struct ListFillers {
 
 // Calls f(origin + filler, origin + hole).
 template <class F>
-struct EachMove {
+struct EachMove : UsersVisitor {
   int64_t origin;
   F f;
   int64_t const* fillers = nullptr;
 
   template <class Exec>
   KOKKOS_FORCEINLINE_FUNCTION void operator()(Warp<Exec> const& warp, KeptList const& holes) const {
-    for (int k = warp.lane; k < holes.count; k += warp.lanes) {
+    holes.for_each_in_slice(warp, [&](int k) {
       f(origin + fillers[holes.first_position + k], origin + holes.item(k));
-    }
+    });
   }
 };
 

@@ -19,6 +19,17 @@ struct KeptList {
   int slice_bits;
 
   KOKKOS_FUNCTION int64_t item(int k) const { return first_item + offsets[k]; }
+
+  // Shares out f(k) for this warp's run of the list.
+  template <class Exec, class F>
+  KOKKOS_FORCEINLINE_FUNCTION void for_each_in_slice(Warp<Exec> const& warp, F const& f) const {
+    int const run = (((count - 1) / warp.lanes >> slice_bits) + 1) * warp.lanes;
+    int const begin = slice * run;
+    int const length = count - begin < run ? count - begin : run;
+    // To start on a sector would cost a short run a second round.
+    warp.for_each_output(slice_bits == 0 ? first_position : 0, length,
+                         [&](int k) { f(begin + k); });
+  }
 };
 
 // The items that a scatter visits. With n items kept, `kept_tail` has at least those of them from n
@@ -130,16 +141,21 @@ void scatter(Exec const& exec, std::string const& label, Bitmask const& bitmask,
       ScatterKernel<Exec, Visitor, Which>{bitmask, room, tiles, visitor, lists, slice_bits});
 }
 
+// A user's functor may be costly, so a small selection has a lane for each item.
+struct UsersVisitor {
+  static constexpr bool sliced = true;
+  static constexpr int64_t row_size() { return word_bits; }
+};
+
 // Calls f(origin + item, position).
 template <class F>
-struct EachKept {
+struct EachKept : UsersVisitor {
   int64_t origin;
   F f;
 
   template <class Exec>
   KOKKOS_FORCEINLINE_FUNCTION void operator()(Warp<Exec> const& warp, KeptList const& kept) const {
-    warp.for_each_output(kept.first_position, kept.count,
-                         [&](int k) { f(origin + kept.item(k), kept.first_position + k); });
+    kept.for_each_in_slice(warp, [&](int k) { f(origin + kept.item(k), kept.first_position + k); });
   }
 };
 

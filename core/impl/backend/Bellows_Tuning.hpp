@@ -54,6 +54,9 @@ struct Tuning {
 
   // Items of a warp that marks. Short runs read fastest; a count for each adds 6% to the bits.
   static constexpr int64_t select_tile = gpu ? max(32 * lanes, 256) : 8192;
+  // Up to so many tiles for each resident team, a whole team marks one. Warps alone would leave most
+  // of a card idle, while each lane ran a costly predicate 32 times.
+  static constexpr int64_t shared_tile_waves = 2;
   // The warp that marks last sums this many counts in less time than a launch takes.
   static constexpr int64_t last_warp_tiles = gpu ? 8 * lanes : 16;
   // Tiles of a warp that scatters the kept items, which is bound by instructions, its set-up
