@@ -114,7 +114,7 @@ struct SumTiles {
 
 // Marks a tile for each warp, or for each team, whose warps then take a part of each chunk. The
 // lanes test neighbouring items, so their loads coalesce.
-template <class Exec, class Test>
+template <class Exec, class Test, bool ByTeams>
 struct MarkKernel {
   static constexpr int lanes = warp_lanes<Exec>;
   static constexpr int batch = Tuning<Exec>::loads_in_flight;
@@ -122,32 +122,30 @@ struct MarkKernel {
   Bitmask bitmask;
   Test test;
   LastWarpSums last_warp;
-  bool by_teams;
 
   KOKKOS_FUNCTION void operator()(Member<Exec> const& team) const {
     Warp<Exec> const warp(team);
-    bool const shared = lanes > 1 && by_teams;
-    int64_t const tile = shared ? team.league_rank() : warp.in_league;
+    int64_t const tile = ByTeams ? team.league_rank() : warp.in_league;
     int64_t const begin = tile * bitmask.tile;
     int64_t const end = min(begin + bitmask.tile, bitmask.items);
     if (begin >= end) return;
-    int const part = chunk_items<Exec> / (shared ? Tuning<Exec>::team_warps : 1);
+    constexpr int part = chunk_items<Exec> / (ByTeams ? Tuning<Exec>::team_warps : 1);
     int count = 0;
     for (int64_t chunk = begin; chunk < end; chunk += chunk_items<Exec>) {
-      int64_t const first = shared ? chunk + warp.in_team * part : chunk;
-      uint32_t const mine = !shared && end - chunk >= chunk_items<Exec>
+      int64_t const first = ByTeams ? chunk + warp.in_team * part : chunk;
+      uint32_t const mine = !ByTeams && end - chunk >= chunk_items<Exec>
                                 ? test_all(first + warp.lane)
                                 : test_until(first + warp.lane, min(first + part, end));
       uint32_t const word = warp.transpose(mine);
       int const w = word_of(warp.lane);
-      if (w * word_bits < part) bitmask.words[first / word_bits + w] = word;
+      if (!ByTeams || w * word_bits < part) bitmask.words[first / word_bits + w] = word;
       count += popcount(mine);
     }
-    if (shared) {
+    if (ByTeams) {
       team.team_barrier();
       if (warp.in_team != 0) return;
     }
-    count = shared ? bitmask.kept_between(warp, begin, end) : warp.sum(count);
+    count = ByTeams ? bitmask.kept_between(warp, begin, end) : warp.sum(count);
     if (warp.leads()) bitmask.sums[tile] = count;
     if (last_warp.arrivals) last_warp.arrive(warp, bitmask.sums, static_cast<int>(bitmask.tiles()));
   }
@@ -321,10 +319,14 @@ struct SelectionState {
     LastWarpSums const last_warp{small ? &arrivals.data()->value : nullptr, count.data()};
     int64_t const few_tiles = overrides().teams.value_or(
         resident_teams(exec, Tuning<Exec>::team_size) * Tuning<Exec>::shared_tile_waves);
-    bool const by_teams = warp_lanes<Exec> > 1 && bitmask.tiles() <= few_tiles;
-    int64_t const warps = bitmask.tiles() * (by_teams ? Tuning<Exec>::team_warps : 1);
-    Kokkos::parallel_for(label, teams_of_warps(exec, warps),
-                         MarkKernel<Exec, Test>{bitmask, test, last_warp, by_teams});
+    if (warp_lanes < Exec >> 1 && bitmask.tiles() <= few_tiles) {
+      Kokkos::parallel_for(
+          label, teams_of_warps(exec, bitmask.tiles() * Tuning<Exec>::team_warps),
+          MarkKernel<Exec, Test, (warp_lanes<Exec> > 1)>{bitmask, test, last_warp});
+    } else {
+      Kokkos::parallel_for(label, teams_of_warps(exec, bitmask.tiles()),
+                           MarkKernel<Exec, Test, false>{bitmask, test, last_warp});
+    }
     if (!small) sum_tiles(exec);
   }
 
