@@ -94,6 +94,35 @@ struct CopyRows {
 
   template <class Exec>
   KOKKOS_FUNCTION void operator()(Warp<Exec> const& warp, KeptList const& kept) const {
+    if constexpr (Rank == 1 && Warp<Exec>::lanes > 1 && bytes_of<T> <= gather_batch_bytes / 2) {
+      copy_in_batches(warp, kept);
+    } else {
+      copy_each(warp, kept);
+    }
+  }
+
+  // Nothing is stored between the loads of a batch, so they are under way together.
+  template <class Exec>
+  KOKKOS_FORCEINLINE_FUNCTION void copy_in_batches(Warp<Exec> const& warp,
+                                                   KeptList const& kept) const {
+    constexpr int batch = min(gather_batch_bytes / bytes_of<T>, 4);
+    BELLOWS_IMPL_NO_UNROLL
+    for (int first = warp.lane; first < kept.count; first += batch * warp.lanes) {
+      Uninitialized<T> values[batch];
+      BELLOWS_IMPL_UNROLL
+      for (int b = 0, k = first; b < batch; ++b, k += warp.lanes) {
+        if (k >= kept.count) continue;
+        values[b].value = from({{from_position ? kept.first_position + k : kept.item(k)}});
+      }
+      BELLOWS_IMPL_UNROLL
+      for (int b = 0, k = first; b < batch; ++b, k += warp.lanes) {
+        if (k < kept.count) to({{kept.first_position + k}}) = values[b].value;
+      }
+    }
+  }
+
+  template <class Exec>
+  KOKKOS_FORCEINLINE_FUNCTION void copy_each(Warp<Exec> const& warp, KeptList const& kept) const {
     for_each_in_rows(warp, kept, Rank == 1 ? RowShape{1, 0, false} : shape, [&](int k) {
       int64_t const position = kept.first_position + k;
       int64_t const source = from_position ? position : kept.item(k);

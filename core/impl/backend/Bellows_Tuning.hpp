@@ -25,6 +25,8 @@ inline constexpr int64_t huge_block_bytes = int64_t{32} << 20;
 
 // What a lane has in flight while it reads a run: a third of its registers.
 inline constexpr int64_t read_batch_bytes = 64;
+// The same while it gathers listed values, beside the registers that listing takes.
+inline constexpr int64_t gather_batch_bytes = 32;
 // A CPU stages a value this small even if it is not kept, which spares it a mispredicted branch.
 // A larger one is costly to copy twice, so it goes straight to its place if that is known.
 inline constexpr int64_t blind_store_bytes = 16;
@@ -54,8 +56,8 @@ struct Tuning {
 
   // Items of a warp that marks. Short runs read fastest; a count for each adds 6% to the bits.
   static constexpr int64_t select_tile = gpu ? max(32 * lanes, 256) : 8192;
-  // Up to so many tiles for each resident team, a whole team marks one. Warps alone would leave most
-  // of a card idle, while each lane ran a costly predicate 32 times.
+  // Up to so many tiles for each resident team, a whole team marks one. Warps alone would leave
+  // most of a card idle, while each lane ran a costly predicate 32 times.
   static constexpr int64_t shared_tile_waves = 2;
   // The warp that marks last sums this many counts in less time than a launch takes.
   static constexpr int64_t last_warp_tiles = gpu ? 8 * lanes : 16;
@@ -64,6 +66,8 @@ struct Tuning {
   static constexpr int64_t scatter_tiles = gpu ? 2 : 1;
   // Pieces of rows that a GPU's lane holds while it compacts them: half of its registers.
   static constexpr int shift_rounds = 16;
+  // Values of a vector's tail that a warp moves after one search, which takes about five steps.
+  static constexpr int64_t tail_tile = gpu ? 8 * lanes : 8192;
   // Lanes go down the rows of a column-major box if both ways fill half a warp or a word.
   static constexpr int64_t min_transposed_extent = 16;
   // A CPU thread goes down this many rows itself, since the columns may all share one cache set.

@@ -1,5 +1,5 @@
 // Erasing from an array by filling the holes from its tail. A look-back scan lists the positions of
-// the erased values, and a loop over the tail finds each value's hole in that list.
+// the erased values, and a pass over the tail finds each value's hole in that list.
 #ifndef BELLOWS_IMPL_ERASE_UNORDERED_HPP
 #define BELLOWS_IMPL_ERASE_UNORDERED_HPP
 
@@ -54,29 +54,56 @@ struct ErasedCounts : CompactionCounts {
   KOKKOS_FUNCTION void finish(int64_t sum) const { CompactionCounts::finish(items() - sum); }
 };
 
-// The tail is the values beyond the new size, and item k is the k-th last of them.
-template <class T>
+// The tail is the values beyond the new size. A warp goes down a tile of it, and beside that down
+// the list of the erased positions, which tells it which values stay and how many lie above them.
+template <class Exec, class T>
 struct MoveTailToHoles {
+  static constexpr int lanes = warp_lanes<Exec>;
+  using Mask = typename Warp<Exec>::Mask;
+
   T* values;
   int64_t const* positions;  // of the erased values, ascending
   CompactionCounts counts;
+  int64_t tile;
 
-  KOKKOS_FUNCTION void operator()(int64_t k) const {
+  KOKKOS_FUNCTION void operator()(Member<Exec> const& team) const {
+    Warp<Exec> const warp(team);
+    int64_t const kept = *counts.kept;
     int64_t const erased = *counts.erased;
-    if (k >= erased) return;
-    int64_t const from = *counts.kept + erased - 1 - k;
-    // Searches for the first erased position that is not below `from`. Only k + 1 can be so high.
-    int64_t first = erased - 1 - k;
-    for (int64_t last = erased; first < last;) {
-      int64_t const middle = (first + last) / 2;
-      if (positions[middle] < from) {
-        first = middle + 1;
-      } else {
-        last = middle;
-      }
+    int64_t const stride = team.league_size() * Tuning<Exec>::team_warps * tile;
+    for (int64_t above = warp.in_league * tile; above < erased; above += stride) {
+      int64_t const end = kept + erased - above;
+      int64_t const below = erased_below(warp, end, erased - above, erased);
+      move(warp, max(end - tile, kept), end, below, above - (erased - below));
     }
-    if (first < erased && positions[first] == from) return;
-    values[positions[k - (erased - first)]] = values[from];
+  }
+
+  // How many erased positions are below `end`, which is between `least` and `most`.
+  KOKKOS_FUNCTION int64_t erased_below(Warp<Exec> const& warp, int64_t end, int64_t least,
+                                       int64_t most) const {
+    while (least < most) {
+      int64_t const step = ceil_div(most - least, lanes + 1);
+      int64_t const at = least + (warp.lane + 1) * step - 1;
+      int const passed = warp.count(warp.ballot(at < most && positions[at] < end));
+      least += passed * step;
+      if (passed < lanes) most = min(most, least + step - 1);
+    }
+    return least;
+  }
+
+  // Moves the values of [begin, end) that stay, the last of them to hole number `hole`.
+  KOKKOS_FUNCTION void move(Warp<Exec> const& warp, int64_t begin, int64_t end, int64_t below,
+                            int64_t hole) const {
+    for (; end > begin; end -= lanes) {
+      int64_t const depth = warp.lane < below ? end - 1 - positions[below - 1 - warp.lane] : lanes;
+      Mask const gone = warp.sum(depth < lanes ? Mask{1} << depth : Mask{0});
+      int64_t const from = end - 1 - warp.lane;
+      if (from >= begin && (gone >> warp.lane & 1) == 0) {
+        values[positions[hole + warp.lane - warp.count_before(gone)]] = values[from];
+      }
+      below -= warp.count(gone);
+      hole += lanes - warp.count(gone);
+    }
   }
 };
 
@@ -87,7 +114,11 @@ void compact_in_place(Exec const& exec, std::string const& label, T* values,
   Temporary<int64_t*, typename Exec::memory_space> const positions(exec, label, counts.most);
   lookback_scan(exec, label, ErasedCounts{counts},
                 ListErased<T, Keep>{{values}, keep, positions.data()});
-  for_each_index(exec, label, counts.most, MoveTailToHoles<T>{values, positions.data(), counts});
+  if (counts.most == 0) return;
+  int64_t const tile = tile_items(Tuning<Exec>::tail_tile, warp_lanes<Exec>);
+  int64_t const warps = min(ceil_div(counts.most, tile), resident_teams(exec, 1));
+  Kokkos::parallel_for(label, teams_of_warps(exec, warps),
+                       MoveTailToHoles<Exec, T>{values, positions.data(), counts, tile});
 }
 
 }  // namespace Bellows::Impl
