@@ -176,13 +176,15 @@ class RaggedWriter : public WriterBase {
     team.team_barrier();
     auto const first = static_cast<int64_t>(*slab_ >> request_bits);
     int64_t const end = min(first + slab_pages, sink_.hard_limit);
-    for (int64_t page = first + static_cast<int64_t>(*slab_ & request_mask) + team.team_rank();
-         page < end; page += team.team_size()) {
+    int64_t const unused = first + static_cast<int64_t>(*slab_ & request_mask);
+    for (int64_t page = unused + team.team_rank(); page < end; page += team.team_size()) {
       sink_.pool.headers[page] = {};
-      // A growing pool moves these too, and memory checkers would report it.
-      T* const values = sink_.pool.values + (page << staged_page_bits);
-      BELLOWS_IMPL_NO_UNROLL
-      for (int k = 0; k < 1 << staged_page_bits; ++k) values[k] = from_bytes<T>(0);
+    }
+    // A growing pool moves these too, and memory checkers would report it.
+    BELLOWS_IMPL_NO_UNROLL
+    for (int64_t k = (unused << staged_page_bits) + team.team_rank(); k < end << staged_page_bits;
+         k += team.team_size()) {
+      sink_.pool.values[k] = from_bytes<T>(0);
     }
   }
 
@@ -205,10 +207,16 @@ class RaggedWriter : public WriterBase {
     sink_.pool.values[page] = value;
   }
 
-  // This stores the last bundle.
+  // Stores the last bundle, and then the same again, so that no part of the page is uninitialised.
   KOKKOS_FUNCTION void pad_page() {
     BELLOWS_IMPL_NO_UNROLL
-    while (offset_ < 0) spend(T(bundle_.values[Bundle<T>::size - 1].value));
+    while ((offset_ & (Bundle<T>::size - 1)) != 0) {
+      spend(T(bundle_.values[Bundle<T>::size - 1].value));
+    }
+    BELLOWS_IMPL_NO_UNROLL
+    for (; offset_ < 0; offset_ += Bundle<T>::size) {
+      *reinterpret_cast<Bundle<T>*>(page_end_ + offset_) = bundle_;
+    }
   }
 
   KOKKOS_FUNCTION int64_t take_page() const {
