@@ -71,7 +71,7 @@ class ColumnWriter : public WriterBase {
                                        T const& value) {
     if (!BELLOWS_IMPL_LIKELY(next_ < column_ + sink_.rows * lanes_)) {
       if (!spills_) return true;  // The item is beyond its bound.
-      spill(position);
+      spill(position, share_for_full_column());
       if (may_refuse && full) return false;
     }
     *next_ = value;
@@ -100,10 +100,20 @@ class ColumnWriter : public WriterBase {
             size + value + values > sink_.limit};
   }
 
+  // The lanes that get here together take their shares at once.
+  KOKKOS_FORCEINLINE_FUNCTION Share share_for_full_column() const {
+    Peers const peers(sink_.counters);
+    Share share{};
+    if (peers.rank() == 0) share = take_share(sink_.rows * peers.size(), peers.size());
+    share = peers.from_first(share);
+    share.value += peers.rank() * sink_.rows;
+    share.piece += peers.rank();
+    return share;
+  }
+
   // Empties the column, whose values end at this position of their item.
-  KOKKOS_FORCEINLINE_FUNCTION void spill(int64_t end) {
+  KOKKOS_FORCEINLINE_FUNCTION void spill(int64_t end, Share const& share) {
     int const count = filled();
-    Share const share = take_share(count, 1);
     if (share.beyond_limit) full = true;
     if (share.exists) {
       BELLOWS_IMPL_NO_UNROLL

@@ -3,7 +3,6 @@
 #ifndef BELLOWS_IMPL_PIECE_WRITER_HPP
 #define BELLOWS_IMPL_PIECE_WRITER_HPP
 
-#include <Bellows_Op.hpp>
 #include <impl/ordered/Bellows_Column.hpp>
 
 namespace Bellows::Impl {
@@ -77,16 +76,12 @@ class PieceWriter : public ColumnWriter<T> {
 
   KOKKOS_FORCEINLINE_FUNCTION void close(Item& item, Tally& tally) {
     if (own_.rerun) {
-      if (filled() > 0) this->spill(tally.emitted);
+      if (filled() > 0) this->spill(tally.emitted, this->take_share(filled(), 1));
       return;
     }
     item.gap = tally.emitted - filled();
     tally.resume_at = anchor_;
-    if (HasRows && tally.emitted > 0) {
-      Peers const peers(own_.row_lengths + item.row);
-      int64_t const all = peers.reduce(tally.emitted, Op::Sum{});
-      if (peers.rank() == 0) fetch_add(own_.row_lengths + item.row, all);
-    }
+    if (HasRows && item.gap > 0) fetch_add(own_.row_lengths + item.row, item.gap);
   }
 
   template <class Exec>
@@ -95,6 +90,7 @@ class PieceWriter : public ColumnWriter<T> {
     warp.sync();  // A loop that emits lets the lanes drift apart.
     auto const through = static_cast<int>(warp.inclusive_sum(static_cast<uint32_t>(filled())));
     int const of_step = warp.from_lane(warp.lanes - 1, through);
+    if constexpr (HasRows) add_to_rows(warp, items[0].row, through);
     if (count_ + of_step > own_.buffer_size) flush(warp);
     int const place = count_ + through - filled();
     this->to_buffer(place, 0, filled());
@@ -112,6 +108,19 @@ class PieceWriter : public ColumnWriter<T> {
   }
 
  private:
+  // Neighbouring lanes with the same row share an atomic. `through` sums their columns.
+  template <class Exec>
+  KOKKOS_FORCEINLINE_FUNCTION void add_to_rows(Warp<Exec> const& warp, int64_t row,
+                                               int through) const {
+    using Mask = typename Warp<Exec>::Mask;
+    int64_t const next_row = warp.from_lane(warp.lane + 1, row);
+    bool const is_last = warp.lane == warp.lanes - 1 || next_row != row;
+    Mask const earlier = warp.ballot(is_last) & ((Mask{1} << warp.lane) - 1);
+    int const before = warp.from_lane(earlier == 0 ? 0 : highest_bit(earlier), through);
+    int const count = earlier == 0 ? through : through - before;
+    if (is_last && count > 0) fetch_add(own_.row_lengths + row, count);
+  }
+
   // Empties the buffer into the pool, as so many pieces, of which the first has `first_count`.
   template <class Exec>
   KOKKOS_FORCEINLINE_FUNCTION auto to_pool(Warp<Exec> const& warp, int pieces, int first_count) {
