@@ -109,6 +109,21 @@ KOKKOS_INLINE_FUNCTION void add(W* word, W amount) {
   }
 }
 
+// *target = f(*target), without a lock. A minimum or maximum soon stops changing, and then this
+// only reads.
+template <Scope S, class T, class F>
+KOKKOS_INLINE_FUNCTION void update_word(T* target, F const& f) {
+  auto* const word = reinterpret_cast<Word<T>*>(target);
+  for (Word<T> seen = load_relaxed<S>(word);;) {
+    T const updated = f(from_bytes<T>(seen));
+    auto const wanted = from_bytes<Word<T>>(updated);
+    if (wanted == seen) break;
+    Word<T> const found = compare_exchange<S>(word, seen, wanted);
+    if (found == seen) break;
+    seen = found;
+  }
+}
+
 // Runs `f` while `word` is `held`, once it has been `free`. A holder waits for nothing but `f`, and
 // releases the lock in the turn in which it took it, so no lane waits for one in lockstep with it.
 template <Scope S, class F>

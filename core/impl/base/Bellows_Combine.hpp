@@ -81,16 +81,7 @@ KOKKOS_INLINE_FUNCTION void combine_word_unchecked(T* target, T const& value) {
   } else if constexpr (sum && std::is_floating_point_v<T> && S == Scope::device) {
     add_floating(target, value);
   } else {
-    auto* const word = reinterpret_cast<Word<T>*>(target);
-    // A minimum or maximum soon stops changing, and then this only reads.
-    for (Word<T> seen = load_relaxed<S>(word);;) {
-      T const combined = Operation{}(from_bytes<T>(seen), value);
-      auto const wanted = from_bytes<Word<T>>(combined);
-      if (wanted == seen) break;
-      Word<T> const found = compare_exchange<S>(word, seen, wanted);
-      if (found == seen) break;
-      seen = found;
-    }
+    update_word<S>(target, [&](T const& held) { return Operation{}(held, value); });
   }
 }
 

@@ -57,7 +57,7 @@ class ReducerOutput : public OutputBase<Exec> {
     // As words, since a reducer's value need not be trivially copyable in name.
     workspace_ = {exec_, "Bellows::partial results", words_for(most + 1)};
     sink_.partials = reinterpret_cast<Partial*>(workspace_.data());
-    sink_.num_partials = static_cast<int>(staged_ ? config.teams : most);
+    sink_.num_partials = static_cast<int>(staged_ ? config.teams : clamp(config.items, 1, most));
     sink_.total = &sink_.partials[most].value;
     sink_.result = result_;
     if constexpr (!kernels_reach) {

@@ -14,7 +14,8 @@ inline constexpr bool has_final<Reducer, std::void_t<decltype(std::declval<Reduc
                                              std::declval<typename Reducer::value_type&>()))>> =
     true;
 
-// A team of a range has one to itself. The teams of a TeamPolicy share them under the lock.
+// A team of a range has one to itself. The teams of a TeamPolicy share them, under the lock unless
+// the value is a word.
 template <class Value>
 struct PartialResult {
   Value value;
@@ -113,13 +114,20 @@ class ReducerWriter : public WriterBase {
   KOKKOS_FUNCTION void finish() const {
     if (staged_ || sink_.rerun || Target::vector_lane() != 0) return;
     Peers const peers(sink_.partials);
-    Value const all = peers.reduce(value_, [&](Value into, Value const& from) {
+    auto const join = [&](Value into, Value const& from) {
       sink_.reducer.join(into, from);
       return into;
-    });
+    };
+    Value const all = peers.reduce(value_, join);
     if (peers.rank() != 0) return;
     PartialResult<Value>& partial = sink_.partials[worker_hint() % sink_.num_partials];
-    with_lock<Scope::device>(&partial.lock, 0, 1, [&] { sink_.reducer.join(partial.value, all); });
+    if constexpr (is_word<Value> && std::is_trivially_copyable_v<Value>) {
+      update_word<Scope::device>(&partial.value,
+                                 [&](Value const& held) { return join(held, all); });
+    } else {
+      with_lock<Scope::device>(&partial.lock, 0, 1,
+                               [&] { sink_.reducer.join(partial.value, all); });
+    }
   }
 
  private:
