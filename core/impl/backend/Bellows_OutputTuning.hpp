@@ -67,8 +67,8 @@ inline constexpr int64_t most_column_run = 4;
 // What a lane loads from its column of a vector's buffer before it stores any of it.
 inline constexpr int64_t column_copy_bytes = 16;
 
-// A long item's buffer is this part of the warp's own, so that an H100 has room for as many stages.
-inline constexpr int long_buffer_part = 8;
+// Unless no item has more than one value, first values leave this part of a buffer to the columns.
+inline constexpr int later_values_part = 8;
 
 // A whole warp waits while one lane turns to a new page of a ragged array's pool, but larger pages
 // leave more unused. A slab spares its team that many atomics.
@@ -112,6 +112,9 @@ struct OutputTuning {
   static constexpr int emit_run = gpu ? 8 : 1;
   // Items that a lane runs back to back so that their loads overlap.
   static constexpr int emit_batch = 4;
+  // Items for no more than this part of the threads get one each, since they may be costly. With
+  // more, cheap ones would wait longer for their warps' atomics than they run.
+  static constexpr int64_t unbatched_part = 4;
   // Each output costs a team time at its start and end. So with several, threads beyond this part
   // of a card are launched only if each gets this many items.
   static constexpr int64_t always_busy_part = 3;
@@ -138,8 +141,8 @@ struct OutputTuning {
   static constexpr int64_t split_bytes = gpu ? 256 * MiB : absurd_size;
   // A team's bins, with their copies, which keep the lanes of a warp from meeting in one.
   static constexpr int64_t bins_stage_bytes = gpu ? 32 * KiB : 16 * KiB;
-  // The teams of a TeamPolicy seldom meet at the lock of one of so many partial results.
-  static constexpr int64_t shared_partials = gpu ? 1024 : 64;
+  // The teams of a TeamPolicy seldom meet in one of so many partial results.
+  static constexpr int64_t shared_partials = gpu ? 4096 : 64;
   // Registers let half of a card's threads write rows at once. More would only hold pages.
   static constexpr int ragged_thread_percent = gpu ? 50 : 100;
 

@@ -26,8 +26,6 @@ struct Channel {
   static constexpr bool constant_bound = std::is_same_v<Bound, int64_t>;
   static constexpr bool counted = std::is_same_v<Terms, Counted>;
   static constexpr bool bounded_by_number = counted && constant_bound;
-  // Not under within_capacity, where the registers for them would cost a GPU a resident team.
-  static constexpr bool expects_long_items = counted && !constant_bound;
 
   SinkType sink;
   Bound bound;
@@ -155,7 +153,6 @@ class HostChannel {
   void prepare([[maybe_unused]] Exec const& exec, [[maybe_unused]] std::string const& label,
                LaunchConfig config, StageLayout& stage) {
     config.has_room = has_room;
-    config.expects_long_items = Device::expects_long_items;
     if constexpr (Device::bounded_by_number) config.bound = bound_;
     if constexpr (!std::is_same_v<Rows, RowPerItem>) {
       config.rows = rows_.count;

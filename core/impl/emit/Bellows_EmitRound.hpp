@@ -190,7 +190,6 @@ struct Round<Policy, Functor, TakesScratch, std::index_sequence<K...>, Channels.
 
     KOKKOS_FORCEINLINE_FUNCTION void stage(Member<Exec> const& team, Warp<Exec> const& warp,
                                            StageLayout::Unit* memory) {
-      ((Channels::expects_long_items ? nth<K>(all_).expect_long_items(warp, memory) : void()), ...);
       (nth<K>(all_).stage(team, warp, memory), ...);
     }
 

@@ -51,8 +51,7 @@ struct LaunchConfig {
   bool rows_are_named = false;  // Then some get no item, and one beyond the last takes strays.
   int64_t bound = -1;           // of this output, if it is a number
   bool has_room = false;        // by the user's promise, so this output needs no overflow
-  bool expects_long_items = false;
-  int64_t most_threads = 0;  // that run at once, whatever the number of items
+  int64_t most_threads = 0;     // that run at once, whatever the number of items
   // The rest is for a range, whose teams are the library's own and have a *stage* on chip.
   bool staged = false;
   int team_size = 0;
@@ -210,10 +209,6 @@ struct WriterBase {
   template <class Exec>
   KOKKOS_FUNCTION void stage(Member<Exec> const& /*team*/, Warp<Exec> const& /*warp*/,
                              StageLayout::Unit* /*stage*/) const {}
-  // This comes before `stage`, if the contract is `repeatable` or has a function as its bound.
-  template <class Exec>
-  KOKKOS_FUNCTION void expect_long_items(Warp<Exec> const& /*warp*/,
-                                         StageLayout::Unit* /*stage*/) const {}
   template <class Exec, class State, int N>
   KOKKOS_FUNCTION void end_step(Warp<Exec> const& /*warp*/, State (&/*items*/)[N]) const {}
   // Between these two, each step has a run of items for each lane, with a number as their bound. A

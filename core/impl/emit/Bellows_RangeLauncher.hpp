@@ -70,7 +70,10 @@ class RangeLauncher {
     config_.most_threads = most_teams * team_size;
     config_.staged = staged;
     config_.team_size = team_size;
-    config_.teams = min(ceil_div(ceil_div(items, batch), team_size), most_teams);
+    // A repeatable item is likely long. So until the card is full, each gets a thread.
+    int64_t const part = Round::repeatable ? 1 : OutputTuning<Exec>::unbatched_part;
+    may_batch_ = width_ == lanes && items > config_.most_threads / part;
+    config_.teams = min(ceil_div(ceil_div(items, may_batch_ ? batch : 1), team_size), most_teams);
     if (sizeof...(Channels) > 1) {
       int64_t const busy = ceil_div(items / OutputTuning<Exec>::items_per_thread, team_size);
       config_.teams =
@@ -100,7 +103,7 @@ class RangeLauncher {
   // `counters` are `counter_words` that rest at zero.
   void launch(Round round, int64_t* counters) {
     auto const setup = round.setup;
-    bool const batched = width_ == lanes && !setup.rerun && round.allows_one();
+    bool const batched = may_batch_ && !setup.rerun && round.allows_one();
     draws_ = &all_draws_[setup.rerun];
     if (!setup.resuming) *draws_ = {};
     schedule_.batch = batched ? batch : 1;
@@ -139,6 +142,7 @@ class RangeLauncher {
   ScratchPlan plan_;  // the user's slots, then the stage
   LaunchConfig config_;
   int width_;
+  bool may_batch_;
   TeamSlot<StageLayout::Unit*> stage_;
   Schedule schedule_;  // of the last launch
   StageLayout::Array<TileScheduler<Exec>> scheduler_place_;

@@ -66,11 +66,9 @@ class VectorOutput : public OutputBase<Exec> {
       sink_.columns_limit = static_cast<int>(rows - sink_.run * config.bound + 1) * lanes;
     }
     sink_.buffers = stage.add<T>(warps * sink_.buffer_size);
-    sink_.counts = stage.add<int>(warps);
-    if (config.expects_long_items) sink_.long_buffers = {stage, warps, sink_.buffer_size};
+    if (config.bound != 1) sink_.kept_free = rows / later_values_part * lanes;
     // A warp's last step may flush one buffer and fill another.
-    uncovered_ +=
-        config.most_teams() * warps * (sink_.buffer_size + step + sink_.long_buffers.size);
+    uncovered_ += config.most_teams() * warps * (sink_.buffer_size + step);
   }
 
   void cover(int64_t values) {

@@ -3,7 +3,6 @@
 #define BELLOWS_IMPL_VECTOR_SINK_HPP
 
 #include <impl/emit/Bellows_ContainerState.hpp>
-#include <impl/vector/Bellows_LongItemBuffer.hpp>
 
 namespace Bellows::Impl {
 
@@ -22,12 +21,11 @@ struct VectorSink : ContainerSink {
   // Keeps a functor within its own arrays until a broken promise of room aborts the kernel.
   int64_t last_position = largest<int64_t>;
   StageLayout::Array<T> buffers;
-  StageLayout::Array<int> counts;
   int buffer_size = 0;
+  int kept_free = 0;      // of a buffer, for the columns
   int run = 0;            // items of a lane in a step, so that a column holds two steps
   int columns_end = 0;    // in a buffer
   int columns_limit = 0;  // A column that ends before this has room for one more step.
-  LongItemBuffers<T> long_buffers;
 
   int column_run() const { return run; }
   KOKKOS_FUNCTION int64_t room() const { return capacity - load_relaxed(&container->size); }

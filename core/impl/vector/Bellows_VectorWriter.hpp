@@ -7,18 +7,22 @@
 
 namespace Bellows::Impl {
 
-// Values go to the warp's buffer, and when that is full, to the LongItemBuffer or the vector. A
-// buffer costs one atomic on the vector's size. An item's first value waits in registers until the
-// step ends, and the later ones take their places by an atomic on chip. While its columns are open,
-// each lane instead fills a column of its own, and the warp writes out row by row.
+// Values wait in the warp's buffer, so that many share one atomic on the vector's size.
+//
+// An item's first value stays in registers until the step ends, and then joins a *list* that grows
+// down from the buffer's end. Later values go to their lane's *column*, which grows up from its
+// start, and so do all values on a CPU or while the columns are open. The warp writes out both
+// between two steps. No other lane touches a column during a step, so a lane whose column has
+// reached the list writes it out itself, and nobody waits for that.
 template <class T>
 class VectorWriter : public WriterBase {
   using Sink = VectorSink<T, Impl::VectorWriter>;
+  static constexpr int together = clamp(column_copy_bytes / bytes_of<T>, 1, 4);
 
  public:
   using Argument = SequenceEmitter<VectorWriter, T>;
   using Item = Held<T>;
-  static constexpr bool gives_credit = true;
+  static constexpr bool gives_credit = false;
   static constexpr bool fills_columns = true;
 
   KOKKOS_FUNCTION explicit VectorWriter(Sink const& sink) : sink_(sink) {}
@@ -31,56 +35,31 @@ class VectorWriter : public WriterBase {
   KOKKOS_FORCEINLINE_FUNCTION void stage(Member<Exec> const& /*team*/, Warp<Exec> const& warp,
                                          StageLayout::Unit* memory) {
     buffer_ = sink_.buffers.in(memory) + warp.in_team * sink_.buffer_size;
-    later_values_ = sink_.counts.in(memory) + warp.in_team;
     lanes_ = warp.lanes;
-    if (warp.leads()) *later_values_ = 0;
-    warp.sync();
+    next_ = warp.lane;
   }
-
-  template <class Exec>
-  KOKKOS_FORCEINLINE_FUNCTION void expect_long_items(Warp<Exec> const& warp,
-                                                     StageLayout::Unit* memory) {
-    long_.stage(sink_.long_buffers, warp, memory);
-  }
-
-  KOKKOS_FUNCTION int credit() const { return long_.room(); }
-  KOKKOS_FORCEINLINE_FUNCTION void spend(T const& value) { long_.push(value); }
 
   KOKKOS_FORCEINLINE_FUNCTION bool put(Item& item, int64_t position, bool may_refuse,
                                        T const& value) {
     if (in_columns_) {
-      if (count_ < sink_.columns_end) {  // or else the item is beyond its bound
-        buffer_[count_] = value;
-        count_ += lanes_;
-      }
+      if (next_ < sink_.columns_end) push(value);  // or else the item is beyond its bound
       return true;
     }
     if (position == 0 && (lanes_ > 1 || (lanes_ == 0 && !may_refuse))) {
       item.set(value);
       return true;
     }
-    // Without the hints, GCC moves the store out of line.
-    if (BELLOWS_IMPL_LIKELY(lanes_ > 0 && later_ != Later::overran)) {
-      int const at = lanes_ > 1 ? count_ + fetch_add<Scope::team>(later_values_, 1) : count_++;
-      later_ = at < sink_.buffer_size ? Later::staged : Later::overran;
-      if (BELLOWS_IMPL_LIKELY(later_ == Later::staged)) {
-        buffer_[at] = value;
+    // Without the hint, GCC moves the store out of line.
+    if (!BELLOWS_IMPL_LIKELY(column_has_room())) {
+      if (lanes_ > 0 && next_ >= lanes_) flush_own_column();
+      if (may_refuse && full) return false;
+      if (!column_has_room()) {
+        sink_.append(value, full);
         return true;
       }
     }
-    long_.flush(sink_, full);
-    if (may_refuse && full) return false;
-    if (long_.open(position)) {
-      long_.push(value);
-    } else {
-      sink_.append(value, full);
-    }
+    push(value);
     return true;
-  }
-
-  KOKKOS_FORCEINLINE_FUNCTION void close(Item& /*item*/, Tally& tally) {
-    tally.emitted -= credit();
-    long_.flush(sink_, full);
   }
 
   KOKKOS_FUNCTION static bool holds(Item const& item) { return item.present; }
@@ -92,11 +71,10 @@ class VectorWriter : public WriterBase {
   template <class Exec, int N>
   KOKKOS_FORCEINLINE_FUNCTION void end_step(Warp<Exec> const& warp, Item (&items)[N]) {
     if constexpr (Warp<Exec>::lanes == 1) {
-      if (2 * count_ > sink_.buffer_size) flush(warp);
+      if (2 * next_ > sink_.buffer_size) flush(warp);
     } else if (in_columns_) {
-      if (warp.any(count_ >= sink_.columns_limit)) flush_columns(warp);
+      if (warp.any(next_ >= sink_.columns_limit)) flush_columns(warp);
     } else {
-      int const later = collect_later_values(warp);
       typename Warp<Exec>::Mask ballots[N];
       int first = 0;
       BELLOWS_IMPL_UNROLL
@@ -104,12 +82,15 @@ class VectorWriter : public WriterBase {
         ballots[b] = warp.ballot(items[b].present);
         first += warp.count(ballots[b]);
       }
-      // Leave room for the first values, and for twice the later ones of a step like this one.
-      if (count_ + first + 2 * later > sink_.buffer_size) flush(warp);
+      // A column that is in use keeps room to grow by a quarter, and by two more values.
+      int const wanted = next_ < warp.lanes ? sink_.kept_free : next_ + next_ / 4 + 2 * warp.lanes;
+      if (warp.any(flushed_own_ || listed_ + first + wanted > sink_.buffer_size)) flush(warp);
+      listed_ += first;
+      T* to = buffer_ + sink_.buffer_size - listed_;
       BELLOWS_IMPL_UNROLL
       for (int b = 0; b < N; ++b) {
-        if (items[b].present) buffer_[count_ + warp.count_before(ballots[b])] = items[b].get();
-        count_ += warp.count(ballots[b]);
+        if (items[b].present) to[warp.count_before(ballots[b])] = items[b].get();
+        to += warp.count(ballots[b]);
       }
     }
   }
@@ -118,14 +99,12 @@ class VectorWriter : public WriterBase {
   KOKKOS_FORCEINLINE_FUNCTION void open_columns(Warp<Exec> const& warp) {
     flush(warp);
     in_columns_ = true;
-    count_ = warp.lane;
   }
 
   template <class Exec>
   KOKKOS_FORCEINLINE_FUNCTION void close_columns(Warp<Exec> const& warp) {
     flush_columns(warp);
     in_columns_ = false;
-    count_ = 0;
   }
 
   template <class Exec>
@@ -134,54 +113,87 @@ class VectorWriter : public WriterBase {
   }
 
  private:
-  // Adds to the count the values of this step that were not their item's first.
-  template <class Exec>
-  KOKKOS_FORCEINLINE_FUNCTION int collect_later_values(Warp<Exec> const& warp) {
-    if (!warp.any(later_ != Later::none)) return 0;
-    later_ = Later::none;
-    warp.sync();
-    int const later = *later_values_;
-    warp.sync();
-    if (warp.leads()) *later_values_ = 0;
-    long_.release(warp);
-    warp.sync();
-    count_ += later;
-    return later;
+  // All columns have the same room.
+  KOKKOS_FORCEINLINE_FUNCTION bool column_has_room() const {
+    return lanes_ > 0 && (next_ | (lanes_ - 1)) < sink_.buffer_size - listed_;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void push(T const& value) {
+    buffer_[next_] = value;
+    next_ += lanes_;
+  }
+
+  // The lanes that get here together share an atomic, and their stores coalesce.
+  KOKKOS_FORCEINLINE_FUNCTION void flush_own_column() {
+    Peers const peers(sink_.container);
+    int const rows = next_ / lanes_;
+    int const count = rows * peers.size();
+    int64_t const first =
+        peers.from_first(peers.rank() == 0 ? fetch_add(&sink_.container->size, count) : 0);
+    next_ &= lanes_ - 1;
+    flushed_own_ = true;
+    T const* from = buffer_ + next_;
+    int k = peers.rank();
+    if (first + count <= sink_.capacity) {
+      T* const to = sink_.data + first;
+      BELLOWS_IMPL_NO_UNROLL
+      for (; k + (together - 1) * peers.size() < count; from += together * lanes_) {
+        Item values[together];
+        BELLOWS_IMPL_UNROLL
+        for (int r = 0; r < together; ++r) values[r].set(from[r * lanes_]);
+        BELLOWS_IMPL_UNROLL
+        for (int r = 0; r < together; ++r, k += peers.size()) to[k] = values[r].get();
+      }
+    } else {
+      full = true;
+    }
+    BELLOWS_IMPL_NO_UNROLL
+    for (; k < count; k += peers.size(), from += lanes_) sink_.at(first + k) = *from;
   }
 
   template <class Exec>
   KOKKOS_FORCEINLINE_FUNCTION void flush(Warp<Exec> const& warp) {
-    int const count = count_ < sink_.buffer_size ? count_ : sink_.buffer_size;
+    if constexpr (Warp<Exec>::lanes == 1) {
+      write_out(warp, buffer_, next_);
+      next_ = 0;
+    } else {
+      warp.sync();
+      write_out(warp, buffer_ + sink_.buffer_size - listed_, listed_);
+      listed_ = 0;
+      flushed_own_ = false;
+      if (warp.any(next_ >= warp.lanes)) flush_columns<1>(warp);
+    }
+  }
+
+  template <class Exec>
+  KOKKOS_FORCEINLINE_FUNCTION void write_out(Warp<Exec> const& warp, T const* values, int count) {
     if (count == 0) return;
-    count_ = 0;
-    later_ = Later::none;
-    warp.sync();
     int64_t const first = warp.draw(&sink_.container->size, count);
     int const fitting = static_cast<int>(clamp(sink_.capacity - first, 0, count));
-    if (fitting > 0) warp.copy_out(buffer_, fitting, sink_.data, first);
+    if (fitting > 0) warp.copy_out(values, fitting, sink_.data, first);
     if (fitting < count) {
       full = true;
       BELLOWS_IMPL_NO_UNROLL
       for (int k = fitting + warp.lane; k < count; k += warp.lanes) {
-        sink_.beyond_capacity(first + k) = buffer_[k];
+        sink_.beyond_capacity(first + k) = values[k];
       }
     }
     warp.sync();
   }
 
-  template <class Exec>
+  // N rows at a time are faster, and take registers even from a functor that emits only once.
+  template <int N = together, class Exec>
   KOKKOS_FORCEINLINE_FUNCTION void flush_columns(Warp<Exec> const& warp) {
-    int const rows = static_cast<int>(static_cast<uint32_t>(count_) / warp.lanes);
-    count_ = warp.lane;
+    int const rows = static_cast<int>(static_cast<uint32_t>(next_) / warp.lanes);
+    next_ = warp.lane;
     int const count = warp.sum(rows);
     if (count == 0) return;
     int64_t const first = warp.draw(&sink_.container->size, count);
-    if (first + count <= sink_.capacity) {
+    if (first + count > sink_.capacity) full = true;
+    if (N > 1 && !full) {
       T* const to = sink_.data + first;
-      constexpr int together = clamp(column_copy_bytes / bytes_of<T>, 1, 4);
-      copy_rows<together>(warp, rows, count, [&](uint32_t k) -> T& { return to[k]; });
+      copy_rows<N>(warp, rows, count, [&](uint32_t k) -> T& { return to[k]; });
     } else {
-      full = true;
       copy_rows<1>(warp, rows, count, [&](uint32_t k) -> T& { return sink_.at(first + k); });
     }
     warp.sync();
@@ -210,15 +222,12 @@ class VectorWriter : public WriterBase {
   }
 
   Sink const& sink_;
-  LongItemBuffer<T> long_;
   T* buffer_ = nullptr;
-  int* later_values_ = nullptr;  // that asked for a place in the buffer during this step
-  // The values in the buffer at the last step's end, or now if there is one lane. In columns, it is
-  // instead the place of this lane's next value.
-  int count_ = 0;
+  int listed_ = 0;
+  int next_ = 0;   // the place of this lane's next value in its column
   int lanes_ = 0;  // that share the buffer; none under a TeamPolicy
   bool in_columns_ = false;
-  enum class Later { none, staged, overran } later_ = Later::none;  // of this lane in this step
+  bool flushed_own_ = false;  // Then the warp has to meet before the list takes those places.
 };
 
 }  // namespace Bellows::Impl
