@@ -58,9 +58,9 @@ struct KeyTraits {
   KOKKOS_FUNCTION static bool equal(Key const& a, Key const& b) {
     auto const of_a = words_of(a);
     auto const of_b = words_of(b);
-    bool same = true;
-    for (std::size_t i = 0; i < num_words; ++i) same = same && of_a[i] == of_b[i];
-    return same;
+    std::uint64_t differences = 0;  // Without a branch, a GPU loads all words at once.
+    for (std::size_t i = 0; i < num_words; ++i) differences |= of_a[i] ^ of_b[i];
+    return differences == 0;
   }
 
   /// NaN comes last.
@@ -101,7 +101,7 @@ struct KeyTraits<Kokkos::Array<T, N>> {
 
   KOKKOS_FUNCTION static bool equal(Key const& a, Key const& b) {
     bool same = true;
-    for (std::size_t i = 0; i < N; ++i) same = same && KeyTraits<T>::equal(a[i], b[i]);
+    for (std::size_t i = 0; i < N; ++i) same = KeyTraits<T>::equal(a[i], b[i]) && same;
     return same;
   }
 

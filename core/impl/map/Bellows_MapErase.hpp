@@ -40,8 +40,7 @@ struct Reinsert {
   uint64_t seed;
 
   KOKKOS_FUNCTION void operator()(int64_t i) const {
-    OpenGate gate;
-    if (i < *count) table.upsert(Probe<Bucket>(records[i].key, seed), records[i].get(), gate);
+    if (i < *count) table.upsert(Probe<Bucket>(records[i].key, seed), records[i].get());
   }
 };
 

@@ -2,7 +2,7 @@
 //
 // All who bring one key must meet in one bucket, so nothing is staged or put off. If the map's
 // spare buckets can take every key that may arrive before the round stops, all keys go to the map.
-// Otherwise an ExactGate fills it to its capacity, after which its keys no longer change, and those
+// Otherwise it fills up to its exact capacity, after which its keys no longer change, and those
 // that it lacks go to a table of extra buckets.
 #ifndef BELLOWS_IMPL_MAP_INSERTER_HPP
 #define BELLOWS_IMPL_MAP_INSERTER_HPP
@@ -22,7 +22,7 @@ struct MapInsertSink : MapSinkBase<Bucket> {
 
   KOKKOS_FUNCTION bool is_exact() const { return extra.size > 0; }
   KOKKOS_FUNCTION void begin_round() const {
-    this->counters->size_before = ExactGate::keys(load_relaxed(&this->container->size));
+    this->counters->size_before = ExactCapacity::keys(load_relaxed(&this->container->size));
   }
 };
 
@@ -67,17 +67,15 @@ class MapInsertWriter : public WriterBase {
   KOKKOS_FORCEINLINE_FUNCTION bool insert(typename Bucket::Key const& key,
                                           typename Bucket::Value const& value) {
     Probe<Bucket> const probe(key, sink_.seed);
-    OpenGate open;
     InsertResult result = InsertResult::full;
     if (!sink_.is_exact()) {
-      result = sink_.table.upsert(probe, value, open);
+      result = sink_.table.upsert(probe, value);
       if (result == InsertResult::inserted) ++uncounted_;
     } else {
-      ExactGate exact{{}, &sink_.container->size, sink_.capacity};
-      result = sink_.table.upsert(probe, value, exact);
+      result = sink_.table.upsert_within({&sink_.container->size, sink_.capacity}, probe, value);
       if (result == InsertResult::full) {
         full = true;
-        result = sink_.extra.upsert(probe, value, open);
+        result = sink_.extra.upsert(probe, value);
         if (result == InsertResult::inserted) take_number(&sink_.counters->taken);
       }
     }

@@ -37,9 +37,8 @@ struct Absorb {
   int64_t* size;
 
   KOKKOS_FUNCTION void operator()(int64_t i) const {
-    OpenGate gate;
     Probe<Bucket> const probe(records[i].key, seed);
-    if (table.upsert(probe, records[i].get(), gate) == InsertResult::inserted) take_number(size);
+    if (table.upsert(probe, records[i].get()) == InsertResult::inserted) take_number(size);
   }
 };
 

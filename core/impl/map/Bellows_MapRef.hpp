@@ -26,8 +26,8 @@ class MapRef {
   /// map is `full`, that is counted in `dropped`.
   [[nodiscard]] KOKKOS_FUNCTION InsertResult try_insert(Key const& key, Value const& value) const {
     counters_.check_current();
-    ExactGate gate{{}, &counters_->size, capacity_};
-    InsertResult const result = table().upsert(Probe<Bucket>(key, seed_), value, gate);
+    InsertResult const result =
+        table().upsert_within({&counters_->size, capacity_}, Probe<Bucket>(key, seed_), value);
     if (result == InsertResult::full) take_number(&counters_->dropped);
     return result;
   }

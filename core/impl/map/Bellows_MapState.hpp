@@ -49,8 +49,7 @@ struct Rehash {
 
   KOKKOS_FUNCTION void operator()(int64_t at) const {
     if (!from.buckets[at].occupied()) return;
-    OpenGate gate;
-    to.upsert(Probe<Bucket>(from.key_at(at), seed), from.buckets[at].get(), gate);
+    to.upsert(Probe<Bucket>(from.key_at(at), seed), from.buckets[at].get());
   }
 };
 

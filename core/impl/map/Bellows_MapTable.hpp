@@ -1,16 +1,9 @@
-// Linear probing, for a map's table and for a team's, and the gates that decide on new keys.
+// Linear probing, for a map's table and for a team's.
 #ifndef BELLOWS_IMPL_MAP_TABLE_HPP
 #define BELLOWS_IMPL_MAP_TABLE_HPP
 
-#include <impl/backend/Bellows_Warp.hpp>
 #include <impl/map/Bellows_MapBucket.hpp>
-
-namespace Bellows {
-
-/// What became of a key in `try_insert`: it was new, it was there, or it was new and did not fit.
-enum class InsertResult { inserted, present, full };
-
-}  // namespace Bellows
+#include <impl/map/Bellows_MapGate.hpp>
 
 namespace Bellows::Impl {
 
@@ -30,50 +23,6 @@ struct Probe {
   uint64_t hash;  // not yet mixed
   uint64_t seed;
   bool aside;
-};
-
-enum class Verdict { granted, denied, undecided };
-
-// Admits every key. A gate is asked before a vacant bucket is claimed, and told the outcome.
-struct OpenGate {
-  KOKKOS_FUNCTION static Verdict enter() { return Verdict::granted; }
-  KOKKOS_FUNCTION static void leave(bool /*inserted*/) {}
-  KOKKOS_FUNCTION static bool keep_probing(uint32_t /*probes*/) { return true; }
-};
-
-// Admits keys up to an exact capacity. The size word counts keys in its low bits, and attempts in
-// its high bits: an attempt adds one to both, and takes back the key if it did not insert one. So
-// the map is full only when the size is at the capacity with no attempt under way. While the size
-// is that high no attempt starts, and those under way wait for nothing, so the doubt ends.
-struct ExactGate : OpenGate {
-  static constexpr int64_t attempt = int64_t{1} << 40;
-
-  int64_t* size;
-  int64_t capacity;
-
-  KOKKOS_FUNCTION static int64_t keys(int64_t word) { return word & (attempt - 1); }
-
-  KOKKOS_FUNCTION Verdict enter() const {
-    int64_t const word = load_relaxed(size);
-    if (keys(word) < capacity) {
-      if (keys(take_number(size, attempt + 1)) < capacity) return Verdict::granted;
-      leave(false);
-    } else if (word < attempt) {
-      order_memory();  // Every key that the size counts is visible.
-      return Verdict::denied;
-    }
-    pause();
-    return Verdict::undecided;
-  }
-
-  KOKKOS_FUNCTION void leave(bool inserted) const {
-    if (inserted) order_memory();
-    Peers const peers(size);
-    int const failed = peers.reduce(inserted ? 0 : 1, Op::Sum{});
-    if (peers.rank() != 0) return;
-    if (peers.size() > 1) order_memory();  // Passes on what the peers wrote.
-    fetch_add(size, -attempt * peers.size() - failed);
-  }
 };
 
 // `size` buckets, and one beside them.
@@ -108,18 +57,14 @@ struct Table {
 
   KOKKOS_FUNCTION Bucket* find(Probe<Bucket> const& probe) const {
     Index at = home(probe);
-    for (Index probes = 0; probes < size; ++probes, at = next(at)) {
-      Found const found = buckets[at].template glance<S>(probe.tag);
-      if (found != Found::other) return found == Found::match ? buckets + at : nullptr;
-    }
-    return nullptr;
+    return look(at, probe) == Found::match ? buckets + at : nullptr;
   }
 
   // `full`, with nothing changed, if the gate or a full table keeps the key out.
-  template <class Gate>
+  template <class Gate = OpenGate>
   KOKKOS_FORCEINLINE_FUNCTION InsertResult upsert(Probe<Bucket> const& probe,
                                                   typename Bucket::Value const& value,
-                                                  Gate& gate) const {
+                                                  Gate const& gate = {}) const {
     return upsert_from(home(probe), probe, value, gate);
   }
 
@@ -127,20 +72,21 @@ struct Table {
   template <class Gate>
   KOKKOS_FORCEINLINE_FUNCTION InsertResult upsert_from(Index at, Probe<Bucket> const& probe,
                                                        typename Bucket::Value const& value,
-                                                       Gate& gate) const {
-    Found found = Found::other;
-    for (uint32_t probes = 1;; ++probes, at = next(at)) {
-      found = buckets[at].template glance<S>(probe.tag);
-      if (found == Found::vacancy && !try_claim(buckets[at], probe, value, gate, found)) {
-        return InsertResult::full;
-      }
-      if (found != Found::other) break;
-      if (static_cast<Index>(probes) == size || !gate.keep_probing(probes))
-        return InsertResult::full;
+                                                       Gate const& gate) const {
+    InsertResult const result = search(at, probe, value, gate);
+    return update(at, probe, value, result);
+  }
+
+  // The same, for a table that is to hold no more keys than its capacity.
+  KOKKOS_FORCEINLINE_FUNCTION InsertResult
+  upsert_within(ExactCapacity const& capacity, Probe<Bucket> const& probe,
+                typename Bucket::Value const& value) const {
+    Index at = home(probe);
+    InsertResult result = InsertResult::present;
+    if (look(at, probe) != Found::match) {
+      result = capacity.decide([&](Permit permit) { return search(at, probe, value, permit); });
     }
-    // Out of the loop, so that the lanes of a warp update together.
-    if (found == Found::match || !Bucket::claim_stores_value) combine(at, probe, value);
-    return found == Found::match ? InsertResult::present : InsertResult::inserted;
+    return update(at, probe, value, result);
   }
 
   // Combines if the key is in the first bucket that it would try. This has no loop.
@@ -153,6 +99,47 @@ struct Table {
   }
 
  private:
+  // Advances `at` past the buckets of other keys.
+  KOKKOS_FORCEINLINE_FUNCTION Found look(Index& at, Probe<Bucket> const& probe) const {
+    for (Index probes = 0; probes < size; ++probes, at = next(at)) {
+      Found const found = buckets[at].template glance<S>(probe.tag);
+      if (found != Found::other) return found;
+    }
+    return Found::other;
+  }
+
+  // The same, but it claims a vacant bucket if the gate allows.
+  template <class Gate>
+  KOKKOS_FORCEINLINE_FUNCTION InsertResult search(Index& at, Probe<Bucket> const& probe,
+                                                  typename Bucket::Value const& value,
+                                                  Gate const& gate) const {
+    for (uint32_t probes = 1;; ++probes, at = next(at)) {
+      Found found = buckets[at].template glance<S>(probe.tag);
+      if (found == Found::vacancy && gate.admits()) {
+        found = buckets[at].template claim<S>(probe.tag, value);
+      } else if (found == Found::vacancy) {
+        found = buckets[at].template inspect<S>(probe.tag);  // Another may have brought the key.
+        if (found == Found::vacancy) return InsertResult::full;
+        order_memory<S>();  // This thread's later glances see that key too.
+      }
+      if (found != Found::other) {
+        return found == Found::match ? InsertResult::present : InsertResult::inserted;
+      }
+      if (static_cast<Index>(probes) == size || !gate.keep_probing(probes)) {
+        return InsertResult::full;
+      }
+    }
+  }
+
+  // This comes after the search's loop, so that the lanes of a warp update together.
+  KOKKOS_FORCEINLINE_FUNCTION InsertResult update(Index at, Probe<Bucket> const& probe,
+                                                  typename Bucket::Value const& value,
+                                                  InsertResult result) const {
+    bool const stored = result == InsertResult::inserted && Bucket::claim_stores_value;
+    if (result != InsertResult::full && !stored) combine(at, probe, value);
+    return result;
+  }
+
   KOKKOS_FORCEINLINE_FUNCTION void combine(Index at, Probe<Bucket> const& probe,
                                            typename Bucket::Value const& value) const {
     int const carry = buckets[at].template combine<S>(value);
@@ -160,31 +147,6 @@ struct Table {
       uint64_t const fingerprint = mix(mix(Bucket::hash_of(probe.tag)) + (probe.aside ? 1 : 2)) | 1;
       fetch_add(carries, static_cast<uint64_t>(int64_t{carry}) * fingerprint);
     }
-  }
-
-  template <class Gate>
-  KOKKOS_FORCEINLINE_FUNCTION static bool try_claim(Bucket& bucket, Probe<Bucket> const& probe,
-                                                    typename Bucket::Value const& value, Gate& gate,
-                                                    Found& found) {
-    bool denied = false;
-    // An attempt ends in the turn in which it began, so no lane waits for one in lockstep with it.
-    for (bool settled = false; any_in_lockstep(!settled);) {
-      if (settled) continue;
-      settled = true;
-      Verdict const verdict = gate.enter();
-      if (verdict == Verdict::granted) {
-        found = bucket.template claim<S>(probe.tag, value);
-        gate.leave(found == Found::vacancy);
-        continue;
-      }
-      found = bucket.template inspect<S>(probe.tag);  // Another thread may have brought the key.
-      if (found == Found::vacancy) {
-        settled = denied = verdict == Verdict::denied;
-      } else {
-        order_memory<S>();  // This thread's later glances see that key too.
-      }
-    }
-    return !denied;
   }
 };
 

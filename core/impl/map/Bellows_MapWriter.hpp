@@ -53,10 +53,9 @@ class MapWriter : public WriterBase {
   using Record = MapRecord<Bucket>;
 
   struct TeamGate : OpenGate {
-    KOKKOS_FUNCTION static bool keep_probing(uint32_t probes) {
-      BELLOWS_IMPL_ON_HOST((if (probes >= host_combining_probes) return false;))
-      return probes < combining_probes;
-    }
+    uint32_t most_probes;
+
+    KOKKOS_FUNCTION bool keep_probing(uint32_t probes) const { return probes < most_probes; }
   };
 
  public:
@@ -102,6 +101,7 @@ class MapWriter : public WriterBase {
         if (!items[b].present) continue;
         Record const record = items[b].get();
         items[b].present = !own_.update_at_home({record.key, sink_.seed}, record.get());
+        missed_ = missed_ && items[b].present;
       }
     }
     drain(warp, items, [&](Record const& record) { upsert(record.key, record.get(), false); });
@@ -124,8 +124,7 @@ class MapWriter : public WriterBase {
   }
 
   // The writer is its own gate to the map.
-  KOKKOS_FUNCTION Verdict enter() const { return closed_ ? Verdict::denied : Verdict::granted; }
-  KOKKOS_FUNCTION void leave(bool inserted) { uncounted_ += inserted; }
+  KOKKOS_FUNCTION bool admits() const { return !closed_; }
   KOKKOS_FUNCTION bool keep_probing(uint32_t probes) const {
     return probes % long_probe != 0 || load_relaxed(&sink_.container->size) <= sink_.capacity;
   }
@@ -160,9 +159,11 @@ class MapWriter : public WriterBase {
       if (++misses_ == combining_misses + combining_rest) misses_ = 0;
       return false;
     }))
-    TeamGate gate;
+    TeamGate gate{{}, host_combining_probes};
+    BELLOWS_IMPL_ON_DEVICE((gate.most_probes = missed_ ? 1 : combining_probes;))
     bool const hit = own_.upsert(probe, value, gate) != InsertResult::full;
     misses_ = hit ? 0 : misses_ + 1;
+    missed_ = !hit;
     return hit;
   }
 
@@ -172,6 +173,7 @@ class MapWriter : public WriterBase {
     bool const sampled = staged_ && sample.has(home);
     InsertResult const result = sink_.table.upsert_from(home, probe, value, *this);
     if (result != InsertResult::full) {
+      uncounted_ += result == InsertResult::inserted;
       if (sampled) sample.count(*sink_.counters, result == InsertResult::inserted);
       if (uncounted_ < sink_.most_uncounted) return true;
       if (sink_.count_keys(uncounted_)) full = closed_ = true;
@@ -192,6 +194,7 @@ class MapWriter : public WriterBase {
   PartitionWriter<Bucket> partition_;
   int uncounted_ = 0;
   int misses_ = 0;  // updates since the team's table took one or had its rest
+  bool missed_ = false;
   bool staged_ = false;
   bool closed_ = false;  // to new keys. The partition makes a writer full without that.
 };
