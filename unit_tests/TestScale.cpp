@@ -122,6 +122,27 @@ TEST_F(Scale, VectorUnderRepeatable) { expect_the_evens_in_a_vector(Bellows::rep
 using Bytes = Bellows::AppendVector<std::uint8_t, Space>;
 using Ragged = Bellows::RaggedArray<std::uint8_t, Space>;
 
+// The odd items are the holes, and the even ones fill them from the end.
+void expect_filled_holes() {
+  Bytes vector(Exec(), "subject");
+  vector.resize(Exec(), num_items);
+  auto const bytes = vector.view(Exec());
+  Kokkos::deep_copy(bytes, all_bytes());
+  auto const is_odd = KOKKOS_LAMBDA(std::uint8_t byte) { return byte % 2 == 1; };
+  Bellows::erase_if(Exec(), vector, Bellows::any_order, is_odd);
+  ASSERT_EQ(vector.size(Exec()), num_kept);
+  int64_t wrong = 0;
+  Kokkos::parallel_reduce(
+      own_label, Range(0, num_kept),
+      KOKKOS_LAMBDA(int64_t k, int64_t & count) {
+        count += bytes(k) != byte_of(k % 2 == 0 ? k : num_items - k) ? 1 : 0;
+      },
+      wrong);
+  EXPECT_EQ(wrong, 0);
+}
+
+TEST_F(Scale, EraseInAnyOrder) { expect_filled_holes(); }
+
 // The row map alone takes 34 GB, and a call's workspace twice as much for each of its rows. So the
 // rows arrive over several calls.
 TEST_F(Scale, RaggedArrayOfManyRows) {

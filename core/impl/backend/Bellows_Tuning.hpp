@@ -66,7 +66,7 @@ struct Tuning {
   static constexpr int64_t scatter_tiles = gpu ? 2 : 1;
   // Pieces of rows that a GPU's lane holds while it compacts them: half of its registers.
   static constexpr int shift_rounds = 16;
-  // Values of a vector's tail that a warp moves after one search, which takes about five steps.
+  // The least of a vector's tail that a warp moves after its search, which takes about five steps.
   static constexpr int64_t tail_tile = gpu ? 8 * lanes : 8192;
   // Lanes go down the rows of a column-major box if both ways fill half a warp or a word.
   static constexpr int64_t min_transposed_extent = 16;

@@ -8,6 +8,20 @@
 
 namespace Bellows::Impl {
 
+// The upper halves exist only for a vector that needs them, which spares half the traffic.
+struct PositionList {
+  uint32_t* low;
+  uint32_t* high;
+
+  KOKKOS_FUNCTION int64_t operator[](int64_t k) const {
+    return low[k] | (high ? int64_t{high[k]} << 32 : 0);
+  }
+  KOKKOS_FUNCTION void set(int64_t k, int64_t position) const {
+    low[k] = static_cast<uint32_t>(position);
+    if (high) high[k] = static_cast<uint32_t>(position >> 32);
+  }
+};
+
 // Unlike a Compaction, it stages no values, so a tile has as many items however wide they are.
 template <class T, class Keep>
 struct ListErased {
@@ -16,7 +30,7 @@ struct ListErased {
 
   Strided<T const> values;
   Keep keep;
-  int64_t* positions;
+  PositionList positions;
 
   KOKKOS_FUNCTION ListErased const& source() const { return *this; }
 
@@ -41,9 +55,8 @@ struct ListErased {
   template <class Exec>
   KOKKOS_FUNCTION void flush(Warp<Exec> const& warp, int64_t begin, int64_t /*end*/,
                              int const* buffer, int64_t count, int64_t before) const {
-    int64_t* const to = positions + before;
     warp.for_each_output(before, static_cast<int>(count),
-                         [&](int k) { to[k] = begin + buffer[k]; });
+                         [&](int k) { positions.set(before + k, begin + buffer[k]); });
   }
 };
 
@@ -54,7 +67,7 @@ struct ErasedCounts : CompactionCounts {
   KOKKOS_FUNCTION void finish(int64_t sum) const { CompactionCounts::finish(items() - sum); }
 };
 
-// The tail is the values beyond the new size. A warp goes down a tile of it, and beside that down
+// The tail is the values beyond the new size. A warp goes down a run of it, and beside that down
 // the list of the erased positions, which tells it which values stay and how many lie above them.
 template <class Exec, class T>
 struct MoveTailToHoles {
@@ -62,7 +75,7 @@ struct MoveTailToHoles {
   using Mask = typename Warp<Exec>::Mask;
 
   T* values;
-  int64_t const* positions;  // of the erased values, ascending
+  PositionList positions;  // of the erased values, ascending
   CompactionCounts counts;
   int64_t tile;
 
@@ -70,12 +83,13 @@ struct MoveTailToHoles {
     Warp<Exec> const warp(team);
     int64_t const kept = *counts.kept;
     int64_t const erased = *counts.erased;
-    int64_t const stride = team.league_size() * Tuning<Exec>::team_warps * tile;
-    for (int64_t above = warp.in_league * tile; above < erased; above += stride) {
-      int64_t const end = kept + erased - above;
-      int64_t const below = erased_below(warp, end, erased - above, erased);
-      move(warp, max(end - tile, kept), end, below, above - (erased - below));
-    }
+    int64_t const warps = int64_t{team.league_size()} * Tuning<Exec>::team_warps;
+    int64_t const run = ceil_div(erased, warps * tile) * tile;
+    int64_t const above = warp.in_league * run;
+    if (above >= erased) return;
+    int64_t const end = kept + erased - above;
+    int64_t const below = erased_below(warp, end, erased - above, min(erased, end));
+    move(warp, max(end - run, kept), end, below, above - (erased - below));
   }
 
   // How many erased positions are below `end`, which is between `least` and `most`.
@@ -111,14 +125,16 @@ struct MoveTailToHoles {
 template <class Exec, class T, class Keep>
 void compact_in_place(Exec const& exec, std::string const& label, T* values,
                       CompactionCounts const& counts, Keep const& keep, AnyOrder /*tag*/) {
-  Temporary<int64_t*, typename Exec::memory_space> const positions(exec, label, counts.most);
-  lookback_scan(exec, label, ErasedCounts{counts},
-                ListErased<T, Keep>{{values}, keep, positions.data()});
+  bool const wide = counts.most > largest<uint32_t>;
+  Temporary<uint32_t*, typename Exec::memory_space> const halves(exec, label,
+                                                                 (wide ? 2 : 1) * counts.most);
+  PositionList const positions{halves.data(), wide ? halves.data() + counts.most : nullptr};
+  lookback_scan(exec, label, ErasedCounts{counts}, ListErased<T, Keep>{{values}, keep, positions});
   if (counts.most == 0) return;
   int64_t const tile = tile_items(Tuning<Exec>::tail_tile, warp_lanes<Exec>);
   int64_t const warps = min(ceil_div(counts.most, tile), resident_teams(exec, 1));
   Kokkos::parallel_for(label, teams_of_warps(exec, warps),
-                       MoveTailToHoles<Exec, T>{values, positions.data(), counts, tile});
+                       MoveTailToHoles<Exec, T>{values, positions, counts, tile});
 }
 
 }  // namespace Bellows::Impl
