@@ -43,9 +43,19 @@ struct Shards {
 
   // All that a bin got, once the kernels that combine are done.
   KOKKOS_FUNCTION Value fold(int64_t bin) const {
+    constexpr uint32_t batch = clamp(fold_batch_bytes / bytes_of<Value>, 1, max_gpu_shards);
     Value partial = cells.get(bin);
-    for (uint32_t shard = 1; shard < layout.num_shards(); ++shard) {
-      partial = Join{}(partial, cells.get(shard * layout.pitch + bin));
+    for (uint32_t first = 1; first < layout.num_shards(); first += batch) {
+      Uninitialized<Value> values[batch];
+      BELLOWS_IMPL_UNROLL
+      for (uint32_t b = 0; b < batch; ++b) {
+        if (first + b < layout.num_shards())
+          values[b].value = cells.get((first + b) * layout.pitch + bin);
+      }
+      BELLOWS_IMPL_UNROLL
+      for (uint32_t b = 0; b < batch; ++b) {
+        if (first + b < layout.num_shards()) partial = Join{}(partial, values[b].value);
+      }
     }
     return partial;
   }

@@ -15,8 +15,9 @@ inline constexpr int64_t all_shards_bytes = 1 * MiB;
 inline constexpr int64_t shards_per_host_thread = 4;
 inline constexpr int64_t max_host_shards = 1024;
 
-// One thread of a GPU folds this many at once.
+// One thread of a GPU folds this many, and waits for memory once for so many bytes of them.
 inline constexpr int64_t max_gpu_shards = 64;
+inline constexpr int64_t fold_batch_bytes = 128;
 // More bins than this spread a GPU's atomics by themselves.
 inline constexpr int64_t max_sharded_bins = 16384;
 // With more bins than this, few lanes of a warp meet by chance, and a search for those that do
