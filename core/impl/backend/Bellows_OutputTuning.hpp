@@ -42,11 +42,10 @@ inline constexpr int long_probe = 64;
 inline constexpr int64_t max_uncounted_keys = 32;
 
 // The smallest table whose updates are split has so many parts, and an H100's L2 cache then holds
-// the three that its resident teams work on. The second bounds the lengths on a team's stage.
-inline constexpr int64_t least_parts = 64;
-inline constexpr int64_t most_parts = 512;
-// The largest such table is so many times the smallest. Beyond it, three parts outgrow the cache.
-inline constexpr int64_t split_range = 2 * most_parts / least_parts;
+// the one that its resident teams work on. Smaller ones would leave each team too little to absorb.
+inline constexpr int64_t least_parts = 8;
+// The largest such table is so many times the smallest. With more parts, the split does not pay.
+inline constexpr int64_t split_range = 16;
 // A call is judged by as many updates as this part of that table has buckets, which outnumber what
 // the cache holds. So many of them are sampled, which gives a share within a few percent.
 inline constexpr int64_t split_sample_part = 8;
@@ -115,6 +114,8 @@ struct OutputTuning {
   // Items for no more than this part of the threads get one each, since they may be costly. With
   // more, cheap ones would wait longer for their warps' atomics than they run.
   static constexpr int64_t unbatched_part = 4;
+  // Where large bounds limit the threads, so many items of each are too few to risk a batch.
+  static constexpr int64_t unbatched_bounded_items = gpu ? 16 : 0;
   // Each output costs a team time at its start and end. So with several, threads beyond this part
   // of a card are launched only if each gets this many items.
   static constexpr int64_t always_busy_part = 3;

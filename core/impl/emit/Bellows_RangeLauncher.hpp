@@ -63,6 +63,7 @@ class RangeLauncher {
     // Large bounds leave room for fewer teams, then for a smaller one, and then for fewer lanes.
     width_ = static_cast<int>(min(most_workers, lanes));
     team_size = static_cast<int>(clamp(most_workers / lanes * lanes, lanes, team_size));
+    bool const large_bounds = most_workers / team_size < most_teams;
     most_teams = clamp(most_workers / team_size, 1, most_teams);
 
     config_.items = most.items;
@@ -70,9 +71,7 @@ class RangeLauncher {
     config_.most_threads = most_teams * team_size;
     config_.staged = staged;
     config_.team_size = team_size;
-    // A repeatable item is likely long. So until the card is full, each gets a thread.
-    int64_t const part = Round::repeatable ? 1 : OutputTuning<Exec>::unbatched_part;
-    may_batch_ = width_ == lanes && items > config_.most_threads / part;
+    may_batch_ = width_ == lanes && items > most_unbatched(config_.most_threads, large_bounds);
     config_.teams = min(ceil_div(ceil_div(items, may_batch_ ? batch : 1), team_size), most_teams);
     if (sizeof...(Channels) > 1) {
       int64_t const busy = ceil_div(items / OutputTuning<Exec>::items_per_thread, team_size);
@@ -127,6 +126,13 @@ class RangeLauncher {
   }
 
  private:
+  // A batch of long items would leave other threads idle, and let the lanes of its warp drift
+  // apart.
+  static int64_t most_unbatched(int64_t threads, bool large_bounds) {
+    if (large_bounds) return threads * OutputTuning<Exec>::unbatched_bounded_items;
+    return Round::repeatable ? threads : threads / OutputTuning<Exec>::unbatched_part;
+  }
+
   auto sharing([[maybe_unused]] int64_t items) const {
     if constexpr (Round::shape_on_device) {
       return DeviceSchedule<Exec>{schedule_, scheduler_place_};

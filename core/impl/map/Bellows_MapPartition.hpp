@@ -36,7 +36,8 @@ struct KeySample {
   }
 };
 
-// The buffers of one part follow each other, in the order of the teams.
+// The buffers are numbered part by part. In memory a team's follow each other, so that its stores
+// stay within a few pages.
 template <class Bucket>
 struct PartBuffers {
   using Record = MapRecord<Bucket>;
@@ -55,7 +56,9 @@ struct PartBuffers {
   KOKKOS_FUNCTION uint32_t number(uint32_t part, uint32_t team) const {
     return part * teams + team;
   }
-  KOKKOS_FUNCTION Entry* buffer(uint32_t number) const { return entries + uint64_t{number} * room; }
+  KOKKOS_FUNCTION Entry* buffer(uint32_t part, uint32_t team) const {
+    return entries + uint64_t{team * parts + part} * room;
+  }
   int64_t count() const { return int64_t{parts} * teams; }
 };
 
@@ -92,7 +95,7 @@ class PartitionWriter {
     if (!full) {
       uint32_t const at = fetch_add<Scope::team>(lengths_ + part, 1);
       full = at >= buffers.room;
-      if (!full) buffers.buffer(buffers.number(part, team_))[at] = {record};
+      if (!full) buffers.buffer(part, team_)[at] = {record};
     }
     return !full;
   }
@@ -131,18 +134,19 @@ struct AbsorbBuffers {
   int64_t capacity;
 
   KOKKOS_FUNCTION void operator()(Member<Exec> const& team) const {
+    uint32_t const part = team.league_rank() / buffers.teams;
+    uint32_t const owner = team.league_rank() % buffers.teams;
     uint32_t length = 0;
     if (team.team_rank() == 0 && load_relaxed(size) <= capacity) {
       length = buffers.lengths[team.league_rank()];
       buffers.lengths[team.league_rank()] = 0;
     }
     team.team_broadcast(length, 0);
-    auto const* const entries = buffers.buffer(team.league_rank());
+    auto const* const entries = buffers.buffer(part, owner);
     int keys = 0;
     for (uint32_t k = team.team_rank(); k < length; k += team.team_size()) {
       auto const entry = entries[k];
-      OpenGate gate;
-      InsertResult const result = table.upsert({entry.record.key, seed}, entry.record.get(), gate);
+      InsertResult const result = table.upsert({entry.record.key, seed}, entry.record.get());
       if (result == InsertResult::full) {
         abort_kernel("Bellows::AccumulateMap: more teams ran at once than Kokkos says there are");
       }
@@ -158,6 +162,9 @@ struct AbsorbBuffers {
 template <class Exec, class Bucket, class Space>
 class MapPartition {
   using Entry = typename PartBuffers<Bucket>::Entry;
+  // The larger the teams, the fewer buffers are under way at once, and so the fewer parts.
+  static constexpr int team_size = OutputTuning<Exec>::largest_team;
+  using AbsorbingTeams = Kokkos::TeamPolicy<Exec, Kokkos::LaunchBounds<team_size>, LightWeight>;
 
  public:
   MapPartition(Exec const& exec, MapState<Bucket, Space>& state) : exec_(exec), state_(state) {}
@@ -172,7 +179,7 @@ class MapPartition {
     int64_t const first_updates = max(least / split_sample_part, 1);
     sink_.sample.mask = (1U << bit_width(max(first_updates / split_sample_updates - 1, 3))) - 1;
     sink_.sample.enough = ceil_div(first_updates, sink_.sample.scale());
-    part_bits_ = bit_width(max(least / least_parts, ceil_div(buckets_, most_parts)) - 1);
+    part_bits_ = bit_width(ceil_div(least, least_parts) - 1);
     teams_ = config.teams;
     sink_.lengths = stage.add<uint32_t>(parts());
   }
@@ -193,7 +200,7 @@ class MapPartition {
     while (true) {
       Kokkos::parallel_for(
           state_.label + "::absorb parts",
-          Teams<Exec>(exec_, static_cast<int>(sink_.buffers.count()), Tuning<Exec>::team_size),
+          AbsorbingTeams(exec_, static_cast<int>(sink_.buffers.count()), team_size),
           AbsorbBuffers<Exec, Bucket>{sink_.buffers, state_.table(), state_.seed,
                                       &state_.counters->size, state_.capacity});
       Counters const now = state_.read_counters(exec_);
@@ -228,7 +235,7 @@ class MapPartition {
   // False if there is no memory for them.
   bool take_buffers() {
     int64_t const count = parts() * teams_;
-    int64_t const resident = min(resident_teams(exec_, Tuning<Exec>::team_size), count);
+    int64_t const resident = min(resident_teams(exec_, team_size), count);
     int64_t const room =
         std::min({buckets_ / count, (buckets_ - state_.capacity) / resident, largest_size<int>});
     return room > 0 && try_resize(room, [&](int64_t each) {
