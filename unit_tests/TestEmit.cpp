@@ -378,6 +378,21 @@ TEST(EmitSeveral, NamesALateItemThatOverrunsItsColumn) {
   EXPECT_TRUE(subject.recovers(job));
 }
 
+// Only that item's lane knows of it, and its column is longer than the others by one value.
+TEST(EmitSeveral, NamesALateItemThatIsOneBeyondItsBound) {
+  ScopedOverrides const overrides;
+  overrides->teams = 1;
+  for (int const item : {5427, 5555}) {  // in the first step of a tile, and in its last
+    Checked<Vector> subject(20000);
+    Job job(std::vector<int>(6000, 2));
+    job.bound = 2;
+    job.counts[item] = 3;
+    EXPECT_TRUE(
+        throws_error([&] { subject.run(job); }, {"item " + std::to_string(item), "3 values"}));
+    EXPECT_TRUE(subject.recovers(job));
+  }
+}
+
 TYPED_TEST(Emit, OneValueBreaksABoundOfZero) {
   Checked<TypeParam> subject(10);
   Job job(std::vector<int>(3000));

@@ -319,10 +319,10 @@ struct SelectionState {
     LastWarpSums const last_warp{small ? &arrivals.data()->value : nullptr, count.data()};
     int64_t const few_tiles = overrides().teams.value_or(
         resident_teams(exec, Tuning<Exec>::team_size) * Tuning<Exec>::shared_tile_waves);
-    if (warp_lanes < Exec >> 1 && bitmask.tiles() <= few_tiles) {
-      Kokkos::parallel_for(
-          label, teams_of_warps(exec, bitmask.tiles() * Tuning<Exec>::team_warps),
-          MarkKernel<Exec, Test, (warp_lanes<Exec> > 1)>{bitmask, test, last_warp});
+    constexpr bool has_warps = warp_lanes<Exec> != 1;
+    if (has_warps && bitmask.tiles() <= few_tiles) {
+      Kokkos::parallel_for(label, teams_of_warps(exec, bitmask.tiles() * Tuning<Exec>::team_warps),
+                           MarkKernel<Exec, Test, has_warps>{bitmask, test, last_warp});
     } else {
       Kokkos::parallel_for(label, teams_of_warps(exec, bitmask.tiles()),
                            MarkKernel<Exec, Test, false>{bitmask, test, last_warp});

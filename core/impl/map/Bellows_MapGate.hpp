@@ -30,7 +30,8 @@ struct Permit : OpenGate {
 // Grants permits up to an exact capacity. The size word counts keys in its low bits, and attempts
 // in its high bits: an attempt adds one to both, and takes back the key if it did not insert one.
 // So the map is full only when the size is at the capacity with no attempt under way. While the
-// size is that high no attempt starts, and those under way wait for nothing, so the doubt ends.
+// size is that high no attempt starts, and those under way wait only for searches, so the doubt
+// ends.
 class ExactCapacity {
  public:
   KOKKOS_FUNCTION ExactCapacity(int64_t* size, int64_t capacity)

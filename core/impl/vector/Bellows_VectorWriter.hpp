@@ -189,8 +189,9 @@ class VectorWriter : public WriterBase {
     int const count = warp.sum(rows);
     if (count == 0) return;
     int64_t const first = warp.draw(&sink_.container->size, count);
-    if (first + count > sink_.capacity) full = true;
-    if (N > 1 && !full) {
+    bool const fits = first + count <= sink_.capacity;  // Unlike `full`, all lanes agree on it.
+    if (!fits) full = true;
+    if (N > 1 && fits) {
       T* const to = sink_.data + first;
       copy_rows<N>(warp, rows, count, [&](uint32_t k) -> T& { return to[k]; });
     } else {
