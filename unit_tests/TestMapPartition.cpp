@@ -89,6 +89,8 @@ TEST(MapPartition, GrowsFirstIfTheBuffersWouldCrowdTheTable) {
   SmallCache const overrides(table_bytes / 2);
   overrides->teams = 1;
   Checked<Map> subject(capacity);
+  // Where more teams are resident, the buffers are smaller, and do not crowd an empty table.
+  if (Exec().concurrency() > 4) subject.run(job_of(capacity / 4, 0));
   auto const kernels =
       observe([&] { EXPECT_TRUE(subject.emits(job_of(2 * capacity, 0))); }).kernels;
   auto const first = [&](char const* label) {
