@@ -188,6 +188,14 @@ TYPED_TEST(Emit, WithEnoughCapacityRunsOnceAndAllocatesNothing) {
   });
 }
 
+TYPED_TEST(Emit, ShowsToolsNoEmptyAllocationOnANewInstance) {
+  Exec const exec = new_instance();
+  Job const job(random_ints(200, 5, 6));
+  Checked<TypeParam> subject(total(job), exec);
+  EXPECT_EQ(observe_cold([&] { subject.run(job); }).empty_allocations, 0);
+  EXPECT_TRUE(subject.is_right());
+}
+
 TYPED_TEST(Emit, RebuildLoopAllocatesNothingAfterItsFirstStep) {
   for (Contract const contract : both_contracts) {
     Job job(random_ints(sized(20000, 600), 20, 7), contract);

@@ -44,7 +44,7 @@ class Recorder {
   }
 
   static void on_kernel(char const* label, std::uint32_t device_id, std::uint64_t* /*handle*/) {
-    if (std::string(label) == own_label) return;
+    if (std::string(label) == own_label || std::string(label) == "Bellows::prepare") return;
     current->observed_.kernels.push_back({label, device_id});
     current->observed_.unawaited.emplace_back(label);
   }
@@ -58,8 +58,10 @@ class Recorder {
   static void on_allocate(Kokkos::Tools::SpaceHandle /*space*/, char const* label,
                           void const* address, std::uint64_t bytes) {
     std::string const name = label;
-    if (name == own_label || name.rfind("Kokkos::", 0) == 0) return;
     Observed& observed = current->observed_;
+    bool const from_kokkos = name.rfind("Kokkos::", 0) == 0;
+    if (from_kokkos && bytes == 0) ++observed.empty_allocations;
+    if (from_kokkos || name == own_label) return;
     observed.allocations.push_back(name);
     observed.live_bytes += current->blocks_[address] = static_cast<int64_t>(bytes);
     observed.peak_bytes = std::max(observed.peak_bytes, observed.live_bytes);

@@ -18,6 +18,7 @@ struct Observed {
   std::vector<Event> fences;
   std::vector<std::string> unawaited;  // the kernels after the last fence
   std::vector<std::string> allocations;
+  int empty_allocations = 0;  // of no bytes, by Kokkos itself
   int64_t peak_bytes = 0;
   int64_t live_bytes = 0;  // allocated by the action and not freed
 };

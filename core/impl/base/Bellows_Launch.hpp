@@ -32,6 +32,22 @@ int64_t resident_teams(Exec const& exec, int64_t team_size) {
   return max(exec.concurrency() / max(team_size, warp_lanes<Exec>), 1);
 }
 
+struct EmptyKernel {
+  template <class... Args>
+  KOKKOS_FUNCTION void operator()(Args const&... /*args*/) const {}
+};
+
+// Until a kernel on a GPU's instance has had scratch of level 1, Kokkos allocates zero bytes for
+// each launch of teams, and tells its tools.
+template <class Exec>
+void prepare_instance([[maybe_unused]] Exec const& exec) {
+  if constexpr (is_gpu<Exec>) {
+    Kokkos::parallel_for("Bellows::prepare",
+                         teams_of_warps(exec, 1).set_scratch_size(1, Kokkos::PerTeam(1)),
+                         EmptyKernel{});
+  }
+}
+
 template <class F>
 struct StridedLoop {
   F f;

@@ -79,20 +79,22 @@ class Cache {
     return bytes;
   }
 
+  // True if it is the instance's only block.
   template <class View>
-  void keep(uint32_t instance_id, View const& block, int64_t bytes) {
+  bool keep(uint32_t instance_id, View const& block, int64_t bytes) {
     auto entry = std::make_unique<EntryOf<View>>();
     entry->block = block;
     entry->data = block.data();
     entry->bytes = bytes;
     entry->band = band_of(bytes);
     std::lock_guard<std::mutex> const lock(mutex_);
-    if (closed_) return;
+    if (closed_) return false;
     if (!std::exchange(hooked_, true)) Kokkos::push_finalize_hook([this] { close(); });
     auto& entries = shelf(instance_id).entries;
     auto const larger = [&](auto const& other) { return other->bytes > entry->bytes; };
     auto const at = std::find_if(entries.begin(), entries.end(), larger);
     entries.insert(at, std::move(entry));
+    return entries.size() == 1;
   }
 
   // Lets the block at this address be freed when its user is done.

@@ -70,7 +70,7 @@ Block<Space, T> take_block(Exec const& exec, std::string const& label, int64_t b
   if (is_new) *is_new = block.data() == nullptr;
   if (block.data() == nullptr) {
     block = allocate<Block<Space, T>>(exec, label, ceil_div(bytes, bytes_of<T>));
-    Cache::instance().keep(instance_id, block, bytes);
+    if (Cache::instance().keep(instance_id, block, bytes)) prepare_instance(exec);
   }
   return block;
 }

@@ -1,4 +1,8 @@
 // What fits on chip under a policy, as Kokkos reports it at run time.
+//
+// An EmptyKernel stands in for the user's, which Kokkos cannot be asked about a reduction that does
+// not fit. The real kernel's registers change nothing here: a thread has 255 at most, with which a
+// range's team still fits, and AUTO only picks a smaller team, whose slots take less room.
 #ifndef BELLOWS_IMPL_SCRATCH_FIT_HPP
 #define BELLOWS_IMPL_SCRATCH_FIT_HPP
 
@@ -8,14 +12,6 @@
 #include <impl/scratch/Bellows_SpillWorkspace.hpp>
 
 namespace Bellows::Impl {
-
-// Stands in for the user's kernel, which Kokkos cannot be asked about a reduction that does not
-// fit. The real kernel's registers change nothing here: a thread has 255 at most, with which a
-// range's team still fits, and AUTO only picks a smaller team, whose slots take less room.
-struct EmptyKernel {
-  template <class... Args>
-  KOKKOS_FUNCTION void operator()(Args const&... /*args*/) const {}
-};
 
 template <class Policy>
 Policy with_scratch(Policy policy, Region const& region, int64_t extra) {
