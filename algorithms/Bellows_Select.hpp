@@ -97,10 +97,12 @@ class Selection {
     using T = typename In::non_const_value_type;
     static_assert(Impl::check_output<Exec, Out, T, Impl::rank_of<In>>());
     check_rows<Exec>(in);
+    Impl::IndexBox const box = Impl::box_of(in);
+    Impl::IndexBox const out_box = Impl::box_of(out);
     for (int r = 1; r < Impl::rank_of<In>; ++r) {
-      if (in.extent(r) != out.extent(r)) {
-        Impl::fail(label(), "extent ", r, " of the input is ", in.extent(r),
-                   ", but the output's is ", out.extent(r));
+      if (box.extents[r].size != out_box.extents[r].size) {
+        Impl::fail(label(), "extent ", r, " of the input is ", box.extents[r].size,
+                   ", but the output's is ", out_box.extents[r].size);
       }
     }
     if (out.size() > 0 && in.size() > 0 && in.data() == out.data()) {
@@ -108,7 +110,6 @@ class Selection {
     }
     auto const from = Impl::rows_from<T const>(in, origin());
     auto const to = Impl::elements_of<T>(out);
-    Impl::IndexBox const box = Impl::box_of(in);
     std::int64_t const room = Impl::min(Impl::length_of(out), size());
     char const* const kernel = "Bellows::Selection::gather";
     if (Impl::lie_apart(in, out) || !Impl::overlap(rows_of(in), Impl::footprint(out, 0, room))) {
