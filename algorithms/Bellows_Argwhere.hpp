@@ -27,6 +27,14 @@ bool is_flat(Elements<T, Rank> const& elements, IndexBox const& box) {
   return true;
 }
 
+// Without a stride, the loads of a batch share one address, and a GPU issues them together.
+template <class T, bool Adjacent>
+struct FlatElements {
+  Strided<T> line;
+
+  KOKKOS_FUNCTION T& operator()(int64_t i) const { return Adjacent ? line.data[i] : line(i); }
+};
+
 template <class Exec, class In, class Predicate>
 Selection<typename In::memory_space> select_elements(Exec const& exec, In const& in,
                                                      Predicate const& predicate) {
@@ -37,11 +45,14 @@ Selection<typename In::memory_space> select_elements(Exec const& exec, In const&
                 "Bellows::argwhere: the predicate must take an element and return a bool");
   IndexBox const box = box_of(in);
   auto const elements = elements_of<T>(in);
+  // These layouts have a stride of 1, so they are flat only without gaps.
+  constexpr bool adjacent = std::is_same_v<typename In::array_layout, Kokkos::LayoutRight> ||
+                            std::is_same_v<typename In::array_layout, Kokkos::LayoutLeft>;
   Selection<typename In::memory_space> selection;
   reselect(exec, "Bellows::argwhere", box, selection, [&](auto& state) {
     if (is_flat(elements, box)) {
-      Strided<T> const flat{elements.data, elements.strides[max(rank - 1, 0)]};
-      state.mark(exec, TestValue<Strided<T>, Predicate>{flat, predicate});
+      Strided<T> const line{elements.data, elements.strides[max(rank - 1, 0)]};
+      state.mark(exec, TestValue<FlatElements<T, adjacent>, Predicate>{{line}, predicate});
     } else if constexpr (rank > 1) {
       state.template mark_points<rank>(exec,
                                        TestValue<Elements<T, rank>, Predicate>{elements, predicate},
