@@ -139,21 +139,35 @@ int run(Padded const& padded, Fill const& fill, Exec const& exec = {}) {
   return in_order(to_host(f.runs, exec)).back();
 }
 
-// What `view` and `lengths` show, whatever the View's strides.
+// The rows one after another, with zeros for their padding, which may be uninitialised.
+template <class T>
+std::vector<T> values_of(Bellows::PaddedArray<T, Space> const& padded, Exec const& exec) {
+  Kokkos::View<T const**, Space> const view = padded.view();
+  auto const lengths = padded.lengths();
+  int64_t const width = padded.width();
+  auto const values = filled(padded.num_rows() * width, T{}, exec);
+  Kokkos::parallel_for(
+      "copy rows", Range(exec, 0, padded.num_rows()), KOKKOS_LAMBDA(int64_t row) {
+        for (int64_t k = 0; k < lengths(row) && k < width; ++k) {
+          values(row * width + k) = view(row, k);
+        }
+      });
+  return to_host(values, exec);
+}
+
+// What `view` and `lengths` show.
 template <class T>
 std::vector<std::vector<T>> rows_in(Bellows::PaddedArray<T, Space> const& padded,
                                     Exec const& exec = {}) {
-  Kokkos::View<T const**, Space> const view = padded.view();
+  auto const view = padded.view();
   auto const lengths = to_host(padded.lengths(), exec);
   EXPECT_EQ(length(lengths), padded.num_rows());
   EXPECT_EQ(view.extent_int(0), padded.num_rows());
   EXPECT_EQ(view.extent_int(1), padded.width());
-  std::vector<T> span(view.size() == 0 ? 0 : view.span());
-  copy_to_host(exec, span.data(), view.data(), span.size() * sizeof(T));
+  auto const values = values_of(padded, exec);
   return tabulate(length(lengths), [&](int64_t row) {
     EXPECT_LE(lengths[row], padded.width());
-    return tabulate(lengths[row],
-                    [&](int64_t k) { return span.at(row * view.stride(0) + k * view.stride(1)); });
+    return tabulate(lengths[row], [&](int64_t k) { return values.at(row * padded.width() + k); });
   });
 }
 
