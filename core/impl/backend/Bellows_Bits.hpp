@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <cstring>
 #include <limits>
+#include <new>
 #include <type_traits>
 
 namespace Bellows::Impl {
@@ -80,6 +81,16 @@ KOKKOS_INLINE_FUNCTION To from_bytes(From const& from) {
   memcpy(bytes, __builtin_assume_aligned(&from, alignof(From)),
          sizeof(To) < sizeof(From) ? sizeof(To) : sizeof(From));
   return to.value;
+}
+
+// `to = from` for an element, which has no assignment if one of its members is const.
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION void assign(T& to, std::common_type_t<T> const& from) {
+  if constexpr (std::is_copy_assignable_v<T>) {
+    to = from;
+  } else {
+    new (&to) T(from);
+  }
 }
 
 // The word of 4 or 8 bytes that holds a T.

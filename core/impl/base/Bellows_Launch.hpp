@@ -7,7 +7,7 @@
 #include <impl/backend/Bellows_Tuning.hpp>
 #include <impl/base/Bellows_Policy.hpp>
 
-#include <algorithm>
+#include <memory>
 #include <string>
 
 namespace Bellows::Impl {
@@ -77,13 +77,13 @@ struct FillWith {
   T* to;
   T value;
 
-  KOKKOS_FUNCTION void operator()(int64_t i) const { to[i] = value; }
+  KOKKOS_FUNCTION void operator()(int64_t i) const { assign(to[i], value); }
 };
 
 template <class Exec, class T>
 void fill(Exec const& exec, std::string const& label, T* to, int64_t n, T const& value) {
   if (is_synchronous<Exec> && n <= caller_fill_bytes / bytes_of<T>) {
-    std::fill_n(to, n, value);
+    std::uninitialized_fill_n(to, n, value);
   } else {
     for_each_index(exec, label, n, FillWith<T>{to, value});
   }
@@ -94,7 +94,7 @@ struct CopyFrom {
   T* to;
   T const* from;
 
-  KOKKOS_FUNCTION void operator()(int64_t i) const { to[i] = from[i]; }
+  KOKKOS_FUNCTION void operator()(int64_t i) const { assign(to[i], from[i]); }
 };
 
 template <class Exec, class T>
