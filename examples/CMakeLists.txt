@@ -3,6 +3,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 add_library(
   bellows_example_support STATIC
   support/Atoms.cpp
+  support/Box.cpp
   support/CommandLine.cpp
   support/ExtendedXyz.cpp
   support/Gro.cpp

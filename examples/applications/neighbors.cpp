@@ -1,4 +1,5 @@
-// Neighbour lists and the Lennard-Jones energy of atoms in a periodic box, with no guessed size.
+// Neighbour lists and the Lennard-Jones energy of atoms in a box of any shape, with no guessed
+// size.
 
 #include <Bellows.hpp>
 #include <iomanip>
@@ -29,19 +30,21 @@ struct CellList {
 
 namespace {
 
-System make_system(Atoms const& atoms, double cutoff) {
-  double const shortest = *std::min_element(atoms.box.begin(), atoms.box.end());
-  if (cutoff > shortest / 2) {
-    throw std::runtime_error(join("the cutoff ", cutoff, " is above half the box, whose shortest ",
-                                  "side is ", shortest));
+// A list names atoms and not their images, so at most one image of an atom may be in range.
+void require_one_image(Lattice const& lattice, double cutoff) {
+  double const shortest = lattice.shortest_translation();
+  if (cutoff > shortest / 2 * (1 + 1e-12)) {
+    throw std::runtime_error(join("the cutoff ", cutoff,
+                                  " is above half the box: an atom's images ", "are ", shortest,
+                                  " apart, so two could be in range of another ",
+                                  "atom; repeat the box, or give at most ", shortest / 2));
   }
-  std::vector<Point> points(atoms.positions.size());
-  for (std::size_t i = 0; i < points.size(); ++i) {
-    for (int axis = 0; axis < 3; ++axis) {
-      points[i].x[axis] = std::remainder(atoms.positions[i][axis], atoms.box[axis]);
-    }
-  }
-  return {PeriodicGrid(atoms.box, cutoff), to_device("points", points), cutoff};
+}
+
+System make_system(Lattice const& lattice, std::vector<Vector> const& positions, double cutoff) {
+  std::vector<Point> points(positions.size());
+  std::transform(positions.begin(), positions.end(), points.begin(), to_point);
+  return {PeriodicGrid(lattice, cutoff), to_device("points", points), cutoff};
 }
 
 CellList make_cell_list(Exec const& exec, System const& s) {
@@ -180,16 +183,12 @@ std::vector<int> count_in_list(Exec const& exec, Lists const& neighbors, std::in
 
 // Compares the lists of a few atoms with a search through all atoms.
 template <class Lists>
-void check_sample(Exec const& exec, Atoms const& atoms, double cutoff, Lists const& neighbors) {
-  auto const& x = atoms.positions;
+void check_sample(Exec const& exec, Lattice const& lattice, std::vector<Vector> const& x,
+                  double cutoff, Lists const& neighbors) {
   for (std::size_t i = 0; i < x.size(); i += x.size() / 8 + 1) {
     auto const times_listed = count_in_list(exec, neighbors, static_cast<std::int64_t>(i));
     for (std::size_t j = 0; j < x.size(); ++j) {
-      auto const d = [&](int axis) {
-        double const side = atoms.box[axis];
-        return std::remainder(std::fmod(x[i][axis], side) - std::fmod(x[j][axis], side), side);
-      };
-      double const r = std::hypot(d(0), d(1), d(2));
+      double const r = lattice.distance_by_trial(x[i], x[j]);
       if (is_close(r, cutoff, 1e-6)) continue;  // Rounding may decide either way.
       check(times_listed[j] == (j != i && r < cutoff ? 1 : 0),
             "a full search finds the same pairs");
@@ -200,7 +199,7 @@ void check_sample(Exec const& exec, Atoms const& atoms, double cutoff, Lists con
 Atoms random_atoms(std::int64_t count) {
   constexpr double density = 0.8;
   double const side = std::cbrt(static_cast<double>(count) / density);
-  Atoms atoms{{side, side, side}, std::vector<Atoms::Vector>(count)};
+  Atoms atoms{Box::of_lengths(side, side, side), std::vector<Vector>(count)};
   std::uint64_t draw = 0;
   for (auto& position : atoms.positions) {
     for (double& x : position) x = side * random_unit(draw++);
@@ -211,9 +210,13 @@ Atoms random_atoms(std::int64_t count) {
 template <class Lists>
 void solve(Atoms const& atoms, double cutoff) {
   Exec const exec;
-  auto const system = make_system(atoms, cutoff);
+  Lattice const lattice(atoms.box);
+  require_one_image(lattice, cutoff);
+  auto positions = atoms.positions;
+  for (auto& position : positions) position = lattice.wrap(position);
+  auto const system = make_system(lattice, positions, cutoff);
   auto const neighbors = find_neighbors<Lists>(exec, system);
-  check_sample(exec, atoms, cutoff, neighbors);
+  check_sample(exec, lattice, positions, cutoff, neighbors);
   print_summary(exec, system, neighbors);
 }
 
@@ -225,7 +228,7 @@ int main(int argc, char** argv) {
   std::int64_t count = 0;
   std::string layout = "ragged";
   CommandLine command_line(
-      "Finds the pairs of atoms closer than the cutoff in a periodic orthorhombic box.\n"
+      "Finds the pairs of atoms closer than the cutoff in a box that may be periodic.\n"
       "Prints their number, the most neighbours of one atom, and their sum of 4 (r^-12 - r^-6).");
   command_line.optional_file("FILE", path, "one frame of extended XYZ (.xyz) or GROMACS (.gro)")
       .positive_real("--cutoff R", cutoff, "in the file's units; with --random, 2.5 by default")
@@ -235,7 +238,7 @@ int main(int argc, char** argv) {
     if (path.empty() == (count == 0)) throw UsageError("give either a FILE or --random N");
     if (cutoff == 0 && count == 0) throw UsageError("--cutoff R is missing");
     auto const atoms = count == 0 ? read_atoms(path) : random_atoms(count);
-    if (cutoff == 0) cutoff = std::min(2.5, atoms.box[0] / 2);
+    if (cutoff == 0) cutoff = std::min(2.5, atoms.box.edges[0][0] / 2);
     (layout == "padded" ? solve<Padded> : solve<Ragged>)(atoms, cutoff);
   });
 }

@@ -1,18 +1,17 @@
 #pragma once
 
-#include <array>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "Box.hpp"
 #include "LineReader.hpp"
 
 namespace Examples {
 
-/// Atoms in a periodic orthorhombic box. Positions are finite, and may lie outside the box.
+/// Atoms in a box that is not flat. Positions are finite, and may lie outside the box.
 struct Atoms {
-  using Vector = std::array<double, 3>;
-  Vector box{};
+  Box box;
   std::vector<Vector> positions;
 };
 

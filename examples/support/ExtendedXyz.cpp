@@ -40,33 +40,60 @@ bool is_list_of_numbers(std::string_view value) {
   return words.size() > 1 && std::any_of(words.begin(), words.end(), to_real);
 }
 
-Atoms::Vector parse_lattice(LineReader const& in) {
+Box parse_lattice(LineReader const& in, std::string_view lattice) {
+  std::vector<double> v;
+  for (auto const word : split(lattice, list_separators)) {
+    v.push_back(in.real(word, "a box component"));
+  }
+  if (v.size() == 3) return Box::of_lengths(v[0], v[1], v[2]);
+  if (v.size() != 9) {
+    in.fail("expected a Lattice of 3 or 9 numbers in quotes, found ", quote(lattice));
+  }
+  return {{{{v[0], v[1], v[2]}, {v[3], v[4], v[5]}, {v[6], v[7], v[8]}}}};
+}
+
+std::optional<bool> to_flag(std::string_view word) {
+  auto const flag = lower_case(word);
+  if (flag == "t" || flag == "true" || flag == "1") return true;
+  if (flag == "f" || flag == "false" || flag == "0") return false;
+  return std::nullopt;
+}
+
+std::array<bool, 3> parse_pbc(LineReader const& in) {
+  auto const pbc = find_value(in, "pbc", [](std::string_view value) { return !value.empty(); });
+  if (!pbc) return {true, true, true};
+  auto const words = split(*pbc, list_separators);
+  if ((words.size() != 1 && words.size() != 3) ||
+      !std::all_of(words.begin(), words.end(), to_flag)) {
+    in.fail("pbc has to be T or F, once or for each of three axes, not ", quote(*pbc));
+  }
+  if (words.size() == 3) return {*to_flag(words[0]), *to_flag(words[1]), *to_flag(words[2])};
+
+  // The value of `pbc=T T F` is its first flag, which would then stand for all axes.
+  auto const after = split(in.line().substr(pbc->data() + pbc->size() - in.line().data()), " \t,");
+  if (!after.empty() && to_flag(after[0])) in.fail(R"(pbc needs quotes, as in pbc="T T F")");
+  bool const all = *to_flag(words[0]);
+  return {all, all, all};
+}
+
+// A plain XYZ file may as well be of a molecule as of a periodic system, so it has to say which.
+Box parse_box(LineReader const& in) {
   auto const lattice = find_value(in, "Lattice", is_list_of_numbers);
+  auto const periodic = parse_pbc(in);
+  if (periodic == std::array{false, false, false}) return {{}, periodic};
   if (!lattice) {
     bool const is_hidden = lower_case(in.line()).find("lattice=") != std::string::npos;
     in.fail(R"(the box is missing: the comment line needs Lattice="Lx 0 0 0 Ly 0 0 0 Lz")",
-            is_hidden ? " (its Lattice is part of another word, or in quotes or brackets)" : "");
+            is_hidden ? " (its Lattice is part of another word, or in quotes or brackets)"
+                      : R"(, or pbc="F F F" if nothing is periodic)");
   }
-  std::vector<double> v;
-  for (auto const word : split(*lattice, list_separators)) {
-    v.push_back(in.real(word, "a box component"));
-  }
-  if (v.size() == 3) return orthorhombic_box(in, {v[0], v[1], v[2]}, {});
-  if (v.size() != 9) {
-    in.fail("expected a Lattice of 3 or 9 numbers in quotes, found ", quote(*lattice));
-  }
-  return orthorhombic_box(in, {v[0], v[4], v[8]}, {v[1], v[2], v[3], v[5], v[6], v[7]});
-}
-
-void require_periodic(LineReader const& in) {
-  auto const pbc = find_value(in, "pbc", [](std::string_view value) { return !value.empty(); });
-  if (!pbc) return;
-  for (auto const word : split(*pbc, list_separators)) {
-    auto const flag = lower_case(word);
-    if (flag != "t" && flag != "true" && flag != "1") {
-      in.fail("the box has to be periodic on all three axes, but pbc is ", quote(*pbc));
+  Box const box{parse_lattice(in, *lattice).edges, periodic};
+  for (int axis = 0; axis < 3; ++axis) {
+    if (periodic[axis] && box.edges[axis] == Vector{}) {
+      in.fail("edge ", axis + 1, " of the Lattice has length 0, so pbc needs an F for that axis");
     }
   }
+  return checked_box(in, box);
 }
 
 struct Columns {
@@ -103,8 +130,7 @@ Atoms parse_extended_xyz(std::string_view text, std::string const& file) {
   auto const count = parse_atom_count(in);
 
   in.advance_to("the comment line with the box");
-  auto const box = parse_lattice(in);
-  require_periodic(in);
+  auto const box = parse_box(in);
   auto const columns = parse_properties(in);
 
   Atoms atoms{box, parse_atom_lines(in, count, [&columns](LineReader const& atom) {

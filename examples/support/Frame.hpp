@@ -1,7 +1,6 @@
 // What the extended XYZ and .gro formats have in common.
 #pragma once
 
-#include <cmath>
 #include <limits>
 
 #include "Atoms.hpp"
@@ -20,15 +19,15 @@ inline AtomCount parse_atom_count(LineReader const& in) {
           in.location()};
 }
 
-inline Atoms::Vector parse_position(LineReader const& in, std::string_view const* words) {
+inline Vector parse_position(LineReader const& in, std::string_view const* words) {
   return {in.real(words[0], "x"), in.real(words[1], "y"), in.real(words[2], "z")};
 }
 
 /// Reserves nothing, because the count may be absurd.
 template <class ParseAtom>
-std::vector<Atoms::Vector> parse_atom_lines(LineReader& in, AtomCount const& count,
-                                            ParseAtom const& parse_atom) {
-  std::vector<Atoms::Vector> positions;
+std::vector<Vector> parse_atom_lines(LineReader& in, AtomCount const& count,
+                                     ParseAtom const& parse_atom) {
+  std::vector<Vector> positions;
   for (std::int64_t k = 0; k < count.value; ++k) {
     if (!in.advance()) in.fail_truncated(k, count.value, "atoms", count.location);
     positions.push_back(parse_atom(in));
@@ -36,18 +35,9 @@ std::vector<Atoms::Vector> parse_atom_lines(LineReader& in, AtomCount const& cou
   return positions;
 }
 
-/// `tilts` are the components of the box vectors off the diagonal.
-inline Atoms::Vector orthorhombic_box(LineReader const& in, Atoms::Vector const& lengths,
-                                      std::vector<double> const& tilts) {
-  // Writers that derive the vectors from angles leave a length times cos(90 degrees) in them.
-  double const rounding = 1e-14 * std::hypot(lengths[0], lengths[1], lengths[2]);
-  for (double const tilt : tilts) {
-    if (std::abs(tilt) > rounding) in.fail("the box is triclinic; it has to be orthorhombic");
-  }
-  for (double const length : lengths) {
-    if (length <= 0) in.fail("the box is missing or inside out: one side has length ", length);
-  }
-  return lengths;
+inline Box checked_box(LineReader const& in, Box const& box) {
+  if (box.is_flat()) in.fail("the box is flat: its periodic edges lie in one plane or on one line");
+  return box;
 }
 
 inline void require_end_of_frame(LineReader& in, AtomCount const& count) {

@@ -27,7 +27,7 @@ void advance_to_atom_count(LineReader& in) {
 
 // The format proper. Coordinates start in column 21 and may touch; each has four characters before
 // its decimal point, and the distance between two points gives their width.
-std::optional<Atoms::Vector> position_in_fixed_columns(std::string_view line) {
+std::optional<Vector> position_in_fixed_columns(std::string_view line) {
   constexpr std::size_t begin = 20;
   constexpr std::size_t first_point = begin + columns_before_point;
   auto const second_point = line.find('.', first_point + 1);
@@ -41,7 +41,7 @@ std::optional<Atoms::Vector> position_in_fixed_columns(std::string_view line) {
   auto const run_on = after.substr(0, after.find_first_of(blanks));
   if (run_on.find_first_of("0123456789eEdD") == 0 && count_points(run_on) == 0) return std::nullopt;
 
-  Atoms::Vector position{};
+  Vector position{};
   for (std::size_t axis = 0; axis < 3; ++axis) {
     auto const words = split(line.substr(begin + axis * width, width));
     auto const value = words.size() == 1 ? to_real(words[0]) : std::nullopt;
@@ -85,7 +85,7 @@ bool ends_in_atom_number(std::string_view word) {
 
 // For a line whose columns an editor has moved. Names and the atom's number may be one word or
 // several, so the coordinates are known by their decimal points.
-Atoms::Vector position_in_words(LineReader const& in) {
+Vector position_in_words(LineReader const& in) {
   auto const words = separate_words(in);
   auto const x = std::find_if(words.begin() + 1, words.end(), [](std::string_view word) {
     return is_non_finite(word) || (count_points(word) > 0 && to_real(word));
@@ -106,12 +106,12 @@ Atoms::Vector position_in_words(LineReader const& in) {
   return parse_position(in, &*x);
 }
 
-Atoms::Vector parse_atom(LineReader const& in) {
+Vector parse_atom(LineReader const& in) {
   auto const position = position_in_fixed_columns(in.line());
   return position ? *position : position_in_words(in);
 }
 
-Atoms::Vector parse_box(LineReader const& in) {
+Box parse_box(LineReader const& in) {
   auto const words = separate_words(in);
   for (auto const word : words) {
     if (count_points(word) > 1 &&
@@ -124,7 +124,12 @@ Atoms::Vector parse_box(LineReader const& in) {
   std::vector<double> v(words.size());
   std::transform(words.begin(), words.end(), v.begin(),
                  [&in](std::string_view word) { return in.real(word, "a box component"); });
-  return orthorhombic_box(in, {v[0], v[1], v[2]}, {v.begin() + 3, v.end()});
+  v.resize(9);
+  // The diagonal comes first, and then the rest of each edge in turn.
+  Box box{{{{v[0], v[3], v[4]}, {v[5], v[1], v[6]}, {v[7], v[8], v[2]}}}};
+  // An edge of length zero is the format's only way to say that an axis is not periodic.
+  for (int axis = 0; axis < 3; ++axis) box.periodic[axis] = box.edges[axis] != Vector{};
+  return checked_box(in, box);
 }
 
 }  // namespace

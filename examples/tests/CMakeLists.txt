@@ -62,6 +62,9 @@ bellows_add_table_tests(bellows_neighbors neighbors $<TARGET_FILE:bellows_neighb
 bellows_add_table_tests(bellows_neighbors.padded neighbors $<TARGET_FILE:bellows_neighbors>
                         --layout=padded)
 
+bellows_add_python_test(bellows_neighbors.boxes ${CMAKE_CURRENT_SOURCE_DIR}/check_boxes.py
+                        $<TARGET_FILE:bellows_neighbors>)
+
 set(ring ${CMAKE_CURRENT_SOURCE_DIR}/data/matrices/ring.mtx)
 set(island ${CMAKE_CURRENT_SOURCE_DIR}/data/matrices/path_and_island.mtx)
 bellows_add_example_output(bellows_bfs source "reached: 2\nlevels: 2\n" ${island} --source 4)

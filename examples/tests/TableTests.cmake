@@ -4,7 +4,7 @@ find_package(Python3 3.10 COMPONENTS Interpreter)
 # Without Python, ctest lists the test as not run.
 function(bellows_add_python_test name)
   if(Python3_Interpreter_FOUND)
-    add_test(NAME ${name} COMMAND Python3::Interpreter ${ARGN})
+    add_test(NAME ${name} COMMAND Python3::Interpreter -B ${ARGN})
     set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 LABELS examples)
   else()
     add_test(NAME ${name} COMMAND python3 ${ARGN})

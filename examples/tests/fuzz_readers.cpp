@@ -34,7 +34,7 @@ void require_valid(Examples::SparseMatrix const& a) {
 }
 
 void require_valid(Examples::Atoms const& atoms) {
-  for (double const length : atoms.box) require(std::isfinite(length) && length > 0);
+  require(!atoms.box.is_flat() && Examples::Lattice(atoms.box).shortest_translation() >= 0);
   for (auto const& position : atoms.positions) {
     for (double const x : position) require(std::isfinite(x));
   }

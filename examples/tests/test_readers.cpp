@@ -181,10 +181,13 @@ TEST(MatrixMarket, RefusesBadEntries) {
   expect_every_cut_refused(parse_matrix_market, matrix);
 }
 
+using Axes = std::array<bool, 3>;
+using Edges = std::array<Vector, 3>;
+
 void expect_two_atoms(Atoms const& atoms, std::string const& form) {
-  EXPECT_EQ(atoms.box, (Atoms::Vector{4, 5, 6})) << form;
-  EXPECT_EQ(atoms.positions, (std::vector<Atoms::Vector>{{0.25, -1.5, 7}, {-101, -102, 0}}))
-      << form;
+  EXPECT_EQ(atoms.box.edges, Box::of_lengths(4, 5, 6).edges) << form;
+  EXPECT_EQ(atoms.box.periodic, (Axes{true, true, true})) << form;
+  EXPECT_EQ(atoms.positions, (std::vector<Vector>{{0.25, -1.5, 7}, {-101, -102, 0}})) << form;
 }
 
 std::string const lattice = "Lattice=\"4.0e+00 0 0 0 5 0 0 0 6\"";
@@ -202,7 +205,6 @@ TEST(ExtendedXyz, ReadsEachSpellingOfTheCommentLine) {
   for (auto const& comment : std::vector<std::string>{
            lattice, "Lattice = '4 0 0 0 5 0 0 0 6'", "Lattice={4 0 0 0 5 0 0 0 6}",
            "Lattice=[[4, 0, 0], [0, 5, 0], [0, 0, 6]] pbc=[True, True, True]",
-           "Lattice=\"4 0 2.4e-16 -3e-16 5 3e-16 0 0 6\"",
            "relaxed energy=-1.5 " + lattice + R"( note="a \" Lattice=1" =)"}) {
     expect_two_atoms(parse_extended_xyz("2\n" + comment + xyz_atoms, "f"), comment);
   }
@@ -219,6 +221,30 @@ void expect_two_atoms_under(std::string const& comment) {
 TEST(ExtendedXyz, ReadsALatticeOfThreeLengths) {
   for (std::string const lengths : {"\"4 5 6\"", "'4 5 6'", "[4, 5, 6]", "{4 5 6}"}) {
     expect_two_atoms_under("Lattice=" + lengths + " " + properties);
+  }
+}
+
+TEST(ExtendedXyz, ReadsATriclinicLatticeEdgeByEdge) {
+  for (auto const& [form, text] : as_people_save("0\nLattice=\"1 2 3 4 5 6 7 8 -9\"\n")) {
+    EXPECT_EQ(parse_extended_xyz(text, "f").box.edges, (Edges{{{1, 2, 3}, {4, 5, 6}, {7, 8, -9}}}))
+        << form;
+  }
+}
+
+TEST(ExtendedXyz, ReadsWhichAxesArePeriodic) {
+  std::map<std::string, Axes> const comments{
+      {lattice + " pbc=\"T T F\"", {true, true, false}},
+      {lattice + " note='tis pbc=\"T F T\"", {true, false, true}},
+      {lattice + " pbc=[False, True, False]", {false, true, false}},
+      {lattice + " pbc='0 1 1'", {false, true, true}},
+      {lattice + " pbc=T T=300", {true, true, true}},
+      {lattice + " pbc=F", {false, false, false}},
+      {"Lattice=\"0 0 0 0 0 0 1 1 1\" pbc=\"F F T\"", {false, false, true}},
+      {"pbc=\"F F F\"", {false, false, false}}};
+  for (auto const& [comment, periodic] : comments) {
+    for (auto const& [form, text] : as_people_save("0\n" + comment + "\n")) {
+      EXPECT_EQ(parse_extended_xyz(text, "f").box.periodic, periodic) << form << ": " << comment;
+    }
   }
 }
 
@@ -254,8 +280,8 @@ TEST(ExtendedXyz, RefusesAnAmbiguousCommentLine) {
       parse_extended_xyz,
       {{replaced(xyz, "pbc", "Lattice=\"1 1 1\" pbc"), "line 2: Lattice is given twice"},
        {replaced(xyz, "pbc", "pbc=F pbc"), "line 2: pbc is given twice, as 'F' and as 'T T T'"},
-       {replaced(xyz, "pbc=\"T T T", "note='tis pbc=\"T T F"),
-        "line 2: the box has to be periodic"},
+       {replaced(xyz, "\"T T T\"", "T T F"), "line 2: pbc needs quotes"},
+       {replaced(xyz, "\"T T T\"", "F, T, T"), "line 2: pbc needs quotes"},
        {"2\nfrom='5 " + lattice + " to=3'" + xyz_atoms,
         "line 2: the box is missing: the comment line needs Lattice=\"Lx 0 0 0 Ly 0 0 0 Lz\" (its "
         "Lattice is part of another word, or in quotes"}});
@@ -272,13 +298,17 @@ TEST(ExtendedXyz, RefusesBadFiles) {
   expect_refusals(
       parse_extended_xyz,
       {{"2\nargon" + xyz_atoms, "line 2: the box is missing"},
-       {replaced(xyz, "0 5 0", "1 5 0"), "line 2: the box is triclinic"},
-       {replaced(xyz, "0 5 0", "0 0 0"), "line 2: the box is missing or inside out"},
+       {"2\npbc=\"F F T\"" + xyz_atoms, "line 2: the box is missing"},
+       {replaced(xyz, "0 0 6", "2 5 0"), "line 2: the box is flat"},
+       {"0\nLattice=\".1 .2 .3 .4 .5 .6 .7 .8 .9\"", "line 2: the box is flat"},
+       {"0\nLattice=\".1 .2 .3 .3 .6 .9 0 0 1\" pbc=\"T T F\"", "line 2: the box is flat"},
+       {replaced(xyz, "0 5 0", "0 0 0"), "line 2: edge 2 of the Lattice has length 0"},
        {replaced(xyz, "0 5 0", "0 inf 0"), "line 2: a box component is NaN or infinite"},
        {replaced(xyz, "0 5 0", "5"), "line 2: expected a Lattice of 3 or 9 numbers"},
        {"0\nLattice=4 5 6", "line 2: expected a Lattice of 3 or 9 numbers in quotes, found '4'"},
        {"0\nLattice=\"\\", "line 2: a box component is not a finite number"},
-       {replaced(xyz, "T T T", "T T F"), "line 2: the box has to be periodic"},
+       {replaced(xyz, "T T T", "T T"), "line 2: pbc has to be T or F"},
+       {replaced(xyz, "T T T", "p p f"), "line 2: pbc has to be T or F"},
        {replaced(xyz, "pos:R:3", "pos:R:2"), "line 2: Properties has to be"},
        {replaced(xyz, "S:1", "S:-1"), "line 2: a width in Properties"},
        {replaced(xyz, "-1.5", "NaN"), "line 3: y is NaN"},
@@ -313,7 +343,7 @@ TEST(Gro, ReadsTouchingColumnsOfAnyPrecision) {
 }
 
 TEST(Gro, ReadsABoxWhoseColumnsTouch) {
-  std::map<std::string, Atoms::Vector> const boxes{
+  std::map<std::string, Vector> const boxes{
       {"1000.125002000.250003000.50000", {1000.125, 2000.25, 3000.5}},
       {"   4.000002000.25000   6.00000", {4, 2000.25, 6}},
       {"   4.00000   5.000003000.50000   0.00000   0.00000  -0.00000   0.00000   0.00000   0.00000",
@@ -322,9 +352,25 @@ TEST(Gro, ReadsABoxWhoseColumnsTouch) {
       {"10000.1250020000.2500030000.50000", {10000.125, 20000.25, 30000.5}}};
   for (auto const& [line, box] : boxes) {
     for (auto const& [form, text] : as_people_save("Empty\n0\n" + line + "\n")) {
-      EXPECT_EQ(parse_gro(text, "f").box, box) << form << ": " << line;
+      EXPECT_EQ(parse_gro(text, "f").box.edges, Box::of_lengths(box[0], box[1], box[2]).edges)
+          << form << ": " << line;
     }
   }
+}
+
+TEST(Gro, ReadsATriclinicBoxDiagonalFirst) {
+  std::string const line =
+      " 400.00000 500.00000 600.00000   1.00000   2.00000-103.00000   4.00000-105.00000-106.00000";
+  for (auto const& [form, text] : as_people_save("Empty\n0\n" + line + "\n")) {
+    EXPECT_EQ(parse_gro(text, "f").box.edges,
+              (Edges{{{400, 1, 2}, {-103, 500, 4}, {-105, -106, 600}}}))
+        << form;
+  }
+}
+
+TEST(Gro, TakesAnEdgeOfLengthZeroAsNotPeriodic) {
+  EXPECT_EQ(parse_gro("Slab\n0\n4 5 0 0 0 2 0 0 0", "f").box.periodic, (Axes{true, true, false}));
+  EXPECT_EQ(parse_gro("Vacuum\n0\n0 0 0", "f").box.periodic, (Axes{false, false, false}));
 }
 
 std::string gro_of(std::string const& atom) { return "One\n1\n" + atom + "\n" + gro_box; }
@@ -336,14 +382,14 @@ TEST(Gro, ReadsAllOfACoordinateThatOutrunsItsColumn) {
                                            {"7.000********  0.2000  0.3000", 7}};
   for (auto const& [end, z] : ends) {
     auto const atoms = parse_gro(gro_of("    1SOL     OW    1   0.250  -1.500   " + end), "f");
-    EXPECT_EQ(atoms.positions.at(0), (Atoms::Vector{0.25, -1.5, z})) << end;
+    EXPECT_EQ(atoms.positions.at(0), (Vector{0.25, -1.5, z})) << end;
   }
 }
 
 TEST(Gro, ReadsLargeCoordinatesThatAreApart) {
   for (std::string const labels : {"1SOL OW 1", "1 SOL C.3 1", "1SOL HW110000"}) {
     auto const atoms = parse_gro(gro_of(labels + " 10000.5 2.0 3.0"), "f");
-    EXPECT_EQ(atoms.positions.at(0), (Atoms::Vector{10000.5, 2, 3})) << labels;
+    EXPECT_EQ(atoms.positions.at(0), (Vector{10000.5, 2, 3})) << labels;
   }
 }
 
@@ -371,8 +417,8 @@ TEST(Gro, RefusesBadFiles) {
   expect_refusals(
       parse_gro,
       {{replaced(gro, gro_box, ""), "line 4: the file is truncated: the box is missing"},
-       {replaced(gro, gro_box, "4 5 6 0 0 2 0 0 0"), "line 5: the box is triclinic"},
-       {replaced(gro, gro_box, "0 0 0"), "line 5: the box is missing"},
+       {replaced(gro, gro_box, "4 5 0 0 0 2 0 1 1"), "line 5: the box is flat"},
+       {replaced(gro, gro_box, "4 5 6 90 90 60"), "line 5: expected a box of 3 or 9 numbers"},
        {replaced(gro, "    .250", "     nan"), "line 3: x is NaN"},
        {replaced(gro, "   7.000", "    -nan"), "line 3: z is NaN"},
        {replaced(gro, "  -1.500", "********"), "line 3: expected an atom"},
