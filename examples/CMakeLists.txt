@@ -1,5 +1,7 @@
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
+find_package(CLI11 2.1 REQUIRED)
+
 add_library(
   bellows_example_support STATIC
   support/Atoms.cpp
@@ -12,7 +14,12 @@ add_library(
   support/Text.cpp)
 target_include_directories(bellows_example_support PUBLIC support)
 target_compile_features(bellows_example_support PUBLIC cxx_std_17)
+target_link_libraries(bellows_example_support PRIVATE CLI11::CLI11)
 bellows_enable_warnings(bellows_example_support)
+# Nothing here uses Kokkos, so nothing needs nvcc. Kokkos's launch compiler sees that by itself.
+if(CMAKE_CXX_COMPILER MATCHES "nvcc_wrapper$")
+  target_compile_options(bellows_example_support PRIVATE --host-only)
+endif()
 
 function(bellows_add_example name)
   bellows_add_executable(${name} ${ARGN})

@@ -54,7 +54,7 @@ user_provides() {
 available() { user_provides "$1" || holds "$1" <<</usr; }
 on_path() { command -v "$1" >/dev/null; }
 
-# Sets `missing` to the Debian packages without which nothing can be built.
+# Sets `missing` to the Debian packages without which no example can be built.
 find_missing_basics() {
   # CMake would pass over a wrong Kokkos_ROOT, and a run meant for the GPU would use the CPU.
   if [[ -n $(setting Kokkos_ROOT) ]] && ! holds Kokkos < <(setting Kokkos_ROOT); then
@@ -65,6 +65,7 @@ find_missing_basics() {
   on_path ninja || on_path make || missing+=(ninja-build)
   on_path c++ || [[ -n ${CXX:-}$(setting CMAKE_CXX_COMPILER) ]] || missing+=(g++)
   available Kokkos || missing+=(libtrilinos-kokkos-dev)
+  available CLI11 || missing+=(libcli11-dev)
 }
 
 install_missing() {

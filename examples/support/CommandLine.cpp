@@ -1,116 +1,98 @@
 #include "CommandLine.hpp"
 
-#include <algorithm>
+#include <CLI/CLI.hpp>
 #include <filesystem>
 #include <iomanip>
 #include <iostream>
 #include <new>
-#include <sstream>
-#include <utility>
 
 #include "Text.hpp"
 
 namespace Examples {
+namespace {
 
-CommandLine::CommandLine(std::string summary) : summary_(std::move(summary)) {}
-
-CommandLine& CommandLine::file(std::string name, std::string& path, std::string help) {
-  file_required_ = true;
-  return optional_file(std::move(name), path, std::move(help));
+template <class T>
+CLI::Option* add_option(CLI::App& app, std::string const& synopsis, T& value,
+                        std::string const& help) {
+  auto const words = split(synopsis);
+  return app.add_option(std::string(words.at(0)), value, help)
+      ->type_name(std::string(words.at(1)))
+      ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
 }
 
-CommandLine& CommandLine::optional_file(std::string name, std::string& path, std::string help) {
-  file_ = {std::move(name), std::move(help), [&path](std::string const& text) { path = text; }};
+// By itself, CLI11 reads 010 as eight and an empty word as zero.
+std::string as_decimal(std::string const& word) {
+  auto const number = to_integer(word);
+  if (!number) throw CLI::ValidationError(quote(word) + " is not an integer");
+  return std::to_string(*number);
+}
+
+// CLI::PositiveNumber lets a NaN pass, and does not know Fortran's exponents.
+std::string as_positive(std::string const& word) {
+  double const number = to_real(word).value_or(0);
+  if (number <= 0) throw CLI::ValidationError(quote(word) + " is not a positive number");
+  return join(std::setprecision(std::numeric_limits<double>::max_digits10), number);
+}
+
+}  // namespace
+
+CommandLine::CommandLine(std::string const& summary) : app_(std::make_unique<CLI::App>(summary)) {
+  app_->footer("Options that start with --kokkos- are passed on to Kokkos.");
+}
+
+CommandLine::~CommandLine() = default;
+
+CommandLine& CommandLine::file(std::string const& name, std::string& path,
+                               std::string const& help) {
+  optional_file(name, path, help);
+  app_->get_option(name)->required();
   return *this;
 }
 
-CommandLine& CommandLine::integer(std::string synopsis, std::int64_t& value, std::string help,
-                                  std::int64_t min, std::int64_t max) {
-  auto const set = [&value, synopsis, min, max](std::string const& text) {
-    auto const number = to_integer(text);
-    if (!number || *number < min || *number > max) {
-      throw UsageError(
-          join(synopsis, " takes an integer from ", min, " to ", max, ", not ", quote(text)));
-    }
-    value = *number;
-  };
+CommandLine& CommandLine::optional_file(std::string const& name, std::string& path,
+                                        std::string const& help) {
+  app_->add_option(name, path, help)->type_name("");
+  return *this;
+}
+
+CommandLine& CommandLine::integer(std::string const& synopsis, std::int64_t& value,
+                                  std::string const& help, std::int64_t min, std::int64_t max) {
+  auto* const option = add_option(*app_, synopsis, value, help);
+  option->transform(as_decimal)->check(CLI::Range(min, max).description(join(min, "..", max)));
   // A value outside the range stands for "not given", so it is no default worth showing.
-  if (value >= min) help += join(" (default ", value, ")");
-  options_.push_back({std::move(synopsis), std::move(help), set});
+  if (value >= min) option->capture_default_str();
   return *this;
 }
 
-CommandLine& CommandLine::positive_real(std::string synopsis, double& value, std::string help) {
-  auto const set = [&value, synopsis](std::string const& text) {
-    auto const number = to_real(text);
-    if (!number || *number <= 0) {
-      throw UsageError(join(synopsis, " takes a positive number, not ", quote(text)));
-    }
-    value = *number;
-  };
-  options_.push_back({std::move(synopsis), std::move(help), set});
+CommandLine& CommandLine::positive_real(std::string const& synopsis, double& value,
+                                        std::string const& help) {
+  add_option(*app_, synopsis, value, help)->transform(as_positive);
   return *this;
 }
 
-CommandLine& CommandLine::choice(std::string synopsis, std::string& value, std::string const& help,
-                                 std::vector<std::string> const& words) {
-  std::string either;
-  for (auto const& word : words) either += either.empty() ? word : " or " + word;
-  auto const set = [&value, synopsis, words, either](std::string const& text) {
-    if (std::find(words.begin(), words.end(), text) == words.end()) {
-      throw UsageError(join(synopsis, " takes ", either, ", not ", quote(text)));
-    }
-    value = text;
-  };
-  options_.push_back(
-      {std::move(synopsis), join(help, ": ", either, " (default ", value, ")"), set});
+CommandLine& CommandLine::choice(std::string const& synopsis, std::string& value,
+                                 std::string const& help, std::vector<std::string> const& words) {
+  add_option(*app_, synopsis, value, help)->check(CLI::IsMember(words))->capture_default_str();
   return *this;
-}
-
-CommandLine::Argument const& CommandLine::option(std::string const& flag) const {
-  for (auto const& candidate : options_) {
-    if (split(candidate.synopsis).front() == flag) return candidate;
-  }
-  throw UsageError("unknown option " + quote(flag));
 }
 
 bool CommandLine::parse(int argc, char const* const* argv) const {
-  std::vector<std::string> const words(argv + 1, argv + argc);
-  auto const asks_for_help = [](std::string const& w) { return w == "--help" || w == "-h"; };
-  if (std::any_of(words.begin(), words.end(), asks_for_help)) return false;
-
-  bool have_file = false;
-  for (auto word = words.begin(); word != words.end(); ++word) {
-    if (starts_with(*word, "--kokkos-")) continue;
-    if (!starts_with(*word, "-")) {
-      if (!file_.set || have_file) throw UsageError("unexpected argument " + quote(*word));
-      file_.set(*word);
-      have_file = true;
-    } else if (auto const equals = word->find('='); equals != std::string::npos) {
-      option(word->substr(0, equals)).set(word->substr(equals + 1));
-    } else {
-      auto const& named = option(*word);
-      if (++word == words.end()) throw UsageError(named.synopsis + " lacks its value");
-      named.set(*word);
-    }
+  std::vector<char const*> words;
+  for (int k = 0; k < argc; ++k) {
+    if (!starts_with(argv[k], "--kokkos-")) words.push_back(argv[k]);
   }
-  if (file_required_ && !have_file) throw UsageError(file_.synopsis + " is missing");
+  try {
+    app_->parse(static_cast<int>(words.size()), words.data());
+  } catch (CLI::CallForHelp const&) {
+    return false;
+  } catch (CLI::ParseError const& error) {
+    throw UsageError(error.what());
+  }
   return true;
 }
 
 std::string CommandLine::help(std::string const& program) const {
-  std::ostringstream out;
-  auto const describe = [&out](std::string const& synopsis, std::string const& text) {
-    out << "  " << std::left << std::setw(18) << synopsis << ' ' << text << '\n';
-  };
-  out << "Usage: " << program;
-  if (file_.set) out << ' ' << (file_required_ ? file_.synopsis : '[' + file_.synopsis + ']');
-  out << " [options]\n\n" << summary_ << "\n\n";
-  if (file_.set) describe(file_.synopsis, file_.help);
-  for (auto const& each : options_) describe(each.synopsis, each.help);
-  describe("--kokkos-...", "passed on to Kokkos");
-  describe("--help", "print this text");
-  return out.str();
+  return app_->name(program)->help();
 }
 
 int run_without_kokkos(int argc, char const* const* argv, CommandLine const& command_line,

@@ -3,9 +3,15 @@
 #include <cstdint>
 #include <functional>
 #include <limits>
+#include <memory>
 #include <stdexcept>
 #include <string>
 #include <vector>
+
+// CLI11 is slow to compile, so only CommandLine.cpp includes it.
+namespace CLI {
+class App;
+}
 
 namespace Examples {
 
@@ -18,18 +24,19 @@ struct UsageError : std::runtime_error {
 /// Arguments that start with `--kokkos-` are left to Kokkos.
 class CommandLine {
  public:
-  explicit CommandLine(std::string summary);
+  explicit CommandLine(std::string const& summary);
+  ~CommandLine();
 
   /// The one argument that is not an option. `name` shows its type, as in "FILE.mtx".
-  CommandLine& file(std::string name, std::string& path, std::string help);
-  CommandLine& optional_file(std::string name, std::string& path, std::string help);
+  CommandLine& file(std::string const& name, std::string& path, std::string const& help);
+  CommandLine& optional_file(std::string const& name, std::string& path, std::string const& help);
 
   /// `synopsis` is the flag and a name for its value, as in "--size N".
-  CommandLine& integer(std::string synopsis, std::int64_t& value, std::string help,
+  CommandLine& integer(std::string const& synopsis, std::int64_t& value, std::string const& help,
                        std::int64_t min, std::int64_t max = std::numeric_limits<int>::max());
-  CommandLine& positive_real(std::string synopsis, double& value, std::string help);
+  CommandLine& positive_real(std::string const& synopsis, double& value, std::string const& help);
   /// One of `words`. Its initial value is the default.
-  CommandLine& choice(std::string synopsis, std::string& value, std::string const& help,
+  CommandLine& choice(std::string const& synopsis, std::string& value, std::string const& help,
                       std::vector<std::string> const& words);
 
   /// Sets the variables, or returns false if `--help` was given. Throws UsageError.
@@ -38,18 +45,7 @@ class CommandLine {
   [[nodiscard]] std::string help(std::string const& program) const;
 
  private:
-  struct Argument {
-    std::string synopsis;
-    std::string help;
-    std::function<void(std::string const&)> set;
-  };
-
-  [[nodiscard]] Argument const& option(std::string const& flag) const;
-
-  std::string summary_;
-  std::vector<Argument> options_;
-  Argument file_;
-  bool file_required_ = false;
+  std::unique_ptr<CLI::App> app_;
 };
 
 /// The whole of a `main`: parses, runs `body` and returns the exit status. An exception becomes a

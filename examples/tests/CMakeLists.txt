@@ -55,7 +55,7 @@ bellows_add_example_output(bellows_puzzle known_figures "states: 1814400\nmoves:
 bellows_add_example_output(bellows_puzzle beyond_the_key "18 cells, but a key of 64 bits holds 16"
                            --rows 3 --columns 6)
 bellows_add_example_output(bellows_puzzle too_many_states "give --moves M" --rows 4 --columns 4)
-bellows_add_example_output(bellows_puzzle no_rows "--rows R takes an integer from 1" --rows 0)
+bellows_add_example_output(bellows_puzzle no_rows "--rows: .* not in range" --rows 0)
 
 bellows_add_table_tests(bellows_bfs bfs $<TARGET_FILE:bellows_bfs>)
 bellows_add_table_tests(bellows_neighbors neighbors $<TARGET_FILE:bellows_neighbors>)

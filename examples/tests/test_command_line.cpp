@@ -32,39 +32,47 @@ struct CommandLineTest : testing::Test {
 };
 
 TEST_F(CommandLineTest, TakesOptionsInAnyOrderAndLeavesKokkosItsOwn) {
-  EXPECT_EQ(run({"--size", "12", "a.xyz", "--kokkos-num-threads=2", "--cutoff=2.5"}), 0);
+  EXPECT_EQ(run({"--size", "12", "a.xyz", "--kokkos-num-threads=2", "--cutoff=25D-1"}), 0);
   EXPECT_EQ(path, "a.xyz");
   EXPECT_EQ(size, 12);
   EXPECT_EQ(cutoff, 2.5);
 }
 
+TEST_F(CommandLineTest, ReadsLeadingZerosAsDecimalAndKeepsTheLastValue) {
+  EXPECT_EQ(run({"a", "--size", "3", "--size", "010"}), 0);
+  EXPECT_EQ(size, 10);
+}
+
 TEST_F(CommandLineTest, TakesOneOfAChoiceOfWords) {
-  EXPECT_NE(command_line.help("program").find("which way: left or right (default left)"),
-            std::string::npos);
+  EXPECT_NE(command_line.help("program").find("{left,right}"), std::string::npos);
   EXPECT_EQ(run({"a", "--side", "right"}), 0);
   EXPECT_EQ(side, "right");
 }
 
 TEST_F(CommandLineTest, HelpRunsNothingAndShowsDefaults) {
-  EXPECT_EQ(run({"--size", "bad", "--help"}, [] { FAIL(); }), 0);
-  EXPECT_NE(command_line.help("program").find("how many (default 7)"), std::string::npos);
+  EXPECT_EQ(run({"--help"}, [] { FAIL(); }), 0);
+  auto const help = command_line.help("program");
+  EXPECT_NE(help.find('7', help.find("--size N")), std::string::npos) << help;
 }
 
-TEST_F(CommandLineTest, NamesEachMistake) {
+// The sentences are CLI11's, and differ between its versions.
+TEST_F(CommandLineTest, NamesTheArgumentOfEachMistake) {
   std::vector<std::pair<std::vector<char const*>, std::string>> const cases{
-      {{}, "FILE is missing"},
-      {{"a", "b"}, "unexpected argument 'b'"},
-      {{"a", "--sise", "3"}, "unknown option '--sise'"},
-      {{"a", "--size"}, "--size N lacks its value"},
-      {{"a", "--size", "-1"}, "--size N takes an integer from 1 to 100, not '-1'"},
-      {{"a", "--size", "101"}, "--size N takes an integer from 1 to 100, not '101'"},
-      {{"a", "--size="}, "--size N takes an integer from 1 to 100, not ''"},
-      {{"a", "--side", "up"}, "--side S takes left or right, not 'up'"},
-      {{"a", "--cutoff", "0"}, "--cutoff R takes a positive number, not '0'"},
-      {{"a", "--cutoff", "nan"}, "--cutoff R takes a positive number, not 'nan'"}};
-  for (auto const& [words, message] : cases) {
-    EXPECT_EQ(run(words), 2);
-    EXPECT_EQ(errors, "program: " + message + " (see --help)\n");
+      {{}, "FILE"},
+      {{"a", "second.xyz"}, "second.xyz"},
+      {{"a", "--sise", "3"}, "--sise"},
+      {{"a", "--size"}, "--size"},
+      {{"a", "--size", "-1"}, "--size"},
+      {{"a", "--size", "101"}, "--size"},
+      {{"a", "--size="}, "--size"},
+      {{"a", "--size", "1.5"}, "--size: '1.5' is not an integer"},
+      {{"a", "--side", "up"}, "--side"},
+      {{"a", "--cutoff", "0"}, "--cutoff: '0' is not a positive number"},
+      {{"a", "--cutoff", "nan"}, "--cutoff: 'nan' is not a positive number"}};
+  for (auto const& [words, named] : cases) {
+    EXPECT_EQ(run(words), 2) << named;
+    EXPECT_NE(errors.find(named), std::string::npos) << errors;
+    EXPECT_NE(errors.find("(see --help)"), std::string::npos) << errors;
   }
 }
 

@@ -44,6 +44,7 @@ class Bellows(CMakePackage, CudaPackage):
     depends_on("kokkos-kernels", when="+kokkos_kernels")
     depends_on("mpi", when="+mpi")
     depends_on("benchmark", when="+benchmarks")
+    depends_on("cli11@2.1:", type="test")  # The tests build the examples.
 
     depends_on("kokkos+cuda+wrapper", when="+cuda")
     depends_on("kokkos-kernels+cuda", when="+cuda+kokkos_kernels")
