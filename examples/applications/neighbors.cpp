@@ -32,8 +32,9 @@ namespace {
 
 // A list names atoms and not their images, so at most one image of an atom may be in range.
 void require_one_image(Lattice const& lattice, double cutoff) {
+  constexpr double slack = 1 + 1e-11;  // so that the limit in the message, which is rounded, passes
   double const shortest = lattice.shortest_translation();
-  if (cutoff > shortest / 2 * (1 + 1e-12)) {
+  if (cutoff > shortest / 2 * slack) {
     throw std::runtime_error(join("the cutoff ", cutoff,
                                   " is above half the box: an atom's images ", "are ", shortest,
                                   " apart, so two could be in range of another ",

@@ -1,8 +1,7 @@
-// What bellows_square and bellows_square_mpi share: the products of A*A, and what is printed.
+// The products of A*A, for bellows_square and bellows_square_mpi.
 #pragma once
 
 #include <Bellows_AccumulateMap.hpp>
-#include <Bellows_Accumulator.hpp>
 #include <Bellows_Emit.hpp>
 #include <Bellows_Ranges.hpp>
 
@@ -49,38 +48,6 @@ inline Entries sum_products(Exec const& exec, Factor const& a, int part = 0, int
       });
   // [end products]
   return square;
-}
-
-struct Summary {
-  std::int64_t nnz;
-  std::int64_t longest_row;
-  double sum;
-  double abs_sum;
-
-  void print() const {
-    std::printf("nnz: %s\nlongest_row: %s\nsum: %.17g\nabs_sum: %.17g\n", join(nnz).c_str(),
-                join(longest_row).c_str(), sum, abs_sum);
-  }
-};
-
-inline Summary summarize(Exec const& exec, int order, Entries const& entries) {
-  auto const extracted = entries.extract(exec);
-  auto const positions = extracted.keys;
-  auto const values = extracted.values;
-  Bellows::Accumulator<std::int64_t> row_lengths(exec, "row_lengths", order);
-  Bellows::Accumulator<double> sums(exec, "sums", 2);
-  auto const row_length = row_lengths.ref();
-  auto const sum = sums.ref();
-  Kokkos::parallel_for(
-      "summarize", Range(exec, 0, length(values)), KOKKOS_LAMBDA(std::int64_t e) {
-        row_length.combine(positions(e)[0], 1);
-        sum.combine(0, values(e));
-        sum.combine(1, values(e) < 0 ? -values(e) : values(e));
-      });
-  auto const lengths = to_vector(row_lengths.values(exec));
-  auto const totals = to_vector(sums.values(exec));
-  return {length(values), order == 0 ? 0 : *std::max_element(lengths.begin(), lengths.end()),
-          totals[0], totals[1]};
 }
 
 }  // namespace Examples

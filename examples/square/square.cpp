@@ -5,6 +5,7 @@
 
 #include "products.hpp"
 #include "spgemm.hpp"
+#include "summary.hpp"
 
 namespace Examples {
 namespace {
@@ -68,7 +69,7 @@ void square_file(std::string const& path) {
   Factor const a = read_factor(path);
   Entries const square = sum_products(exec, a);
   check_against_spgemm(exec, a, Bellows::assemble<Matrix>(exec, a.order, a.order, square));
-  summarize(exec, a.order, square).print();
+  summarize(exec, a, square).print(exec);
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <Bellows_MPI.hpp>
 
 #include "products.hpp"
+#include "summary.hpp"
 
 namespace Examples {
 
@@ -32,12 +33,38 @@ Entries combine_on_owners(Exec const& exec, Entries const& partial, int ranks) {
   return owned;
 }
 
+void add_terms(Exec const& exec, ExactSums const& total, std::vector<double> const& values) {
+  auto const terms = to_device("terms", values);
+  auto const sum = total.ref();
+  Kokkos::parallel_for(
+      "add terms", Range(exec, 0, length(terms)),
+      KOKKOS_LAMBDA(std::int64_t k) { sum.combine(terms(k)); });
+  exec.fence();  // `terms` has to outlive the kernel.
+}
+
+// Collective, with the result on rank 0. The ranks' sums may cancel, so none may be rounded. Each
+// gives up its nearest double again and again, until nothing is left of it.
+ExactSums move_to_root(Exec const& exec, ExactSums const& mine, int ranks) {
+  constexpr int most_terms = 40;  // Each takes 53 of the 2,098 places that doubles span.
+  std::array<double, most_terms> terms{};
+  for (double& term : terms) {
+    term = mine.value(exec);
+    if (term == 0 || !std::isfinite(term)) break;
+    add_terms(exec, mine, {-term});
+  }
+  std::vector<double> all_terms(terms.size() * ranks);
+  MPI_Gather(terms.data(), most_terms, MPI_DOUBLE, all_terms.data(), most_terms, MPI_DOUBLE, 0,
+             MPI_COMM_WORLD);
+  ExactSums all(exec, "sum of all ranks");
+  add_terms(exec, all, all_terms);
+  return all;
+}
+
 // Collective, with the result on rank 0. No row is split, so the longest is some rank's longest.
-Summary combine_on_root(Summary const& mine) {
-  Summary all{};
+Summary combine_on_root(Exec const& exec, Summary const& mine, int ranks) {
+  Summary all{0, 0, move_to_root(exec, mine.sum, ranks), 0};
   MPI_Reduce(&mine.nnz, &all.nnz, 1, MPI_INT64_T, MPI_SUM, 0, MPI_COMM_WORLD);
   MPI_Reduce(&mine.longest_row, &all.longest_row, 1, MPI_INT64_T, MPI_MAX, 0, MPI_COMM_WORLD);
-  MPI_Reduce(&mine.sum, &all.sum, 1, MPI_DOUBLE, MPI_SUM, 0, MPI_COMM_WORLD);
   MPI_Reduce(&mine.abs_sum, &all.abs_sum, 1, MPI_DOUBLE, MPI_SUM, 0, MPI_COMM_WORLD);
   return all;
 }
@@ -51,8 +78,8 @@ void square_file(std::string const& path) {
   Exec const exec;
   Factor const a = read_factor(path);
   Entries const owned = combine_on_owners(exec, sum_products(exec, a, rank, ranks), ranks);
-  Summary const summary = combine_on_root(summarize(exec, a.order, owned));
-  if (rank == 0) summary.print();
+  Summary const summary = combine_on_root(exec, summarize(exec, a, owned, rank, ranks), ranks);
+  if (rank == 0) summary.print(exec);
 }
 
 }  // namespace Examples

@@ -172,6 +172,28 @@ void require_same_triangle(Header const& header, Entry const& earlier, Entry con
       earlier.line, "; list one triangle only, or make the banner say general");
 }
 
+using EntryIterator = std::vector<Entry>::const_iterator;
+
+// Values may cancel, so what each addition rounds away is kept as a further term, as in Shewchuk's
+// expansions. The terms ascend in size, and no two have a digit in the same place.
+double sum_of_values(EntryIterator begin, EntryIterator end) {
+  if (end - begin == 1) return begin->value;
+  std::vector<double> terms;
+  for (auto entry = begin; entry != end; ++entry) {
+    double sum = entry->value;
+    for (double& term : terms) {
+      if (std::abs(sum) < std::abs(term)) std::swap(sum, term);
+      double const larger = sum;
+      sum += term;
+      term -= sum - larger;
+    }
+    if (std::isinf(sum)) return sum;
+    terms.erase(std::remove(terms.begin(), terms.end(), 0.0), terms.end());
+    terms.push_back(sum);
+  }
+  return std::accumulate(terms.rbegin(), terms.rend(), 0.0);
+}
+
 SparseMatrix compress(Header const& header, std::vector<Entry> entries) {
   auto const before = [](Entry const& a, Entry const& b) {
     return std::tie(a.row, a.column) < std::tie(b.row, b.column);
@@ -180,17 +202,16 @@ SparseMatrix compress(Header const& header, std::vector<Entry> entries) {
 
   SparseMatrix matrix{header.num_rows, header.num_columns, {}, {}, {}, header.size_line};
   matrix.row_map.resize(header.num_rows + std::size_t{1});
-  for (std::size_t k = 0; k < entries.size(); ++k) {
-    auto const& entry = entries[k];
-    if (k == 0 || before(entries[k - 1], entry)) {
-      ++matrix.row_map[entry.row + 1];
-      matrix.columns.push_back(entry.column);
-      matrix.values.push_back(entry.value);
-    } else {
-      require_same_triangle(header, entries[k - 1], entry);
-      matrix.values.back() += entry.value;
+  for (auto next = entries.cbegin(); next != entries.cend();) {
+    auto const first = next;
+    auto const& entry = *first;
+    while (++next != entries.cend() && !before(entry, *next)) {
+      require_same_triangle(header, next[-1], *next);
     }
-    if (std::isinf(matrix.values.back())) {
+    ++matrix.row_map[entry.row + 1];
+    matrix.columns.push_back(entry.column);
+    matrix.values.push_back(sum_of_values(first, next));
+    if (!std::isfinite(matrix.values.back())) {
       throw InputError(join(header.size_line.file, ": the duplicate entries in row ", entry.row + 1,
                             ", column ", entry.column + 1, " add up to more than a double holds"));
     }

@@ -2,7 +2,8 @@
 
 The data folder holds matrices.tsv and particles.tsv, and the files that they name under
 matrices/ and particles/. NA marks an answer that is not known. An optional column `error` holds
-part of the message with which the program has to refuse the row.
+part of the message with which the program has to refuse the row, and one named `tolerance` the
+relative error that the row allows in place of the usual one.
 """
 
 from __future__ import annotations
@@ -67,7 +68,9 @@ def wrong_answers(problem: Problem, row: Row, output: str) -> list[str]:
     def matches(name: str, expected: str) -> bool:
         if name in problem.counts:
             return printed[name] == expected
-        tolerance = RELATIVE_TOLERANCE * abs(float(row[problem.scale]))
+        own = row.get("tolerance", "NA")
+        relative = RELATIVE_TOLERANCE if own == "NA" else float(own)
+        tolerance = relative * abs(float(row[problem.scale]))
         return math.isclose(float(printed[name]), float(expected), rel_tol=0, abs_tol=tolerance)
 
     return [

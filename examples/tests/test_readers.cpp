@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <cctype>
 #include <map>
 
@@ -78,6 +79,15 @@ TEST(MatrixMarket, SortsSumsDuplicatesAndKeepsZerosHoweverSaved) {
   for (auto const& [form, text] : as_people_save(matrix)) {
     EXPECT_EQ(entries_of(text), "2x3 0,1=0 1,0=0.05 1,2=-20") << form;
   }
+}
+
+TEST(MatrixMarket, SumsDuplicatesThatCancelInAnyOrder) {
+  std::vector<double> values{-1e40, -1e20, 1, 1e20, 1e40};
+  do {
+    auto text = join(general, "1 1 ", values.size());
+    for (double const value : values) text += join("\n1 1 ", value);
+    EXPECT_EQ(entries_of(text), "1x1 0,0=1") << text;
+  } while (std::next_permutation(values.begin(), values.end()));
 }
 
 TEST(MatrixMarket, MirrorsSymmetries) {
