@@ -17,7 +17,8 @@ inline Point to_point(Vector const& v) { return {{{v[0], v[1], v[2]}}}; }
 
 /// A lattice's box, cut along its edges into cells at least a cutoff high. The cells are only
 /// numbered, not stored, so there may be very many. An axis that is not periodic has no end, so its
-/// numbers repeat, and distant cells may share one.
+/// numbers repeat, and distant cells may share one. Points have to be wrapped into the box, and the
+/// cutoff has to be at most half the lattice's shortest translation.
 class PeriodicGrid {
  public:
   PeriodicGrid(Lattice const& lattice, double cutoff) : num_periodic_(lattice.num_periodic()) {
@@ -35,16 +36,17 @@ class PeriodicGrid {
     }
   }
 
-  /// Between the nearest images of two wrapped points, if those are within the cutoff. Otherwise it
+  /// Between the nearest images of two points, if those are within the cutoff. Otherwise it
   /// is some number above the cutoff's square.
   [[nodiscard]] KOKKOS_FUNCTION double squared_distance(Point const& a, Point const& b) const {
     Point const direct = minus(a, 1, b);
     // In a skewed box, the image that is nearest on each axis need not be the nearest one. So all
-    // are tried that are within reach on every axis, which for most pairs is one or none.
+    // are tried that are within reach on every axis.
     Shifts const x = shifts_in_reach(0, direct);
     Shifts const y = shifts_in_reach(1, direct);
     Shifts const z = shifts_in_reach(2, direct);
     double nearest = dot(direct, direct);
+    if (x.first == x.last && y.first == y.last && z.first == z.last) return nearest;
     for (int i = x.first; i <= x.last; ++i) {
       for (int j = y.first; j <= y.last; ++j) {
         for (int k = z.first; k <= z.last; ++k) {
@@ -86,12 +88,11 @@ class PeriodicGrid {
     return {{{a.x[0] - times * b.x[0], a.x[1] - times * b.x[1], a.x[2] - times * b.x[2]}}};
   }
 
-  // The numbers of edges that, taken from `difference`, leave it within the cutoff on this axis.
+  // Zero, and the shift by an edge if that leaves `difference` within the cutoff on this axis.
   [[nodiscard]] KOKKOS_FUNCTION Shifts shifts_in_reach(int axis, Point const& difference) const {
     if (axis >= num_periodic_) return {0, 0};
     double const edges = dot(reciprocals_[axis], difference);
-    return {static_cast<int>(std::ceil(edges - reach_[axis])),
-            static_cast<int>(std::floor(edges + reach_[axis]))};
+    return {edges + 1 <= reach_[axis] ? -1 : 0, 1 - edges <= reach_[axis] ? 1 : 0};
   }
 
   // With fewer than three cells a side, going left and going right would meet the same cell.
