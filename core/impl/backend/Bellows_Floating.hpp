@@ -7,9 +7,12 @@
 
 namespace Bellows::Impl {
 
-// Kokkos's 16-bit types, where they are not other names for float.
+// Floating-point types of 16 bits. The compiler's own, such as _Float16, are known by their
+// properties, since not every compiler has their names. Kokkos's may be other names for float.
 template <class T>
-inline constexpr bool is_half = false;
+inline constexpr bool is_half = sizeof(T) == 2 && std::is_convertible_v<T, float> &&
+                                !std::is_integral_v<T> && !std::is_enum_v<T> &&
+                                !std::is_class_v<T> && !std::is_union_v<T>;
 #if defined(KOKKOS_HALF_T_IS_FLOAT) && !KOKKOS_HALF_T_IS_FLOAT
 template <>
 inline constexpr bool is_half<Kokkos::Experimental::half_t> = true;

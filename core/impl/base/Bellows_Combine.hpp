@@ -5,6 +5,7 @@
 #include <Bellows_Op.hpp>
 #include <impl/backend/Bellows_Atomic.hpp>
 
+#include <complex>
 #include <limits>
 #include <type_traits>
 
@@ -26,6 +27,24 @@ constexpr bool check_operation() {
                 "`T operator()(T const&, T const&) const`");
   return true;
 }
+
+template <class T>
+struct WideSumOf {
+  using type = std::conditional_t<is_half<T> || std::is_same_v<T, float>, double, T>;
+};
+template <>
+struct WideSumOf<Kokkos::complex<float>> {
+  using type = Kokkos::complex<double>;
+};
+template <>
+struct WideSumOf<std::complex<float>> {
+  using type = std::complex<double>;
+};
+
+// The type in which a sum of T is kept, since a narrow sum stops growing once its terms fall below
+// its last digit. A static_cast converts either way.
+template <class T>
+using WideSum = typename WideSumOf<T>::type;
 
 template <class Operation, class T, class = void>
 inline constexpr bool has_identity =
