@@ -34,8 +34,14 @@ class Selection {
     return counted().get(exec);
   }
 
-  /// The same as a rank-0 View, for kernels to read.
+  /// The same as a rank-0 View, for kernels on the instance that made the selection.
   typename Count<Space>::view_type device_count() const { return counted().view(); }
+
+  /// The same for the kernels on `exec`, which may be any instance.
+  template <class Exec>
+  typename Count<Space>::view_type device_count(Exec const& exec) const {
+    return counted().view(exec);
+  }
 
   template <class Index = std::int64_t, class Exec>
   Kokkos::View<Index*, Space> indices(Exec const& exec) const {
@@ -51,7 +57,7 @@ class Selection {
     using Index = typename Out::non_const_value_type;
     static_assert(Impl::check_output<Exec, Out, Index>());
     Impl::check_indices<Index>(label(), origin(), size());
-    Impl::scatter(exec, "Bellows::Selection::indices", bitmask<Exec>(), Impl::length_of(out),
+    Impl::scatter(exec, "Bellows::Selection::indices", bitmask(exec), Impl::length_of(out),
                   Impl::WriteIndices<Index>{origin(), Impl::strided(out)});
     return counted();
   }
@@ -75,7 +81,7 @@ class Selection {
     }
     for (int r = 0; r < box.rank; ++r)
       Impl::check_indices<Index>(label(), box.lower[r], box.extents[r].size);
-    Impl::scatter(exec, "Bellows::Selection::coordinates", bitmask<Exec>(),
+    Impl::scatter(exec, "Bellows::Selection::coordinates", bitmask(exec),
                   box.rank == 0 ? 0 : Impl::length_of(out),
                   Impl::WriteCoordinates<Index>{box, Impl::strided(out),
                                                 static_cast<std::int64_t>(out.stride(1))});
@@ -113,13 +119,12 @@ class Selection {
     std::int64_t const room = Impl::min(Impl::length_of(out), size());
     char const* const kernel = "Bellows::Selection::gather";
     if (Impl::lie_apart(in, out) || !Impl::overlap(rows_of(in), Impl::footprint(out, 0, room))) {
-      Impl::copy_rows(exec, kernel, bitmask<Exec>(), box, from, to, room);
+      Impl::copy_rows(exec, kernel, bitmask(exec), box, from, to, room);
     } else {
       Temporary<T**, Space> const buffer(exec, label() + "::gather", room, Impl::row_size(box));
-      Impl::copy_rows(exec, kernel, bitmask<Exec>(), box, from, packed<In>(buffer.data(), box),
-                      room);
-      Impl::copy_rows(exec, kernel, bitmask<Exec>(), box, packed<In, T const>(buffer.data(), box),
-                      to, room, true);
+      Impl::copy_rows(exec, kernel, bitmask(exec), box, from, packed<In>(buffer.data(), box), room);
+      Impl::copy_rows(exec, kernel, bitmask(exec), box, packed<In, T const>(buffer.data(), box), to,
+                      room, true);
     }
     return counted();
   }
@@ -128,7 +133,7 @@ class Selection {
   template <class Exec, class... Views>
   Count<Space> compact(Exec const& exec, Views const&... views) const {
     check_movable<Exec>(views...);
-    Impl::shift_rows(exec, bitmask<Exec>(), Impl::ColumnsOf<Exec, Views>(views, origin())...);
+    Impl::shift_rows(exec, bitmask(exec), Impl::ColumnsOf<Exec, Views>(views, origin())...);
     return counted();
   }
 
@@ -137,7 +142,7 @@ class Selection {
   template <class Exec, class... Views>
   Count<Space> compact(Exec const& exec, AnyOrder /*tag*/, Views const&... views) const {
     check_movable<Exec>(views...);
-    Impl::fill_holes(exec, "Bellows::Selection::compact", bitmask<Exec>(),
+    Impl::fill_holes(exec, "Bellows::Selection::compact", bitmask(exec),
                      Impl::MoveRows<Impl::ColumnsOf<Exec, Views>...>{
                          {{Impl::ColumnsOf<Exec, Views>(views, origin())}...}});
     return counted();
@@ -154,7 +159,7 @@ class Selection {
   template <class Exec, class F>
   void for_each(Exec const& exec, std::string const& label, AnyOrder /*tag*/, F const& f) const {
     static_assert(check_visitor<F>());
-    Impl::fill_holes(exec, label, bitmask<Exec>(), Impl::EachMove<F>{{}, origin(), f});
+    Impl::fill_holes(exec, label, bitmask(exec), Impl::EachMove<F>{{}, origin(), f});
   }
 
   /// Calls `f(from, to)` for each rejected item, with its position among those. Does not wait.
@@ -175,12 +180,15 @@ class Selection {
   Count<Space> counted() const { return Count<Space>(state().count); }
   std::int64_t origin() const { return state().box.rank == 1 ? state().box.lower[0] : 0; }
 
+  // For a kernel on `exec`, which need not be the instance that made the selection.
   template <class Exec>
-  Impl::Bitmask const& bitmask() const {
+  Impl::Bitmask const& bitmask(Exec const& exec) const {
     static_assert(Impl::check_access<Exec, Space>());
     if (state().bitmask.tile % Impl::chunk_items<Exec> != 0) {
       Impl::fail(label(), "was made on a CPU, and cannot be read on a GPU");
     }
+    Impl::use_block(exec, state().memory.data());
+    Impl::use_block(exec, state().count.data());
     return state().bitmask;
   }
 
@@ -194,7 +202,7 @@ class Selection {
   template <Impl::Listed Which, class Exec, class F>
   void visit(Exec const& exec, std::string const& kernel, F const& f) const {
     static_assert(check_visitor<F>());
-    Impl::scatter<Which>(exec, kernel, bitmask<Exec>(), size(), Impl::EachKept<F>{{}, origin(), f});
+    Impl::scatter<Which>(exec, kernel, bitmask(exec), size(), Impl::EachKept<F>{{}, origin(), f});
   }
 
   template <class Exec, class... Views>

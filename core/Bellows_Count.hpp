@@ -22,10 +22,19 @@ class Count {
     return Impl::read(exec, view().data(), Space{});
   }
 
-  /// A rank-0 View that keeps its memory alive. Does not wait.
+  /// A rank-0 View that keeps its memory alive, for kernels on the instance that computes the
+  /// count. Does not wait.
   view_type view() const {
     if (value_.data() == nullptr) Impl::fail_empty("Count");
     return value_;
+  }
+
+  /// The same for the kernels on `exec`, which may be any instance.
+  template <class Exec>
+  view_type view(Exec const& exec) const {
+    static_assert(Impl::check_access<Exec, Space>());
+    Impl::use_block(exec, value_.data());
+    return view();
   }
 
  private:

@@ -41,6 +41,7 @@ auto device_range(Exec const& exec, View const& count, std::int64_t max) {
   static_assert(Impl::rank_of<View> == 0 && std::is_integral_v<typename View::value_type>,
                 "Bellows::device_range: pass a Count, or a rank-0 View of an integer");
   if (count.data() == nullptr) Impl::fail("device_range", "the count is an empty View");
+  Impl::use_block(exec, count.data());  // It may be that of a Count or a Selection.
   return DeviceRange<Exec, Impl::ViewCount<View>>(exec, {count}, max);
 }
 

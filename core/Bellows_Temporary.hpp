@@ -13,8 +13,9 @@ namespace Bellows {
 struct Zeroed {};
 inline constexpr Zeroed zeroed{};
 
-/// Workspace for kernels on one instance, from a cache. It may go out of scope while they run: the
-/// next user of its block is ordered behind them. Nothing here waits, unless it has to allocate.
+/// Workspace for kernels, from a cache. It may go out of scope while they run: the next user of its
+/// block is ordered behind them. Nothing here waits, unless it has to allocate, or gets a block
+/// that another instance has used.
 template <class DataType, class Space = Impl::DefaultSpace>
 class Temporary {
  public:
@@ -45,7 +46,8 @@ class Temporary {
     Impl::clear_words<Space>(exec, label, block_.data(), words);
   }
 
-  /// Valid while this Temporary or a copy lives, and in the kernels launched until then.
+  /// Valid while this Temporary or a copy lives, and in the kernels launched until then on the
+  /// instance that made it.
   KOKKOS_FUNCTION view_type view() const {
     if (data() == nullptr) {
       BELLOWS_IMPL_ON_HOST((Impl::fail_empty("Temporary");))
@@ -53,6 +55,14 @@ class Temporary {
           (Impl::abort_kernel("Bellows: this Temporary is default-constructed");))
     }
     return view_;
+  }
+
+  /// The same for the kernels on `exec`, which may be any instance.
+  template <class Exec>
+  view_type view(Exec const& exec) const {
+    static_assert(Impl::check_access<Exec, Space>());
+    Impl::use_block(exec, data());
+    return view();
   }
 
   /// Null if this Temporary is default-constructed or moved from.
@@ -70,8 +80,12 @@ class Temporary {
 
 inline CacheStatistics cache_statistics() { return Impl::Cache::instance().statistics(); }
 
-/// Frees the blocks that no Temporary holds. Kokkos waits for the device before it frees.
-inline void release_cache() { Impl::Cache::instance().release_idle(); }
+/// Frees the blocks that no handle holds. That includes those of captured graphs, which must not be
+/// launched again. Kokkos waits for the device before it frees.
+inline void release_cache() {
+  Impl::Cache::instance().release_graphs();
+  Impl::Cache::instance().release_idle();
+}
 
 }  // namespace Bellows
 

@@ -338,8 +338,9 @@ TEST(SparseMatrices, StayOnTheirInstance) {
   BELLOWS_SKIP_WITHOUT_INSTANCES();
   EXPECT_TRUE(stays_on_its_instance(own_label, [](Exec const& exec) {
     Sources const sources(exec);
-    Matrix a;
-    for (auto const& step : sources.refills(a, exec)) step();
+    // A refill that got the arrays of an earlier matrix would wait for all instances.
+    std::array<Matrix, 3> matrices;
+    for (int k = 0; k < 3; ++k) sources.refills(matrices[k], exec)[k]();
   }));
 }
 

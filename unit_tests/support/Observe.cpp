@@ -140,6 +140,12 @@ testing::AssertionResult waits(int count, Action const& step) {
   return testing::AssertionFailure() << "the fences were " << testing::PrintToString(labels);
 }
 
+bool waits_for_other_instances(Action const& action) {
+  auto const fences = observe(action).fences;
+  return std::any_of(fences.begin(), fences.end(),
+                     [](auto const& fence) { return contains(fence.label, "another instance"); });
+}
+
 testing::AssertionResult stays_on_its_instance(std::string const& label,
                                                std::function<void(Exec const&)> const& action) {
   Exec const exec = new_instance();

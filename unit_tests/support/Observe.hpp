@@ -33,6 +33,9 @@ testing::AssertionResult allocates_nothing_once_warm(Action const& step);
 // After a warm-up, `step` makes the host wait exactly `count` times.
 testing::AssertionResult waits(int count, Action const& step);
 
+// Whether the cache fences all instances before it gives `action` a block.
+bool waits_for_other_instances(Action const& action);
+
 // Given a private instance, `action` runs its kernels and fences there and nowhere else, and each
 // of its kernels, fences and allocations has a label that names Bellows, Kokkos or `label`.
 testing::AssertionResult stays_on_its_instance(std::string const& label,

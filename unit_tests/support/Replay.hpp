@@ -9,8 +9,10 @@ namespace BellowsTest {
 inline constexpr bool has_graphs = std::is_same_v<Exec, Kokkos::Cuda>;
 
 // Captures `action` in a CUDA graph, which fails if it waits or allocates, and launches that.
+// `meanwhile` runs between the capture and the launches.
 inline testing::AssertionResult replay(Kokkos::Cuda const& exec, int times,
-                                       std::function<void()> const& action) {
+                                       std::function<void()> const& action,
+                                       std::function<void()> const& meanwhile = {}) {
   cudaStream_t const stream = exec.cuda_stream();
   cudaGraph_t graph = nullptr;
   cudaGraphExec_t runnable = nullptr;
@@ -20,6 +22,7 @@ inline testing::AssertionResult replay(Kokkos::Cuda const& exec, int times,
     error = cudaStreamEndCapture(stream, &graph);
   }
   if (error == cudaSuccess) error = cudaGraphInstantiateWithFlags(&runnable, graph, 0);
+  if (error == cudaSuccess && meanwhile) meanwhile();
   for (int k = 0; k < times && error == cudaSuccess; ++k) error = cudaGraphLaunch(runnable, stream);
   exec.fence();
   if (runnable != nullptr) cudaGraphExecDestroy(runnable);
@@ -33,7 +36,8 @@ inline constexpr bool has_graphs = false;
 
 template <class Other>
 testing::AssertionResult replay(Other const& /*exec*/, int /*times*/,
-                                std::function<void()> const& /*action*/) {
+                                std::function<void()> const& /*action*/,
+                                std::function<void()> const& /*meanwhile*/ = {}) {
   return testing::AssertionFailure() << "only CUDA has graphs";
 }
 

@@ -198,7 +198,9 @@ class CrsBuilder {
   template <class T, class Exec>
   Kokkos::View<T*, Space> new_array(Exec const& exec, char const* name, int64_t n) const {
     if (storage_ == Storage::exact) return allocate<Kokkos::View<T*, Space>>(exec, label + name, n);
-    return first_of(take_block<Space, T>(exec, label + name, view_bytes<T*>(label, n)), n);
+    auto const block = take_block<Space, T>(exec, label + name, view_bytes<T*>(label, n));
+    share_block<Exec>(block.data());  // Kokkos Kernels may read the matrix on any instance.
+    return first_of(block, n);
   }
 
   Storage storage_;

@@ -20,6 +20,7 @@ struct Overrides {
   std::optional<int64_t> teams;
   std::optional<int64_t> queues;
   std::optional<int64_t> stage_values;
+  std::optional<uint64_t> capture;  // The cache takes every instance to be in this capture.
   std::function<void(std::string const& label, int64_t bytes)> before_allocation;
 };
 

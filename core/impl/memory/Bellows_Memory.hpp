@@ -27,7 +27,7 @@ int64_t view_bytes(std::string const& label, Extents... extents) {
   return bytes;
 }
 
-// An uninitialised View. The cache is emptied before the allocation is allowed to fail.
+// An uninitialised View. The cache frees its idle blocks before the allocation is allowed to fail.
 template <class View, class Exec, class... Extents>
 View allocate(Exec const& exec, std::string const& label, Extents... extents) {
   using Space = typename View::memory_space;
@@ -65,12 +65,12 @@ Block<Space, T> take_block(Exec const& exec, std::string const& label, int64_t b
                            bool* is_new = nullptr) {
   // Thirty-two sizes to a doubling, so that a request that creeps up seldom allocates.
   bytes = round_up(max(bytes, 1), max(int64_t{1} << max(bit_width(bytes) - 6, 0), 256));
-  uint32_t const instance_id = Kokkos::Tools::Experimental::device_id(exec);
-  auto block = Cache::instance().take<Block<Space, T>>(instance_id, bytes);
+  Stream const stream = stream_of(exec);
+  auto block = Cache::instance().take<Block<Space, T>>(stream, bytes);
   if (is_new) *is_new = block.data() == nullptr;
   if (block.data() == nullptr) {
     block = allocate<Block<Space, T>>(exec, label, ceil_div(bytes, bytes_of<T>));
-    if (Cache::instance().keep(instance_id, block, bytes)) prepare_instance(exec);
+    if (Cache::instance().keep(stream, block, bytes)) prepare_instance(exec);
   }
   return block;
 }
@@ -78,8 +78,20 @@ Block<Space, T> take_block(Exec const& exec, std::string const& label, int64_t b
 // The largest block, of at most so many bytes, that can be had without allocating.
 template <class Space, class T, class Exec>
 int64_t idle_bytes(Exec const& exec, int64_t most) {
-  uint32_t const instance_id = Kokkos::Tools::Experimental::device_id(exec);
-  return Cache::instance().largest_idle<Block<Space, T>>(instance_id, most);
+  return Cache::instance().largest_idle<Block<Space, T>>(stream_of(exec), most);
+}
+
+// A handle that keeps a block beyond one call must report each kernel that it launches on the block
+// and does not wait for, since `exec` need not be the instance that took it.
+template <class Exec>
+void use_block([[maybe_unused]] Exec const& exec, [[maybe_unused]] void const* data) {
+  if constexpr (!is_synchronous<Exec>) Cache::instance().note_use(data, stream_of(exec));
+}
+
+// The same for a block that goes to code which cannot report its kernels.
+template <class Exec>
+void share_block([[maybe_unused]] void const* data) {
+  if constexpr (!is_synchronous<Exec>) Cache::instance().note_use(data, std::nullopt);
 }
 
 // A word that each kernel leaves at zero. Its type keeps other users away from its block.
