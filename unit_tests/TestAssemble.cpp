@@ -5,6 +5,7 @@
 #include <cmath>
 #include <limits>
 
+#include "Observe.hpp"
 #include "Triplets.hpp"
 
 namespace BellowsTest {
@@ -82,6 +83,35 @@ TEST(Assemble, RoundsAlikeHoweverTheWorkIsDivided) {
   t.values = tabulate(length(t.rows), [](int64_t k) { return 1.0 / (k + 1.0); });
   auto const first = to_host(assembled(t).values);
   for_each_tuning([&] { EXPECT_TRUE(holds(assembled(t).values, first)); });
+}
+
+TEST(Assemble, ASumOfFloatsDoesNotStall) {
+  auto values = std::vector<float>(1001, 1);
+  values.front() = 0x1p24F;
+  auto const zeros = filled(1001, 0);
+  EXPECT_TRUE(holds(assemble<PlainMatrix<float>>(1, 1, zeros, zeros, to_device(values)).values,
+                    {0x1p24F + 1000}));
+}
+
+TEST(Assemble, ADroppedMatrixIsSafeOnAnotherInstance) {
+  BELLOWS_SKIP_WITHOUT_INSTANCES();
+  Exec const other = new_instance();
+  auto const seen = filled(1, 0.0);
+  Bellows::release_cache();
+  for (double const value : {2.0, 3.0, 4.0}) {
+    Triplets const t{1, 1, {0}, {0}, {value}};
+    auto const zero = to_device(t.rows);
+    auto const one = filled(1, 1.0);
+    {
+      Matrix const a = assembled(t);
+      Exec().fence();
+      keep_busy(other, 1);
+      Impl::copy(other, own_label, seen.data(), a.values.data(), 1);
+    }
+    bool const waited = waits_for_other_instances([&] { assemble<Matrix>(1, 1, zero, zero, one); });
+    EXPECT_EQ(waited, !Impl::is_synchronous<Exec>);
+    EXPECT_TRUE(holds(seen, {value}, other));
+  }
 }
 
 TEST(Assemble, ASumOfNegativeZerosKeepsItsSign) {

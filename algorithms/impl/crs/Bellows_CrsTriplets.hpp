@@ -4,6 +4,7 @@
 #define BELLOWS_IMPL_CRS_TRIPLETS_HPP
 
 #include <Bellows_Select.hpp>
+#include <impl/base/Bellows_Combine.hpp>
 #include <impl/crs/Bellows_CrsBuild.hpp>
 #include <impl/primitives/Bellows_RadixSort.hpp>
 
@@ -70,7 +71,7 @@ struct TermTraits {
   static constexpr bool converts_late = may_not_fit<Value, Scalar>();
   static constexpr bool exact = converts_late || (can_wrap<Scalar> && std::is_signed_v<Scalar>);
   using Term = Keyed<Key, std::conditional_t<converts_late, Value, Scalar>>;
-  using Sum = std::conditional_t<exact, IntegerSum, Scalar>;
+  using Sum = std::conditional_t<exact, IntegerSum, WideSum<Scalar>>;
 };
 
 // Terms are summed in runs of this many first, or one thread would add all those of a hot entry.
