@@ -7,13 +7,20 @@
 
 #include <cstdint>
 #include <type_traits>
+#include <utility>
 
 namespace Bellows {
 namespace Impl {
 
+template <class T>
+using ComparisonWithZero = decltype(std::declval<T const&>() == T{});
+
 struct NotZero {
   template <class T>
   KOKKOS_FUNCTION bool operator()(T const& value) const {
+    static_assert(
+        is_valid<ComparisonWithZero, T>,
+        "Bellows: these elements cannot be compared with zero by `value == T{}`; pass a predicate");
     return !(value == T{});
   }
 };

@@ -40,10 +40,11 @@ class AccumulatorRef {
 };
 
 /// Combines values from any kernels, on any instances at once, into one result or one per bin.
-/// Op::Sum accumulates numbers in 64 bits, and Op::ExactSum without any rounding.
+/// Op::Sum accumulates numbers, and each part of a complex one, in 64 bits. Op::ExactSum
+/// accumulates without any rounding.
 template <class T, class Operation = Op::Sum, class Space = Impl::DefaultSpace>
 class Accumulator {
-  static_assert(Impl::check_element<T>() && Impl::check_accumulation<T, Operation>());
+  static_assert(Impl::check_accumulation<T, Operation>());
 
  public:
   using value_type = T;
@@ -93,6 +94,7 @@ class Accumulator {
   /// The same in a new View. Does not wait.
   template <class Exec>
   Kokkos::View<T*, Space> values(Exec const& exec) const {
+    static_assert(Impl::check_element<T>());
     auto out = Impl::allocate<Kokkos::View<T*, Space>>(exec, label() + "::values", num_bins());
     value(exec, out);
     return out;

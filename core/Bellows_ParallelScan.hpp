@@ -26,9 +26,28 @@ auto range_of(std::size_t count) {
 }
 
 // Any other scan is Kokkos's own. The single pass moves values as bytes, whose number it must know.
+// A host uses it only for the values that Kokkos could not construct or assign.
 template <class Exec, class Value>
-inline constexpr bool scans_in_one_pass =
-    is_gpu<Exec>&& std::is_default_constructible_v<Value>&& std::is_trivially_destructible_v<Value>;
+constexpr bool scans_in_one_pass() {
+  if constexpr (std::is_void_v<Value> || std::is_array_v<Value>) {
+    return false;
+  } else if constexpr (std::is_default_constructible_v<Value> && std::is_copy_assignable_v<Value>) {
+    return is_gpu<Exec> && std::is_trivially_destructible_v<Value>;
+  } else {
+    return std::is_trivially_copyable_v<Value>;
+  }
+}
+
+template <class Value>
+using AdditionOf = decltype(std::declval<Value&>() += std::declval<Value const&>());
+
+// As in Kokkos, a View of any rank stands for its first element.
+template <class Total>
+struct TotalOf : ValueOf<Total> {};
+template <class... Properties>
+struct TotalOf<Kokkos::View<Properties...>> {
+  using type = typename Kokkos::View<Properties...>::value_type;
+};
 
 template <class Tag, class F, class Value>
 constexpr bool check_scan() {
@@ -42,6 +61,13 @@ constexpr bool check_scan() {
     static_assert(!has_unusable_join<Tag, F, Value>,
                   "Bellows::parallel_scan: declare the functor's join as void join([tag,] value&, "
                   "value const&) const");
+    using Members = ReductionMembers<Tag, F, Value>;
+    static_assert(Members::has_init || std::is_default_constructible_v<Value>,
+                  "Bellows::parallel_scan: the value has no default constructor, so give the "
+                  "functor void init([tag,] value&) const");
+    static_assert(
+        Members::has_join || has_unusable_join<Tag, F, Value> || is_valid<AdditionOf, Value>,
+        "Bellows::parallel_scan: the value has no +=, so give the functor a join");
   }
   return true;
 }
@@ -67,6 +93,34 @@ Value scan_for_host(std::string const& label, Policy const& policy, F const& f) 
   return *total;
 }
 
+// Sets a variable of the host's. Waits.
+template <class Value, class Policy, class F>
+void scan_to_variable(std::string const& label, Policy const& policy, F const& f, Value& total) {
+  if constexpr (scans_in_one_pass<typename Policy::execution_space, Value>()) {
+    assign(total, scan_for_host<Value>(label, policy, f));
+  } else {
+    scan_by_kokkos<Value>(label, policy, f, total);
+  }
+}
+
+// Sets the first element of a View. Waits only if the kernel cannot reach it.
+template <class Value, class Policy, class F, class View>
+void scan_to_view(std::string const& label, Policy const& policy, F const& f, View const& total) {
+  using Exec = typename Policy::execution_space;
+  using Space = typename View::memory_space;
+  if (total.data() == nullptr || total.size() == 0) {
+    fail(label, "the View for the total is not allocated, or has no element");
+  }
+  if constexpr (!scans_in_one_pass<Exec, Value>()) {
+    UnmanagedView<Value, Space> first(total.data());
+    scan_by_kokkos<Value>(label, policy, f, first);
+  } else if constexpr (Kokkos::SpaceAccessibility<Exec, Space>::accessible) {
+    scan_in_one_pass<Value>(label, policy, f, data_of(total));
+  } else {
+    scan_to_variable<Value>(label, policy, f, *data_of(total));
+  }
+}
+
 }  // namespace Impl
 
 /// Kokkos::parallel_scan, with `functor([tag,] i, value, is_final)` and its `init` and `join`,
@@ -78,40 +132,36 @@ void parallel_scan(std::string const& label, Kokkos::RangePolicy<Traits...> cons
   using Policy = Kokkos::RangePolicy<Traits...>;
   using Value = typename Impl::ScanValueOf<typename Policy::work_tag, Functor, void>::type;
   static_assert(Impl::check_scan<typename Policy::work_tag, Functor, Value>());
-  if constexpr (Impl::scans_in_one_pass<typename Policy::execution_space, Value>) {
+  if constexpr (Impl::scans_in_one_pass<typename Policy::execution_space, Value>()) {
     Impl::scan_in_one_pass<Value>(label, policy, functor, nullptr);
   } else {
     Impl::scan_by_kokkos<Value>(label, policy, functor);
   }
 }
 
-/// The same, and sets a scalar or a rank-0 View to the join of all values, which for an empty range
-/// is the identity. Waits, unless `total` is a View that the kernel can reach.
+/// The same, and sets a scalar or the first element of a View to the join of all values, which for
+/// an empty range is the identity. Waits, unless `total` is a View that the kernel can reach.
 template <class... Traits, class Functor, class Total>
 void parallel_scan(std::string const& label, Kokkos::RangePolicy<Traits...> const& policy,
                    Functor const& functor, Total&& total) {
-  using Exec = typename Kokkos::RangePolicy<Traits...>::execution_space;
   using Tag = typename Kokkos::RangePolicy<Traits...>::work_tag;
   using Plain = std::decay_t<Total>;
-  using Result = typename Impl::ValueOf<Plain>::type;
+  using Result = typename Impl::TotalOf<Plain>::type;
   using Value = typename Impl::ScanValueOf<Tag, Functor, Result>::type;
   constexpr bool is_view = Kokkos::is_view<Plain>::value;
-  static_assert(std::is_same_v<Result, Value> && !std::is_const_v<Result> &&
-                    (is_view || std::is_same_v<Total, Result&>),
-                "Bellows::parallel_scan: the total must be a variable or a rank-0 View of the "
+  constexpr bool is_reducer = Kokkos::is_reducer<Plain>::value;
+  static_assert(!is_reducer,
+                "Bellows::parallel_scan: a scan takes no Kokkos reducer; give the functor init and "
+                "join, and pass a variable or a View as the total");
+  static_assert(is_reducer || (std::is_same_v<Result, Value> && !std::is_const_v<Result> &&
+                               (is_view || std::is_same_v<Total, Result&>)),
+                "Bellows::parallel_scan: the total must be a variable or a View of the "
                 "functor's value_type, and not const");
   static_assert(Impl::check_scan<Tag, Functor, Value>());
   if constexpr (is_view) {
-    if (total.data() == nullptr) Impl::fail(label, "the View for the total is not allocated");
-  }
-  if constexpr (!Impl::scans_in_one_pass<Exec, Value>) {
-    Impl::scan_by_kokkos<Value>(label, policy, functor, const_cast<Plain&>(total));
-  } else if constexpr (!is_view) {
-    total = Impl::scan_for_host<Value>(label, policy, functor);
-  } else if constexpr (Kokkos::SpaceAccessibility<Exec, typename Plain::memory_space>::accessible) {
-    Impl::scan_in_one_pass<Value>(label, policy, functor, Impl::data_of(total));
-  } else {
-    total() = Impl::scan_for_host<Value>(label, policy, functor);
+    Impl::scan_to_view<Value>(label, policy, functor, total);
+  } else if constexpr (!is_reducer) {
+    Impl::scan_to_variable<Value>(label, policy, functor, total);
   }
 }
 

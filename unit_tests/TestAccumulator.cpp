@@ -126,6 +126,37 @@ TYPED_TEST(AccumulatorOf, MatchesASerialLoopInDivergentCode) {
   }
 }
 
+// The sum of `first`, so many ones and `last`, each from a kernel of its own.
+template <class T>
+T sum_of_ones(float first, int64_t ones, float last = 0) {
+  Accumulator<T> const sum(Exec(), "subject");
+  combine<T>(sum, 1, {static_cast<T>(first)});
+  combine<T>(sum, ones, {static_cast<T>(1.0F)});
+  combine<T>(sum, 1, {static_cast<T>(last)});
+  return sum.value(Exec());
+}
+
+TEST(Accumulator, NoSumStallsInANarrowType) {
+  EXPECT_EQ(sum_of_ones<Kokkos::complex<float>>(0x1p24F, 1000).real(), 0x1p24F + 1000);
+  EXPECT_EQ(static_cast<float>(sum_of_ones<Kokkos::Experimental::half_t>(32768, 31, -32768)), 31);
+#ifdef BELLOWS_TEST_BHALF
+  EXPECT_EQ(static_cast<float>(sum_of_ones<Kokkos::Experimental::bhalf_t>(32768, 31, -32768)), 31);
+#endif
+#ifdef BELLOWS_TEST_FLOAT16
+  EXPECT_EQ(static_cast<float>(sum_of_ones<_Float16>(0, 10000)), 10000);
+#endif
+}
+
+TEST(Accumulator, TheMinimumOfNoHalvesIsInfinite) {
+#ifdef BELLOWS_TEST_FLOAT16
+  using Half = _Float16;
+#else
+  using Half = Kokkos::Experimental::half_t;
+#endif
+  EXPECT_EQ(static_cast<float>(Accumulator<Half, Op::Min>(Exec(), "subject").value(Exec())),
+            std::numeric_limits<float>::infinity());
+}
+
 TEST(Accumulator, StartsAtTheIdentity) {
   Exec const exec;
   double const infinity = std::numeric_limits<double>::infinity();

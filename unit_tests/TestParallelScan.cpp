@@ -80,6 +80,12 @@ TEST(ParallelScan, TakesEveryFormOfArgumentsThatKokkosTakes) {
     return total();
   });
   expect_total([](auto const& add) {
+    auto const totals = filled(2, -1);
+    Bellows::parallel_scan("add", Range(0, 70), add, totals);
+    EXPECT_EQ(to_host(totals).back(), -1);
+    return to_host(totals).front();
+  });
+  expect_total([](auto const& add) {
     int total = 0;
     Bellows::parallel_scan(70, add, total);
     return total;
@@ -87,6 +93,9 @@ TEST(ParallelScan, TakesEveryFormOfArgumentsThatKokkosTakes) {
   EXPECT_TRUE(throws_error(
       [] { Bellows::parallel_scan("add", Range(0, 1), AddNumbers<int>(0, 1), View<int>()); },
       {"add", "not allocated"}));
+  EXPECT_TRUE(throws_error(
+      [] { Bellows::parallel_scan("add", Range(0, 1), AddNumbers<int>(0, 1), filled(0, 0)); },
+      {"add", "no element"}));
 }
 
 // Kokkos 3 takes no value that is narrower than an int.

@@ -65,6 +65,14 @@ struct Unordered {
   int id;
 };
 
+struct Constant {
+  int const id;
+};
+
+struct MovesOnly {
+  MovesOnly(MovesOnly&&) = default;
+};
+
 struct Unreachable {
   using memory_space = Unreachable;
   using execution_space = Exec;
@@ -76,6 +84,18 @@ void types(Exec const& exec) {
   Bellows::AppendVector<std::string, Space>();
   // error: aligned to 64 bytes at most
   Bellows::Temporary<Overaligned*, Space>();
+  // error: an element cannot be an array
+  Bellows::Impl::check_element<int[3]>();
+  // error: a View would take a pointer for a dimension
+  Bellows::Impl::check_element<int*>();
+  // error: an element type needs a copy constructor
+  Bellows::Temporary<MovesOnly*, Space>();
+  // error: Op::Sum needs an operator+
+  Bellows::Accumulator<Unordered, Bellows::Op::Sum, Space>().ref().combine({});
+  // error: Op::Min needs an operator<
+  Bellows::Op::Min()(Unordered(), Unordered());
+  // error: Op::Max needs an operator<
+  Bellows::Op::Max()(Unordered(), Unordered());
   // error before Kokkos 4.4: wrap a Kokkos::Array in a struct
   Bellows::AppendVector<Kokkos::Array<int, 2>, Space>();
   // error: RaggedArray: offsets need an integer type
@@ -126,10 +146,16 @@ void scanning(Range const& range, int& sum, float& fraction) {
   Bellows::parallel_scan("", range, TakesAnything());
   // error: parallel_scan: the functor's value parameter must be a reference
   Bellows::parallel_scan("", range, ScansInts(), fraction);
-  // error: parallel_scan: the total must be a variable or a rank-0 View
+  // error: parallel_scan: the total must be a variable or a View of the
   Bellows::parallel_scan("", range, JoinsDoubles(), sum);
   // error: parallel_scan: declare the functor's join
   Bellows::parallel_scan("", range, JoinsWithoutConst(), sum);
+  // error: a scan takes no Kokkos reducer; give the functor init and join
+  Bellows::parallel_scan("", range, ScansInts(), Kokkos::Max<int>(sum));
+  Constant constant{0};
+  // error: the value has no default constructor, so give the functor void init
+  // error: the value has no +=, so give the functor a join
+  Bellows::parallel_scan("", range, TakesAnything(), constant);
 }
 
 struct NoPolicy {
@@ -266,6 +292,8 @@ void selecting(Exec const& exec, Range const& range, Teams const& teams,
   Bellows::copy_if(exec, View<int*>(), TakesNothing());
   // error: argwhere: the predicate must take an element
   Bellows::argwhere(exec, View<int*>(), TakesNothing());
+  // error: these elements cannot be compared with zero
+  Bellows::argwhere(exec, View<Unordered*>());
   // error: this argument must be a Kokkos::View
   Bellows::offsets_from_counts(exec, 3, View<int*>());
   // error: counts and offsets must be rank-1 Views of integers

@@ -72,6 +72,14 @@ inline Exec new_instance() {
 #define BELLOWS_TEST_LONG_DOUBLE
 #endif
 
+#if defined(BELLOWS_TEST_LONG_DOUBLE) && defined(__FLT16_MANT_DIG__)
+#define BELLOWS_TEST_FLOAT16
+#endif
+
+#ifdef KOKKOS_BHALF_T_IS_FLOAT
+#define BELLOWS_TEST_BHALF
+#endif
+
 #ifndef KOKKOS_ENABLE_SYCL
 #define BELLOWS_TEST_RECURSION
 #define BELLOWS_TEST_ARRAY_SCAN

@@ -58,7 +58,7 @@ struct MoveRows {
         return [&columns, hole = holes.item(k),
                 filler = fillers[holes.first_position + k]](int64_t c) {
           auto const column = columns[c];
-          column(hole) = column(filler);
+          assign(column(hole), column(filler));
         };
       });
     });

@@ -112,11 +112,11 @@ struct CopyRows {
       BELLOWS_IMPL_UNROLL
       for (int b = 0, k = first; b < batch; ++b, k += warp.lanes) {
         if (k >= kept.count) continue;
-        values[b].value = from({{from_position ? kept.first_position + k : kept.item(k)}});
+        assign(values[b].value, from({{from_position ? kept.first_position + k : kept.item(k)}}));
       }
       BELLOWS_IMPL_UNROLL
       for (int b = 0, k = first; b < batch; ++b, k += warp.lanes) {
-        if (k < kept.count) to({{kept.first_position + k}}) = values[b].value;
+        if (k < kept.count) assign(to({{kept.first_position + k}}), values[b].value);
       }
     }
   }
@@ -131,7 +131,7 @@ struct CopyRows {
         point.at[0] = source;
         T const value = from(point);
         point.at[0] = position;
-        to(point) = value;
+        assign(to(point), value);
       };
     });
   }

@@ -126,9 +126,9 @@ class ShiftTasks {
                                    Between const& between) const {
     Strided<Piece> const column = columns_[task.first_column];
     Piece* end = buffer;
-    bitmask.for_each_kept(task.begin, task.end, [&](int64_t row) { *end++ = column(row); });
+    bitmask.for_each_kept(task.begin, task.end, [&](int64_t row) { assign(*end++, column(row)); });
     between();
-    for (int64_t row = task.position; buffer != end; ++row) column(row) = *buffer++;
+    for (int64_t row = task.position; buffer != end; ++row) assign(column(row), *buffer++);
   }
 
   template <class Between>
@@ -137,11 +137,11 @@ class ShiftTasks {
     Columns const columns = columns_;  // A CPU would reload the original after every store.
     Piece* end = buffer;
     bitmask.for_each_kept(task.begin, task.end, [&](int64_t row) {
-      for (int64_t c = 0; c < columns.count(); ++c) *end++ = columns[c](row);
+      for (int64_t c = 0; c < columns.count(); ++c) assign(*end++, columns[c](row));
     });
     between();
     for (int64_t row = task.position; buffer != end; ++row) {
-      for (int64_t c = 0; c < columns.count(); ++c) columns[c](row) = *buffer++;
+      for (int64_t c = 0; c < columns.count(); ++c) assign(columns[c](row), *buffer++);
     }
   }
 

@@ -44,7 +44,7 @@ struct FoldBins {
   Shards shards;
   typename Shards::Value* out;
 
-  KOKKOS_FUNCTION void operator()(int64_t bin) const { out[bin] = shards.fold(bin); }
+  KOKKOS_FUNCTION void operator()(int64_t bin) const { assign(out[bin], shards.fold(bin)); }
 };
 
 template <class Out>
@@ -73,7 +73,7 @@ struct WriteResults {
         abort_kernel("Bellows::Accumulator: the sum does not fit its type");
       }
     }
-    result_of_bin(out, bin) = result;
+    assign(result_of_bin(out, bin), result);
   }
 };
 

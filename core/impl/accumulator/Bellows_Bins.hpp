@@ -48,6 +48,8 @@ struct Bins : Encoding<T, Operation> {
 
 template <class T, class Operation>
 constexpr bool check_accumulation() {
+  if constexpr (!std::is_pointer_v<T>)
+    static_assert(check_element<T>());  // Only `values` has a View of T.
   if constexpr (std::is_same_v<Operation, Op::ExactSum>) {
     static_assert(is_floating_word<T>,
                   "Bellows::Accumulator: Op::ExactSum is for float and double; for integers, "

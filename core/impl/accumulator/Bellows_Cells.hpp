@@ -20,11 +20,13 @@ struct WordCells {
   static WordCells at(Cell* memory, int64_t /*count*/) { return {memory}; }
 
   KOKKOS_FUNCTION Value get(int64_t i) const { return cells[i]; }
-  KOKKOS_FUNCTION void reset(int64_t i, Value const& value) const { cells[i] = value; }
+  KOKKOS_FUNCTION void reset(int64_t i, Value const& value) const { assign(cells[i], value); }
   KOKKOS_FUNCTION void combine(int64_t i, Value const& value) const {
     combine_word_unchecked<Join, Scope::device>(cells + i, value);
   }
-  void combine_alone(int64_t i, Value const& value) const { cells[i] = Join{}(cells[i], value); }
+  void combine_alone(int64_t i, Value const& value) const {
+    assign(cells[i], Join{}(cells[i], value));
+  }
 };
 
 template <class Value, class Join>
@@ -41,13 +43,16 @@ struct LockedCells {
   static LockedCells at(Cell* memory, int64_t /*count*/) { return {memory}; }
 
   KOKKOS_FUNCTION Value get(int64_t i) const { return cells[i].value; }
-  KOKKOS_FUNCTION void reset(int64_t i, Value const& value) const { cells[i] = {value, 0}; }
+  KOKKOS_FUNCTION void reset(int64_t i, Value const& value) const {
+    assign(cells[i], Cell{value, 0});
+  }
   KOKKOS_FUNCTION void combine(int64_t i, Value const& value) const {
     Cell& cell = cells[i];
-    with_lock<Scope::device>(&cell.lock, 0, 1, [&] { cell.value = Join{}(cell.value, value); });
+    with_lock<Scope::device>(&cell.lock, 0, 1,
+                             [&] { assign(cell.value, Join{}(cell.value, value)); });
   }
   void combine_alone(int64_t i, Value const& value) const {
-    cells[i].value = Join{}(cells[i].value, value);
+    assign(cells[i].value, Join{}(cells[i].value, value));
   }
 };
 

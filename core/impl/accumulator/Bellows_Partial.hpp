@@ -15,17 +15,21 @@ template <class Operation, class T>
 inline constexpr bool skips_nans = has_nan<T> && (std::is_same_v<Operation, Op::Min> ||
                                                   std::is_same_v<Operation, Op::Max>);
 
-// A value like any other, which the built-in operations widen to 64 bits. A sum of narrower
-// integers is then exact for 2^32 values at least.
+template <class Operation, class T>
+inline constexpr bool widens_sum =
+    std::is_same_v<Operation, Op::Sum> && !std::is_same_v<WideSum<T>, T>;
+
+// A value like any other, which the built-in operations widen to numbers of 64 bits. A sum of
+// narrower integers is then exact for 2^32 values at least.
 template <class T, class Operation>
 struct PlainPartial {
   using Integer = std::conditional_t<std::is_signed_v<T>, int64_t, uint64_t>;
-  using Number = std::conditional_t<std::is_floating_point_v<T>, double, Integer>;
-  using type = std::conditional_t<is_builtin_op<Operation> && sizeof(T) <= 8, Number, T>;
+  using Number = std::conditional_t<std::is_integral_v<T> && sizeof(T) <= 8, Integer, WideSum<T>>;
+  using type = std::conditional_t<is_builtin_op<Operation>, Number, T>;
   using Join = Operation;
 
   KOKKOS_FUNCTION static type none() { return of(empty_result<Operation, T>()); }
-  KOKKOS_FUNCTION static type of(T const& value) { return value; }
+  KOKKOS_FUNCTION static type of(T const& value) { return static_cast<type>(value); }
   KOKKOS_FUNCTION static T result(type const& partial) { return static_cast<T>(partial); }
 };
 
@@ -91,8 +95,10 @@ struct FlaggedPartial {
   KOKKOS_FUNCTION static type none() {
     if constexpr (has_identity<Operation, T>) {
       return {empty_result<Operation, T>(), false};
+    } else if constexpr (skips_nans<Operation, T>) {  // A half has no std::numeric_limits.
+      return {static_cast<T>(empty_result<Operation, float>()), false};
     } else {
-      return {T{}, false};
+      return {blank<T>(), false};
     }
   }
   KOKKOS_FUNCTION static type of(T const& value) { return {value, true}; }
@@ -110,7 +116,8 @@ auto choose_partial() {
     return CarriedPartial<T>{};
   } else if constexpr (skips_nans<Operation, T> && is_floating_word<T>) {
     return OrderedPartial<T, Operation>{};
-  } else if constexpr (skips_nans<Operation, T> || !has_identity<Operation, T>) {
+  } else if constexpr (skips_nans<Operation, T> ||
+                       !(has_identity<Operation, T> || widens_sum<Operation, T>)) {
     return FlaggedPartial<T, Operation>{};
   } else {
     return PlainPartial<T, Operation>{};

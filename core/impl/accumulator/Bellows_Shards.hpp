@@ -50,11 +50,11 @@ struct Shards {
       BELLOWS_IMPL_UNROLL
       for (uint32_t b = 0; b < batch; ++b) {
         if (first + b < layout.num_shards())
-          values[b].value = cells.get((first + b) * layout.pitch + bin);
+          assign(values[b].value, cells.get((first + b) * layout.pitch + bin));
       }
       BELLOWS_IMPL_UNROLL
       for (uint32_t b = 0; b < batch; ++b) {
-        if (first + b < layout.num_shards()) partial = Join{}(partial, values[b].value);
+        if (first + b < layout.num_shards()) assign(partial, Join{}(partial, values[b].value));
       }
     }
     return partial;

@@ -89,7 +89,17 @@ KOKKOS_FORCEINLINE_FUNCTION void assign(T& to, std::common_type_t<T> const& from
   if constexpr (std::is_copy_assignable_v<T>) {
     to = from;
   } else {
-    new (&to) T(from);
+    ::new (static_cast<void*>(__builtin_addressof(to))) T(from);
+  }
+}
+
+// `T()`, or zero bytes for an element that has no default constructor.
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION T blank() {
+  if constexpr (std::is_default_constructible_v<T>) {
+    return T();
+  } else {
+    return from_bytes<T>(char{0});
   }
 }
 
@@ -113,6 +123,10 @@ constexpr bool check_plain_data() {
   static_assert(std::is_trivially_copyable_v<T> && !std::is_const_v<T>,
                 "Bellows: an element type must be trivially copyable and not const; store plain "
                 "data, or an index into other storage");
+  static_assert(!std::is_array_v<T>, "Bellows: an element cannot be an array; wrap it in a struct");
+  static_assert(
+      std::is_array_v<T> || std::is_convertible_v<T const&, T>,
+      "Bellows: an element type needs a copy constructor that is public and not explicit");
   static_assert(alignof(T) <= 64, "Bellows: an element type may be aligned to 64 bytes at most");
   return true;
 }
@@ -121,6 +135,8 @@ constexpr bool check_plain_data() {
 template <class T>
 constexpr bool check_element() {
   static_assert(!is_proxied<T>, "Bellows: before Kokkos 4.4, wrap a Kokkos::Array in a struct");
+  static_assert(!std::is_pointer_v<T>,
+                "Bellows: a View would take a pointer for a dimension; wrap it in a struct");
   return check_plain_data<T>();
 }
 

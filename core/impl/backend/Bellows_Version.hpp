@@ -82,8 +82,17 @@ void kokkos_scan(std::string const& label, Policy const& policy, F const& f, Tot
 // An uninitialised View, allocated on `exec` alone.
 template <class View, class Exec, class... Extents>
 View make_view(Exec const& exec, std::string const& label, Extents... extents) {
-  return View(Kokkos::view_alloc(exec, Kokkos::WithoutInitializing, label),
-              static_cast<std::size_t>(extents)...);
+  auto const properties = Kokkos::view_alloc(exec, Kokkos::WithoutInitializing, label);
+  using T = typename View::value_type;
+  if constexpr (KOKKOS_VERSION < 40000 && !std::is_default_constructible_v<T>) {
+    // Kokkos 3 would compile a call of that constructor, so the View adopts an allocation of bytes.
+    Kokkos::View<char*, typename View::memory_space> const bytes(
+        properties, View::required_allocation_size(static_cast<std::size_t>(extents)...));
+    View const shape(reinterpret_cast<T*>(bytes.data()), static_cast<std::size_t>(extents)...);
+    return View(bytes.impl_track(), shape.impl_map());
+  } else {
+    return View(properties, static_cast<std::size_t>(extents)...);
+  }
 }
 
 // A launch with a closure of 512 bytes or more waits unless it has this property. Only Kokkos 5

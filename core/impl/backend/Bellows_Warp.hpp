@@ -155,7 +155,7 @@ struct Warp {
     constexpr int pieces = bytes_of<T> / bytes_of<Piece>;
     auto* const to = reinterpret_cast<Piece*>(array + first);
     for_each_output<Rounds>(first * pieces, count * pieces,
-                            [&](int k) { to[k] = reinterpret_cast<Piece const*>(from)[k]; });
+                            [&](int k) { assign(to[k], reinterpret_cast<Piece const*>(from)[k]); });
   }
 
   // Within each 32 lanes, bit k of lane l becomes bit l of lane k, by swapping ever smaller blocks
@@ -198,7 +198,7 @@ class Peers {
     if (mask_ == all_lanes<Target::lanes>) {
       BELLOWS_IMPL_UNROLL
       for (int step = Target::lanes / 2; step > 0; step /= 2) {
-        value = op(value, shuffle(all_lanes<Target::lanes>, value, lane_ ^ step));
+        assign(value, op(value, shuffle(all_lanes<Target::lanes>, value, lane_ ^ step)));
       }
       return value;
     }
@@ -208,7 +208,7 @@ class Peers {
     int next = later == 0 ? lane_ : lowest_bit(later);
     for (int run = 1; run < size(); run *= 2) {
       T const other = shuffle(mask_, value, next);
-      if (rank() + run < size()) value = op(value, other);
+      if (rank() + run < size()) assign(value, op(value, other));
       next = shuffle(mask_, next, next);
     }
     return value;

@@ -33,7 +33,7 @@ template <class T>
 struct StoreAt {
   Strided<T> out;
 
-  KOKKOS_FUNCTION void operator()(int64_t i, T const& value) const { out(i) = value; }
+  KOKKOS_FUNCTION void operator()(int64_t i, T const& value) const { assign(out(i), value); }
 };
 
 }  // namespace Bellows::Impl

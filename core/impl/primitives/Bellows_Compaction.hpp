@@ -27,7 +27,7 @@ struct Compaction {
       bool const wanted = valid && static_cast<bool>(keep(value));
       auto const ballot = warp.ballot(wanted);
       if (wanted || (Warp<Exec>::lanes == 1 && bytes_of<T> <= blind_store_bytes))
-        buffer[kept + warp.count_before(ballot)] = value;
+        assign(buffer[kept + warp.count_before(ballot)], value);
       kept += warp.count(ballot);
     });
     return kept;

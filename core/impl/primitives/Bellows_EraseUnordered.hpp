@@ -113,7 +113,7 @@ struct MoveTailToHoles {
       Mask const gone = warp.sum(depth < lanes ? Mask{1} << depth : Mask{0});
       int64_t const from = end - 1 - warp.lane;
       if (from >= begin && (gone >> warp.lane & 1) == 0) {
-        values[positions[hole + warp.lane - warp.count_before(gone)]] = values[from];
+        assign(values[positions[hole + warp.lane - warp.count_before(gone)]], values[from]);
       }
       below -= warp.count(gone);
       hole += lanes - warp.count(gone);

@@ -27,7 +27,7 @@ struct ExactExtent {
 
   KOKKOS_FUNCTION int64_t items() const { return most; }
   KOKKOS_FUNCTION void finish(Sum const& sum) const {
-    if (total) *total = sum;
+    if (total) assign(*total, sum);
   }
 };
 using HostExtent = ExactExtent<int64_t>;
@@ -115,7 +115,7 @@ struct LookbackScanKernel {
       if (pass_through(warp, tiles.statuses, tile, last, begin, end)) return;
     }
     Sum const sum = body.stage(warp, begin, end, buffer);
-    if (warp.leads()) shared.sums[warp.in_team] = sum;
+    if (warp.leads()) assign(shared.sums[warp.in_team], sum);
     team.team_barrier();
     if (warp.in_team == 0) scan_warps(warp, tiles.statuses, tile, last, shared.sums);
     team.team_barrier();
@@ -148,14 +148,14 @@ struct LookbackScanKernel {
                                   bool last, Sum* sums) const {
     Prefix const prefix(body, statuses, extent.in_place);
     Sum of_tile = sums[0];
-    for (int w = 1; w < warps; ++w) of_tile = prefix.join(of_tile, sums[w]);
+    for (int w = 1; w < warps; ++w) assign(of_tile, prefix.join(of_tile, sums[w]));
     Sum running = statuses ? prefix.exchange(warp, tile, of_tile) : prefix.identity();
     warp.sync();
     if (!warp.leads()) return;
     for (int w = 0; w < warps; ++w) {
       Sum const sum = sums[w];
-      sums[w] = running;
-      running = prefix.join(running, sum);
+      assign(sums[w], running);
+      assign(running, prefix.join(running, sum));
     }
     if (last) extent.finish(running);
   }
@@ -217,7 +217,8 @@ KOKKOS_FORCEINLINE_FUNCTION void read_run(Warp<Exec> const& warp, int64_t begin,
     for (; k + batch * lanes <= length; k += batch * lanes) {
       Uninitialized<Value> values[batch];
       BELLOWS_IMPL_UNROLL
-      for (int b = 0; b < batch; ++b) values[b].value = get(begin + k + warp.lane + b * lanes);
+      for (int b = 0; b < batch; ++b)
+        assign(values[b].value, get(begin + k + warp.lane + b * lanes));
       warp.sync();  // Without it, nvcc saves registers by splitting the batch.
       BELLOWS_IMPL_UNROLL
       for (int b = 0; b < batch; ++b) use(k + warp.lane + b * lanes, values[b].value, true);
@@ -242,7 +243,7 @@ KOKKOS_FORCEINLINE_FUNCTION void read_short_run(Warp<Exec> const& warp, int64_t 
     Uninitialized<Value> values[batch];
     BELLOWS_IMPL_UNROLL
     for (int b = 0; b < batch; ++b) {
-      values[b].value = get(begin + (k + b * lanes < length ? k + b * lanes : length - 1));
+      assign(values[b].value, get(begin + (k + b * lanes < length ? k + b * lanes : length - 1)));
     }
     BELLOWS_IMPL_UNROLL
     for (int b = 0; b < batch; ++b) use(k + b * lanes, values[b].value, k + b * lanes < length);

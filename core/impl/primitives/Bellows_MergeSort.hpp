@@ -43,7 +43,7 @@ struct MergePass {
     int64_t right = middle + begin - left;
     for (int64_t at = begin; at < end; ++at) {
       bool const take_right = right < last && (left == middle || less(from[right], from[left]));
-      to[at] = from[take_right ? right : left];
+      assign(to[at], from[take_right ? right : left]);
       right += take_right;
       left += !take_right;
     }

@@ -61,7 +61,7 @@ struct ScanFunctor {
   KOKKOS_FUNCTION static UnknownSource source() { return {}; }
 
   KOKKOS_FORCEINLINE_FUNCTION Value identity() const {
-    Value value = Value();
+    Value value = blank<Value>();
     Members::init(f, value);
     return value;
   }
@@ -81,9 +81,9 @@ struct ScanFunctor {
     int const whole = length - length % lanes;
     auto const own_value = [&](int64_t k) { return call(begin, k, identity(), false); };
     read_run(warp, 0, whole, own_value,
-             [&](int k, Value const& value, bool /*valid*/) { buffer[k] = value; });
+             [&](int k, Value const& value, bool /*valid*/) { assign(buffer[k], value); });
     // In a row that is not whole, read_run would repeat the call for the last item.
-    if (int const k = whole + warp.lane; k < length) buffer[k] = own_value(k);
+    if (int const k = whole + warp.lane; k < length) assign(buffer[k], own_value(k));
     warp.sync();
 
     int const stretch =
@@ -91,14 +91,14 @@ struct ScanFunctor {
     int const from = warp.lane * stretch;
     int const to = from + stretch < length ? from + stretch : length;
     Value sum = identity();
-    for (int k = from; k < to; ++k) sum = join(sum, buffer[k]);
+    for (int k = from; k < to; ++k) assign(sum, join(sum, buffer[k]));
     Value const through = join_through_lane(warp, sum, *this);
     Value running = warp.from_lane(warp.lane - 1, through);
-    if (warp.leads()) running = identity();
+    if (warp.leads()) assign(running, identity());
     for (int k = from; k < to; ++k) {
       Value const value = buffer[k];
-      buffer[k] = running;
-      running = join(running, value);
+      assign(buffer[k], running);
+      assign(running, join(running, value));
     }
     return warp.from_lane(lanes - 1, through);
   }

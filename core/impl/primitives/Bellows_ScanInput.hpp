@@ -45,7 +45,7 @@ class ScanInput {
     T* to;
     Strided<T const> from;
 
-    KOKKOS_FUNCTION void operator()(int64_t i) const { to[i] = from(i); }
+    KOKKOS_FUNCTION void operator()(int64_t i) const { assign(to[i], from(i)); }
   };
 
  private:

@@ -118,7 +118,7 @@ KOKKOS_INLINE_FUNCTION Value join_through_lane(Warp<Exec> const& warp, Value val
                                                Monoid const& monoid) {
   for (int step = 1; step < warp.lanes; step *= 2) {
     Value const earlier = warp.from_lane(warp.lane - step, value);
-    if (warp.lane >= step) value = monoid.join(earlier, value);
+    if (warp.lane >= step) assign(value, monoid.join(earlier, value));
   }
   return value;
 }
@@ -183,10 +183,11 @@ class JoinPrefix {
       int next = 0;
       if (inclusive != 0) {
         next = highest_bit(inclusive);
-        sum = warp.from_lane(next++, status.value);
+        assign(sum, warp.from_lane(next++, status.value));
         found = true;
       }
-      for (; found && next < lanes; ++next) sum = join(sum, warp.from_lane(next, status.value));
+      for (; found && next < lanes; ++next)
+        assign(sum, join(sum, warp.from_lane(next, status.value)));
     }
     return sum;
   }
