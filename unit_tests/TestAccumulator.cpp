@@ -138,6 +138,8 @@ T sum_of_ones(float first, int64_t ones, float last = 0) {
 
 TEST(Accumulator, NoSumStallsInANarrowType) {
   EXPECT_EQ(sum_of_ones<Kokkos::complex<float>>(0x1p24F, 1000).real(), 0x1p24F + 1000);
+  // A warp adds up its ones first, so on a GPU only an odd number of them shows a narrow sum.
+  EXPECT_EQ(sum_of_ones<Kokkos::complex<float>>(0x1p24F, 31, -0x1p24F).real(), 31);
   EXPECT_EQ(static_cast<float>(sum_of_ones<Kokkos::Experimental::half_t>(32768, 31, -32768)), 31);
 #ifdef BELLOWS_TEST_BHALF
   EXPECT_EQ(static_cast<float>(sum_of_ones<Kokkos::Experimental::bhalf_t>(32768, 31, -32768)), 31);
