@@ -10,6 +10,8 @@
 
 namespace Bellows::Impl {
 
+struct Card;
+
 // Tests set these to reach, on small inputs, the paths that only large ones take.
 struct Overrides {
   std::optional<int64_t> on_chip_bytes;    // of a team; 0 spills every slot
@@ -20,6 +22,7 @@ struct Overrides {
   std::optional<int64_t> teams;
   std::optional<int64_t> queues;
   std::optional<int64_t> stage_values;
+  Card const* card = nullptr;  // in place of the one that runs the kernels
   std::function<void(std::string const& label, int64_t bytes)> before_allocation;
 };
 

@@ -3,6 +3,7 @@
 #define BELLOWS_IMPL_TUNING_HPP
 
 #include <impl/backend/Bellows_Backend.hpp>
+#include <impl/backend/Bellows_Card.hpp>
 #include <impl/backend/Bellows_Overrides.hpp>
 
 #include <cstddef>

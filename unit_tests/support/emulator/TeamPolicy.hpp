@@ -3,26 +3,45 @@
 
 #include <typeinfo>
 
+#include "../Cards.hpp"
 #include "Team.hpp"
 
+// Unless a test forces another card, it is one multiprocessor of an H100 or of an MI250X.
+template <>
+inline Bellows::Impl::Card Bellows::Impl::own_card(Kokkos::EmulatedGpu const& /*exec*/) {
+  Card card = BellowsTest::Emulator::lanes == 64 ? BellowsTest::mi250x : BellowsTest::h100;
+  card.multiprocessors = 1;
+  return card;
+}
+
 namespace BellowsTest::Emulator {
+
+// A policy's Kokkos::LaunchBounds. Zero means no bound.
+struct Bounds {
+  int most_threads;
+  int least_teams;  // on a multiprocessor
+};
 
 // What a policy asks for, whatever its traits.
 struct TeamRequest {
   static constexpr int automatic = -1;
-  static constexpr int on_chip_bytes = (lanes == 64 ? 64 : 48) << 10;
 
   TeamRequest(Gpu const& instance, int teams, int threads, int vector_lanes);
 
   std::size_t scratch_bytes(int level, int threads) const;
 
+  // Whether teams of this many threads, with each vector lane counted, have room on the card.
+  bool has_room(int threads, Bounds bounds) const;
+
+  static int scratch_size_max(int level);
+
   // Zero if not even a warp has room for its scratch. Without launch bounds, a kernel with "Heavy"
   // in the name of its type has a quarter of the threads, as with 255 registers on CUDA.
-  int team_size_max(std::type_info const& kernel, int launch_bound) const;
-  int team_size_recommended(std::type_info const& kernel, int launch_bound) const;
+  int team_size_max(std::type_info const& kernel, Bounds bounds) const;
+  int team_size_recommended(std::type_info const& kernel, Bounds bounds) const;
 
   // Throws if the kernel cannot be launched like this.
-  TeamShape shape(std::type_info const& kernel, int launch_bound) const;
+  TeamShape shape(std::type_info const& kernel, Bounds bounds) const;
 
   Gpu exec;
   int league_size;
@@ -73,7 +92,7 @@ class TeamPolicyInternal<EmulatedGpu, Properties...> : public PolicyTraits<Prope
   void impl_set_vector_length(int length) { request_.vector_length = length; }
 
   static int vector_length_max() { return Emulator::warp_size; }
-  static int scratch_size_max(int level) { return level == 0 ? Request::on_chip_bytes : 20 << 20; }
+  static int scratch_size_max(int level) { return Request::scratch_size_max(level); }
 
   std::size_t scratch_size(int level, int threads = -1) const {
     return request_.scratch_bytes(level, threads < 0 ? team_size() : threads);
@@ -83,14 +102,14 @@ class TeamPolicyInternal<EmulatedGpu, Properties...> : public PolicyTraits<Prope
 
   template <class Functor, class... Pattern>
   int team_size_max(Functor const& /*f*/, Pattern const&... /*pattern*/) const {
-    return request_.team_size_max(typeid(Functor), launch_bound);
+    return request_.team_size_max(typeid(Functor), bounds);
   }
   template <class Functor, class... Pattern>
   int team_size_recommended(Functor const& /*f*/, Pattern const&... /*pattern*/) const {
-    return request_.team_size_recommended(typeid(Functor), launch_bound);
+    return request_.team_size_recommended(typeid(Functor), bounds);
   }
   Emulator::TeamShape shape(std::type_info const& kernel) const {
-    return request_.shape(kernel, launch_bound);
+    return request_.shape(kernel, bounds);
   }
 
   TeamPolicyInternal& set_chunk_size(int size) {
@@ -114,7 +133,8 @@ class TeamPolicyInternal<EmulatedGpu, Properties...> : public PolicyTraits<Prope
   template <class Exec, class... Others>
   friend class TeamPolicyInternal;
 
-  static constexpr int launch_bound = traits::launch_bounds::maxTperB;
+  static constexpr Emulator::Bounds bounds{traits::launch_bounds::maxTperB,
+                                           traits::launch_bounds::minBperSM};
 
   Request request_;
 };
