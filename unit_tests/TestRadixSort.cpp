@@ -75,6 +75,27 @@ TEST(RadixSort, SkipsDigitsInWhichAllAgree) {
   EXPECT_TRUE(sorts(700, 64, 0x8000000100000000));
 }
 
+struct Fixed {
+  int const key;
+  int const payload;
+};
+static_assert(!std::is_copy_assignable_v<Fixed>);
+
+TEST(RadixSort, MovesItemsThatHaveNoAssignment) {
+  constexpr int64_t n = 9000;
+  auto const key_of = [](int64_t i) { return static_cast<int>(n - 1 - i); };
+  auto const pairs = tabulate(
+      2 * n, [&](int64_t k) { return k % 2 == 0 ? key_of(k / 2) : static_cast<int>(k / 2); });
+  auto const input = to_device(pairs);
+  auto const out = filled(2 * n, -1);
+  Impl::radix_sort(Exec(), "subject",
+                   Impl::RadixBuffer<Fixed>{reinterpret_cast<Fixed*>(input.data())}, n, 16,
+                   reinterpret_cast<Fixed*>(out.data()), n);
+  EXPECT_TRUE(holds(out, tabulate(2 * n, [&](int64_t k) {
+                      return k % 2 == 0 ? static_cast<int>(k / 2) : key_of(k / 2);
+                    })));
+}
+
 // The digits of these keys, most significant first, ascend as the keys do.
 template <class Key>
 testing::AssertionResult digits_ascend(std::vector<Key> const& keys) {

@@ -42,10 +42,17 @@ inline constexpr bool on_host = std::is_same_v<Space, Kokkos::HostSpace>;
 #ifdef BELLOWS_EMULATED_LANES
 inline constexpr bool emulated = true;
 inline void reseed_backend(std::uint64_t seed) { Emulator::reseed(seed); }
+// Runs `test` while `concurrency()` gives only this part of the threads that are resident.
+inline void understate_concurrency(int part, std::function<void()> const& test) {
+  Emulator::reported_threads = Emulator::resident_threads / part;
+  EXPECT_NO_THROW(test());
+  Emulator::reported_threads = Emulator::resident_threads;
+}
 using SharedSpace = Emulator::PinnedMemory;
 #else
 inline constexpr bool emulated = false;
 inline void reseed_backend(std::uint64_t /*seed*/) {}
+inline void understate_concurrency(int /*part*/, std::function<void()> const& test) { test(); }
 #ifdef KOKKOS_HAS_SHARED_SPACE
 using SharedSpace = Kokkos::SharedSpace;
 #endif
@@ -53,6 +60,9 @@ using SharedSpace = Kokkos::SharedSpace;
 
 // Kokkos 3 has a single instance, reports no fences to tools, and on Serial has no real atomics.
 inline constexpr bool has_instances = KOKKOS_VERSION >= 40000;
+
+// Serial and OpenMP became safe for several host threads in Kokkos 4.4.
+inline constexpr bool has_thread_safety = KOKKOS_VERSION >= 40400;
 
 // An instance that nothing else uses; the default one where there are no others.
 inline Exec new_instance() {
@@ -65,11 +75,15 @@ inline Exec new_instance() {
 
 #define BELLOWS_SKIP_WITHOUT_INSTANCES() \
   if (!BellowsTest::has_instances)       \
-  GTEST_SKIP() << "Kokkos 3 has no separate instances, thread safety or fence events"
+  GTEST_SKIP() << "Kokkos 3 has no separate instances or fence events"
 
 // A GPU's compiler objects to a long double in any function that a kernel could call.
 #if !defined(KOKKOS_ENABLE_CUDA) && !defined(KOKKOS_ENABLE_HIP) && !defined(KOKKOS_ENABLE_SYCL)
 #define BELLOWS_TEST_LONG_DOUBLE
+#endif
+
+#if defined(BELLOWS_EMULATED_LANES) || defined(KOKKOS_ENABLE_CUDA) || defined(KOKKOS_ENABLE_HIP)
+#define BELLOWS_TEST_CARDS
 #endif
 
 #ifndef KOKKOS_ENABLE_SYCL
@@ -94,7 +108,7 @@ void keep_busy(Exec const& exec, int64_t threads);
 struct Options {
   bool quick = false;
   bool large = false;
-  bool one_thread = false;
+  bool one_thread = !has_thread_safety;
   std::optional<int> chosen_rounds;
   int seed = 1;
 
@@ -283,7 +297,8 @@ class ScopedOverrides {
 // small that modest inputs reach the paths that huge ones do.
 void for_each_tuning(std::function<void()> const& test);
 
-// Runs `task(k)` for each k below `count`, each on a host thread of its own unless --one-thread.
+// Runs `task(k)` for each k below `count`, each on a host thread of its own. They take turns
+// on one under --one-thread, and before Kokkos 4.4.
 void run_side_by_side(int count, std::function<void(int)> const& task);
 
 // Runs --rounds rounds of `round(exec, seed)`, spread over the tunings. With instances, each round

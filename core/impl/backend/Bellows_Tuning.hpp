@@ -1,4 +1,5 @@
-// Tuning constants, each with its reason. The GPU figures were chosen on an H100.
+// Tuning constants, each with its reason. The GPU figures were chosen on an H100. What
+// depends on the size of a card's memory asks its Card.
 #ifndef BELLOWS_IMPL_TUNING_HPP
 #define BELLOWS_IMPL_TUNING_HPP
 
@@ -38,6 +39,11 @@ inline constexpr int tiles_per_scan_item = 4;
 // A CPU's cache gathers stores to this many places at once, so a radix pass need not stage them.
 inline constexpr int radix_direct_values = 16;
 
+// Launch bounds under which a multiprocessor's registers suffice for so many threads, in teams of
+// any size. Bounds that name several teams would make Kokkos demand shared memory for them all.
+template <int Threads>
+using RegistersFor = Kokkos::LaunchBounds<Threads, 1>;
+
 template <class Exec>
 struct Tuning {
   static constexpr bool gpu = is_gpu<Exec>;
@@ -49,6 +55,10 @@ struct Tuning {
   // SYCL promises a team only 32 KiB of scratch, so it has half as many threads.
   static constexpr int team_size = !gpu ? 1 : lanes > 1 ? 256 : 128;
   static constexpr int team_warps = team_size / warp_lanes<Exec>;
+
+  // A stage shrinks until so many teams share a multiprocessor, so that one can run while another
+  // waits at a barrier. Beyond that, it keeps its size, since short tiles cost more for each item.
+  static constexpr int least_teams = gpu ? 2 : 1;
 
   // A thread of a plain loop takes several items, or starting blocks is the bottleneck.
   static constexpr int loop_items = gpu ? 4 : 1;
@@ -86,7 +96,9 @@ struct Tuning {
   // Lets every resident thread of a large card spill 1 KiB.
   static constexpr int64_t spill_budget = 256 * MiB;
   // With per-thread slots, smaller teams pack a multiprocessor's shared memory more tightly.
-  static constexpr int64_t range_team_bytes = 32 * KiB;
+  static int64_t range_team_bytes(Card const& card) {
+    return clamp(card.on_chip_bytes / 6, 16 * KiB, 32 * KiB);
+  }
   // Teams of such a range per resident one: enough for an even finish.
   static constexpr int64_t range_waves = gpu ? 64 : 4;
   // The same where the host does not know the count, so that every team may find nothing to do.
@@ -99,7 +111,7 @@ struct Tuning {
   static constexpr int radix_bits = !gpu || lanes > 1 ? 8 : 4;
   // A thread's share of a tile. A GPU's team stages it within 48 KiB, and a CPU in its L2 cache.
   static constexpr int64_t radix_thread_bytes = gpu ? 128 : 256 * KiB;
-  // Teams that share a multiprocessor, which leaves a thread 64 registers: twice its share.
+  // Teams that share a multiprocessor's registers, which leaves a thread 64: twice its share.
   static constexpr int radix_teams = gpu ? 4 : 1;
   // A small input is shared among one thread in `radix_idle`, half of those that can be resident,
   // unless a thread's items would no longer outweigh its counters.

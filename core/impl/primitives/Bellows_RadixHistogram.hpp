@@ -78,7 +78,7 @@ struct RadixHistogramKernel {
       for (; at + (batch - 1) * threads < end; at += batch * threads) {
         Uninitialized<Item> items[batch];
         BELLOWS_IMPL_UNROLL
-        for (int b = 0; b < batch; ++b) items[b].value = source(at + b * threads);
+        for (int b = 0; b < batch; ++b) assign(items[b].value, source(at + b * threads));
         BELLOWS_IMPL_UNROLL
         for (int b = 0; b < batch; ++b) tally(at + b * threads, items[b].value);
       }

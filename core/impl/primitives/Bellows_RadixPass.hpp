@@ -17,7 +17,7 @@ struct RadixBuffer {
   KOKKOS_FUNCTION void prefetch(int64_t begin, int64_t end) const {
     prefetch_bytes(items + begin, items + end);
   }
-  KOKKOS_FUNCTION void operator()(int64_t i, Item const& item) const { items[i] = item; }
+  KOKKOS_FUNCTION void operator()(int64_t i, Item const& item) const { assign(items[i], item); }
 };
 
 // In place of a sink: the last pass that runs leaves the items in the even buffer.
@@ -26,6 +26,21 @@ struct NoSink {};
 // The most items that a thread takes from a tile.
 template <class Exec, class Item>
 inline constexpr int radix_thread_items = max(Tuning<Exec>::radix_thread_bytes / bytes_of<Item>, 1);
+
+// The same on this card, for a digit of `radix` values. Beside the stage, a team has RadixSlots.
+template <class Exec, class Item>
+int64_t radix_items_on([[maybe_unused]] Card const& card, [[maybe_unused]] int64_t radix) {
+  constexpr int64_t most = radix_thread_items<Exec, Item>;
+  if constexpr (is_gpu<Exec>) {
+    using T = Tuning<Exec>;
+    int64_t const slots =
+        T::team_warps * ((1 << T::radix_bits) + 2) * bytes_of<uint32_t> + radix * bytes_of<int64_t>;
+    int64_t const stage = card.slot_bytes(T::least_teams, T::team_size) - slots;
+    return clamp(stage / (T::team_size * bytes_of<Item>), 1, most);
+  } else {
+    return most;
+  }
+}
 
 struct RadixSlots {
   TeamSlot<uint32_t*> counters;  // by warp, then by value
@@ -154,7 +169,7 @@ struct RadixPassKernel {
       }
       positions[0] = 0;  // These are places on the stage.
       for (int v = 1; v < radix; ++v) positions[v] = positions[v - 1] + counts[v - 1];
-      for_each_item([=](Item const& item, uint32_t v) { stage[positions[v]++] = item; });
+      for_each_item([=](Item const& item, uint32_t v) { assign(stage[positions[v]++], item); });
       for (int v = 0; v < radix; ++v) {
         int64_t const count = counts[v];
         int64_t const position = link.position(v, counts[v]);
@@ -231,13 +246,13 @@ struct RadixPassKernel {
     int64_t const first = begin + warp.lane;
     if (kept.length == held * lanes) {
       BELLOWS_IMPL_UNROLL
-      for (int k = 0; k < held; ++k) own[k].value = from(first + k * lanes);
+      for (int k = 0; k < held; ++k) assign(own[k].value, from(first + k * lanes));
       kept.bits = all_held;
     } else {  // Every item is set: one that might not be would hold its registers all the time.
       BELLOWS_IMPL_UNROLL
       for (int k = 0; k < held; ++k) {
         bool const inside = k * lanes + warp.lane < kept.length;
-        own[k].value = from(inside ? first + k * lanes : 0);
+        assign(own[k].value, from(inside ? first + k * lanes : 0));
         kept.bits |= uint32_t{inside} << k;
       }
     }
@@ -304,7 +319,7 @@ struct RadixPassKernel {
       uint32_t const place = places[value] + warp.count_before(same);
       warp.sync();
       if (same >> warp.lane == 1) places[value] = place + 1;
-      if (kept.has(k)) stage[place] = own[k].value;
+      if (kept.has(k)) assign(stage[place], own[k].value);
       warp.sync();
     }
   }

@@ -26,7 +26,7 @@ class RadixSort {
         label_(label),
         inputs_(inputs),
         digits_(key_bits, Tuning<Exec>::radix_bits),
-        run_(warp_run(exec, inputs)),
+        run_(warp_run(exec, inputs, digits_.radix())),
         portion_bits_(
             bit_width(overrides().teams.value_or(RadixLookback::portion_items / (warps * run_))) -
             1),
@@ -63,7 +63,7 @@ class RadixSort {
 
  private:
   using Space = typename Exec::memory_space;
-  using Bounds = Kokkos::LaunchBounds<Tuning<Exec>::team_size, Tuning<Exec>::radix_teams>;
+  using Bounds = RegistersFor<Tuning<Exec>::radix_teams * Tuning<Exec>::team_size>;
   using Policy = Kokkos::TeamPolicy<Exec, Bounds, LightWeight>;
   static constexpr int64_t warps = Tuning<Exec>::team_warps;
 
@@ -73,8 +73,8 @@ class RadixSort {
   };
 
   // A warp's items in a tile. A small input has shorter runs, so that more teams share it.
-  static int64_t warp_run(Exec const& exec, int64_t inputs) {
-    int64_t const most = radix_thread_items<Exec, Item>;
+  static int64_t warp_run(Exec const& exec, int64_t inputs, int64_t radix) {
+    int64_t const most = radix_items_on<Exec, Item>(card_of(exec), radix);
     int64_t const even = ceil_div(inputs * Tuning<Exec>::radix_idle, exec.concurrency());
     int64_t const usual = max(even, Tuning<Exec>::radix_least_items);
     return min(tile_items(usual * warp_lanes<Exec>, warp_lanes<Exec>), most * warp_lanes<Exec>);

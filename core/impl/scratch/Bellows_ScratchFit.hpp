@@ -92,7 +92,10 @@ int range_team_size(std::string const& label, SlotList const& slots, int most) {
     thread_bytes += slots.slots[i].bytes;
   }
   int size = most;
-  while (size > warp_lanes<Exec> && thread_bytes > Tuning<Exec>::range_team_bytes / size) size /= 2;
+  if (size > warp_lanes<Exec> && thread_bytes > 0) {
+    int64_t const team_bytes = Tuning<Exec>::range_team_bytes(card_of(Exec()));
+    while (size > warp_lanes<Exec> && thread_bytes > team_bytes / size) size /= 2;
+  }
   return size;
 }
 

@@ -15,6 +15,9 @@ namespace BellowsTest::Emulator {
 
 class Gpu;
 
+// What `concurrency()` returns. A test may lower it.
+inline int reported_threads = resident_threads;
+
 void* allocate_garbage(char const* label, std::size_t bytes, std::size_t logical_bytes);
 
 template <bool Pinned>
@@ -59,7 +62,7 @@ class Gpu {
   static char const* name() { return "EmulatedGpu"; }
   static bool impl_is_initialized() { return true; }
 
-  int concurrency() const { return resident_threads; }
+  int concurrency() const { return reported_threads; }
   void fence(std::string const& reason = "Kokkos::EmulatedGpu: Unnamed Instance Fence") const;
   std::uint32_t impl_instance_id() const noexcept { return instance_; }
 
