@@ -87,10 +87,19 @@ struct CudaTarget : PortableTarget {
     return among;
   }
 
-  KOKKOS_FUNCTION static uint32_t active_lanes() { return __activemask(); }
+  KOKKOS_FUNCTION static uint32_t active_lanes() { return with_own_lane(__activemask()); }
 
   KOKKOS_FUNCTION static uint32_t lanes_with(void const* address) {
-    return __match_any_sync(active_lanes(), reinterpret_cast<unsigned long long>(address));
+    auto const value = reinterpret_cast<unsigned long long>(address);
+    return with_own_lane(__match_any_sync(__activemask(), value));
+  }
+
+  // The mask has this lane's bit already, but ptxas cannot know that. Where it takes a mask to be
+  // the same in all lanes, a shuffle that follows a call in only some of them may hang.
+  KOKKOS_FUNCTION static uint32_t with_own_lane(uint32_t mask) {
+    uint32_t own;
+    asm volatile("mov.u32 %0, %%lanemask_eq;" : "=r"(own));  // not hoisted, to spare a register
+    return mask | own;
   }
 
   // ---- Memory
