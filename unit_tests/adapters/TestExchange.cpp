@@ -4,6 +4,20 @@
 
 #include "Observe.hpp"
 
+namespace {
+int all_to_alls = 0;
+int all_to_alls_in_place = 0;
+}  // namespace
+
+// MPI's profiling interface lets a program stand in for any of its functions.
+// NOLINTNEXTLINE(readability-identifier-naming,readability-inconsistent-declaration-parameter-name)
+extern "C" int MPI_Alltoall(void const* from, int sent, MPI_Datatype sent_type, void* to,
+                            int received, MPI_Datatype received_type, MPI_Comm comm) {
+  ++all_to_alls;
+  if (from == MPI_IN_PLACE) ++all_to_alls_in_place;
+  return PMPI_Alltoall(from, sent, sent_type, to, received, received_type, comm);
+}
+
 namespace BellowsTest {
 namespace {
 
@@ -134,6 +148,15 @@ TEST_P(Routes, RowsArriveBySourceRankAndThenAsListed) {
     EXPECT_TRUE(delivers<std::uint8_t>(exchange, pattern));
     EXPECT_TRUE(delivers<CacheLine>(exchange, pattern));
   }
+}
+
+// With MPI_IN_PLACE, MPICH exchanges with one rank after another.
+TEST_P(Routes, PlansWithOneAllToAllBetweenTwoBuffers) {
+  all_to_alls = 0;
+  Pattern const pattern = random_pattern(25);
+  EXPECT_TRUE(delivers(make(pattern), pattern));
+  EXPECT_EQ(all_to_alls, 1);
+  EXPECT_EQ(all_to_alls_in_place, 0);
 }
 
 TEST_P(Routes, EmptyRanks) {

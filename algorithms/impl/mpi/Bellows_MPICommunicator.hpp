@@ -69,9 +69,10 @@ class Communicator {
     return {least[1], -least[2]};
   }
 
-  // Turns a count for each rank into a count from each rank.
-  void transpose(std::vector<int64_t>& counts) const {
-    check(MPI_Alltoall(MPI_IN_PLACE, 1, MPI_INT64_T, counts.data(), 1, MPI_INT64_T, comm_));
+  // Turns a count for each rank into a count from each rank. With MPI_IN_PLACE, MPICH would
+  // exchange with one rank after another.
+  void transpose(std::vector<int64_t> const& sent, std::vector<int64_t>& received) const {
+    check(MPI_Alltoall(sent.data(), 1, MPI_INT64_T, received.data(), 1, MPI_INT64_T, comm_));
   }
 
   // Sends sent[r] rows to each other rank r and receives received[r] from it. Each buffer holds its

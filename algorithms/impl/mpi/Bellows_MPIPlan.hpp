@@ -83,9 +83,9 @@ ExchangePlan<Space> plan_exchange(Exec const& exec, Communicator const& comm, Li
   ExchangePlan<Space> plan;
   comm.all_or_none([&] {
     plan = plan_sends<Space>(exec, lists, comm.size());
-    plan.received = plan.sent;
+    plan.received.resize(plan.sent.size());
   });
-  comm.transpose(plan.received);
+  comm.transpose(plan.sent, plan.received);
   plan.num_received = sum_of_first(plan.received, comm.size());
   return plan;
 }
