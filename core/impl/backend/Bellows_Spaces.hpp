@@ -36,6 +36,23 @@ struct PinnedSpaceOf {
 template <class Exec>
 using PinnedSpace = typename PinnedSpaceOf<Exec>::type;
 
+// Whether Kokkos's reductions over teams are right. On SYCL's CPU device they give garbage.
+template <class Exec>
+bool reduces_over_teams(Exec const& /*exec*/) {
+  return true;
+}
+#ifdef KOKKOS_ENABLE_SYCL
+#if KOKKOS_VERSION >= 40500
+using Sycl = Kokkos::SYCL;
+#else
+using Sycl = Kokkos::Experimental::SYCL;
+#endif
+template <>
+inline bool reduces_over_teams(Sycl const& exec) {
+  return !exec.sycl_queue().get_device().is_cpu();
+}
+#endif
+
 // The threads of a warp. A CPU has one, and so has a GPU whose width only its driver knows, as
 // under SYCL. A team of the library's kernels is one warp on a CPU, and several on any GPU.
 template <class Exec>

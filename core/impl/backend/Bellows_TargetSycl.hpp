@@ -18,21 +18,36 @@ struct SyclTarget : PortableTarget {
     if (message != nullptr) __assert_fail(message, " ", 0, " ");
   }
 
+  // SYCL gives a thread's position only to code that knows how its kernel was launched, and a ref
+  // may be used in any. The address of a thread's own variable tells threads apart instead.
   static uint32_t worker_hint() {
-    return static_cast<uint32_t>(item().get_group_linear_id() * 5 +
-                                 item().get_sub_group().get_group_linear_id());
+    char own = 0;
+    return static_cast<uint32_t>(mix(reinterpret_cast<uintptr_t>(&own)));
   }
 
-  static uint32_t vector_lane() { return static_cast<uint32_t>(item().get_local_id(1)); }
-  static uint32_t vector_length() { return static_cast<uint32_t>(item().get_local_range(1)); }
+  // These two are for the kernels of a TeamPolicy only.
+  static uint32_t vector_lane() { return static_cast<uint32_t>(team_item().get_local_id(1)); }
+  static uint32_t vector_length() { return static_cast<uint32_t>(team_item().get_local_range(1)); }
 
   // ---- Sub-groups
 
+  // Divergent code may not vote in its whole sub-group, but only among the threads that are here.
+  // On a CPU device, even that vote loses threads in a kernel that is not vectorised, and no kernel
+  // can tell whether it is. Kokkos takes such a device only if it is built for no GPU.
   static bool any_in_lockstep(bool vote) {
-    return sycl::ext::oneapi::group_ballot(item().get_sub_group(), vote).any();
+#if defined(KOKKOS_ARCH_INTEL_GPU) || defined(__NVPTX__) || defined(__AMDGCN__) || \
+    defined(BELLOWS_IMPL_VOTE_ON_ANY_SYCL_DEVICE)
+    auto const here = sycl::ext::oneapi::experimental::this_kernel::get_opportunistic_group();
+    return sycl::any_of_group(here, vote);
+#else
+    abort_kernel(
+        "Bellows: under SYCL, locks and the updates that need them (of maps, wide accumulators and "
+        "teams' reducers) run on GPUs only; configure Kokkos with the architecture of yours");
+    return vote;
+#endif
   }
 
-  // The compiler may not copy a ballot into the branches before it, so they meet here.
+  // The compiler may not copy a vote into the branches before it, so they meet here.
   static void reconverge() { static_cast<void>(any_in_lockstep(true)); }
 
   // ---- Memory
@@ -78,7 +93,7 @@ struct SyclTarget : PortableTarget {
   }
 
   // Kokkos's teams have two dimensions, of which the second is for vector lanes.
-  static sycl::nd_item<2> item() {
+  static sycl::nd_item<2> team_item() {
 #if __LIBSYCL_MAJOR_VERSION >= 8
     return sycl::ext::oneapi::this_work_item::get_nd_item<2>();
 #else

@@ -139,6 +139,10 @@ void launch_reduction(std::string const& label, TeamPolicy const& teams, Kernel 
   using Plain = std::remove_const_t<Result>;
   using Value = typename ValueOf<Plain>::type;
   using Members = ReductionMembers<Tag, F, Value>;
+  if (!reduces_over_teams(teams.space())) {
+    fail(label, "parallel_reduce cannot run on this device, where Kokkos's reductions over teams ",
+         "give wrong results; give the reducer to parallel_emit, or use a host's execution space");
+  }
   if constexpr (!Members::any || Kokkos::is_reducer<Plain>::value) {
     Kokkos::parallel_reduce(label, teams, ReduceKernel<Kernel, Value>{kernel}, result);
   } else if constexpr (std::is_void_v<Tag>) {
