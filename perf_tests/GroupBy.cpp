@@ -3,20 +3,53 @@
 
 #include <Bellows_GroupBy.hpp>
 
+#if BENCH_HAS_CUB
+#include "cuda/Ballast.hpp"
+#endif
+
 namespace Bench {
 namespace {
 
 using Lists = Bellows::RaggedArray<int>;
 
-Result bellows_group_by(Grouping grouping) {
+// `time` measures a call.
+Result timed_group_by(Grouping grouping, std::function<Cost(Action const&)> const& time) {
   View<int*> const groups = make_groups(grouping);
   auto const group_of = KOKKOS_LAMBDA(std::int64_t i) { return groups(i); };
   Lists const lists(Exec(), "lists");
-  Cost const cost = measure([&] {
+  Cost const cost = time([&] {
     Bellows::group_by("Bench::group", Range(0, grouping.items), grouping.groups, lists, group_of);
   });
   return grouping_result(cost, grouping, lists.row_map(), lists.entries());
 }
+
+Result bellows_group_by(Grouping grouping) {
+  return timed_group_by(grouping, [](Action const& call) { return measure(call); });
+}
+
+#if BENCH_HAS_CUB
+// Bellows is told that a multiprocessor has only so much shared memory, and the rest is taken away.
+Result bellows_group_by_within(Grouping grouping, std::int64_t on_chip_bytes) {
+  struct Forced {
+    Bellows::Impl::Card card = Bellows::Impl::card_of(Exec());
+    Forced() { Bellows::Impl::overrides().card = &card; }
+    ~Forced() { Bellows::Impl::overrides().card = nullptr; }
+  } forced;
+  auto const surplus = static_cast<int>(forced.card.on_chip_bytes - on_chip_bytes);
+  forced.card.on_chip_bytes = on_chip_bytes;
+  return timed_group_by(grouping,
+                        [=](Action const& call) { return measure_with_ballast(surplus, call); });
+}
+
+Suite const cards_suite([](Catalogue& all) {
+  Grouping const many = groupings().at("many");
+  for (auto const& [name, bytes] : Named<std::int64_t>{{"a100", 164 << 10}, {"v100", 96 << 10}}) {
+    if (bytes >= Bellows::Impl::card_of(Exec()).on_chip_bytes) continue;
+    all.add("cards/" + name + "/bellows", bellows_group_by_within, many, bytes);
+    all.add("cards/" + name + "/own", bellows_group_by, many);
+  }
+});
+#endif
 
 Result bellows_group_by_anew(std::int64_t items) {
   Grouping const grouping{items, items / 16};
