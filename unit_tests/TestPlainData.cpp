@@ -6,6 +6,7 @@
 #include <impl/primitives/Bellows_EraseUnordered.hpp>
 #include <impl/primitives/Bellows_MergeSort.hpp>
 
+#include <impl/primitives/Bellows_RadixSort.hpp>
 #include "Support.hpp"
 
 namespace BellowsTest::PlainDataTests {
@@ -173,6 +174,41 @@ void check_accumulator() {
                        CombineParticles<decltype(total.ref())>{total.ref()});
   EXPECT_EQ(total.value(exec).weight, n);
   EXPECT_EQ(fetch(total.values(exec).data(), 1).front().weight, n);
+}
+
+struct Keyed {
+  std::uint32_t const key;
+  int id;
+};
+
+struct ByParity {
+  KOKKOS_FUNCTION Keyed operator()(int64_t i) const {
+    return {i % 2 == 1 ? 0U : 1000U, static_cast<int>(i)};
+  }
+  KOKKOS_FUNCTION static bool keeps(int64_t /*i*/, Keyed const& /*item*/) { return true; }
+  KOKKOS_FUNCTION static void prefetch(int64_t /*begin*/, int64_t /*end*/) {}
+};
+
+TEST(PlainData, IsSortedByDigits) {
+  Bellows::Temporary<Keyed*, Space> const sorted(Exec(), "sorted", n);
+  Impl::radix_sort(Exec(), "sort", ByParity{}, n, 10, sorted.data(), n);
+  std::vector<Keyed> values(n / 2, Keyed{0, 0});
+  copy_to_host(Exec(), values.data(), sorted.data(), values.size() * sizeof(Keyed));
+  EXPECT_TRUE(same(tabulate(n / 2, [&](int64_t k) { return values[k].id; }), odd_ids()));
+}
+
+struct EmitParticles {
+  template <class Emitter>
+  KOKKOS_FUNCTION void operator()(int64_t /*i*/, Emitter& emit) const {
+    emit(Particle{0, 1});
+    emit(0, Particle{0, 1});
+  }
+};
+
+TEST(PlainData, IsEmittedToAnAccumulator) {
+  Bellows::Accumulator<Particle, AddWeights, Space> const total(Exec(), "total");
+  Bellows::parallel_emit("emit", Range(0, n), Bellows::into(total), EmitParticles{});
+  EXPECT_EQ(total.value(Exec()).weight, 2 * n);
 }
 
 TEST(PlainData, IsAccumulated) {

@@ -75,7 +75,7 @@ struct PackRows {
   KOKKOS_FUNCTION void operator()(int64_t k) const {
     Point<Rank> point = box.point<Rank>(k);
     point.at[0] = rows[point.at[0]];
-    to[k] = from(point);
+    assign(to[k], from(point));
   }
 };
 
@@ -85,7 +85,7 @@ struct UnpackRows {
   PackedRows<T> from;
   Elements<T, Rank> to;
 
-  KOKKOS_FUNCTION void operator()(int64_t k) const { to(box.point<Rank>(k)) = from[k]; }
+  KOKKOS_FUNCTION void operator()(int64_t k) const { assign(to(box.point<Rank>(k)), from[k]); }
 };
 
 template <class Space, class Source, class Destination>

@@ -108,14 +108,14 @@ class AccumulatorWriter : public WriterBase {
     copy_ = warp.lane & (sink_.copies - 1);
     if (!uses_stage()) return;
     for (int k = team.team_rank(); k < num_staged() * sink_.copies; k += team.team_size()) {
-      bins_[k] = Bin::none();
+      assign(bins_[k], Bin::none());
     }
     team.team_barrier();
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void put([[maybe_unused]] Item& item, T const& value) {
     if constexpr (Bins::parts == 1) {
-      own_ = Join{}(own_, Partial::of(value));
+      assign(own_, Join{}(own_, Partial::of(value)));
     } else {  // Registers cannot be indexed by a part.
       put(item, 0, value);
     }
@@ -153,7 +153,7 @@ class AccumulatorWriter : public WriterBase {
       Value all = Partial::none();
       // Each thread starts at another copy, and so at another bank.
       for (int k = 0; k < sink_.copies; ++k) {
-        all = Join{}(all, Bin::value_of(bins_[bin * sink_.copies + (k ^ copy_)]));
+        assign(all, Join{}(all, Bin::value_of(bins_[bin * sink_.copies + (k ^ copy_)])));
       }
       sink_.bins.shards.combine_partial(bin, all);
     }
