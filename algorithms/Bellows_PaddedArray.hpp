@@ -65,7 +65,7 @@ class PaddedArray {
   using view_type = Kokkos::View<T**, Space>;
   using lengths_type = Kokkos::View<int*, Space>;
   using ref_type = PaddedArrayRef<T, Space>;
-  using emitter_type = Impl::PaddedEmitter<T, Space>;
+  using emitter_type = Impl::SequenceEmitter<Impl::PaddedTag, T>;
 
   PaddedArray() = default;
 
@@ -91,7 +91,8 @@ class PaddedArray {
   }
   lengths_type lengths() const { return Impl::first_of(state_->storage.lengths, num_rows()); }
 
-  /// Keeps the width, and the room for rows. The next rows overwrite the old ones in place.
+  /// Keeps the width, and the room for rows. If the functor of the next `parallel_emit` holds a ref
+  /// or a managed View of the old rows, they stay until that call ends.
   template <class Exec>
   void clear(Exec const& /*exec*/) const {
     state_->num_rows = 0;

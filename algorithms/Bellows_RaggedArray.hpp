@@ -50,7 +50,7 @@ class RaggedArray {
   using row_map_type = Kokkos::View<Offset*, Space>;
   using entries_type = Kokkos::View<T*, Space>;
   using ref_type = RaggedArrayRef<T, Space, Offset>;
-  using emitter_type = typename Impl::RaggedWriter<T>::Argument;
+  using emitter_type = Impl::SequenceEmitter<Impl::RaggedTag, T>;
 
   RaggedArray() = default;
 
@@ -71,7 +71,8 @@ class RaggedArray {
   row_map_type row_map() const { return Impl::first_of(state_->row_map, num_rows() + 1); }
   entries_type entries() const { return Impl::first_of(state_->entries, num_entries()); }
 
-  /// Keeps the capacity.
+  /// Keeps the capacity. While a ref or a managed View of the old rows exists, they stay until the
+  /// next `parallel_emit` ends.
   template <class Exec>
   void clear(Exec const& /*exec*/) const {
     state_->num_rows = 0;

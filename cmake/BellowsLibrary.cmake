@@ -14,7 +14,7 @@ target_compile_features(bellows INTERFACE cxx_std_17)
 target_include_directories(bellows INTERFACE "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/core>"
                                              "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/algorithms>")
 # The installed package links the application's Kokkos, which need not be the one found here.
-target_link_libraries(bellows INTERFACE $<BUILD_INTERFACE:${bellows_kokkos_target}>)
+target_link_libraries(bellows INTERFACE "$<BUILD_INTERFACE:${bellows_kokkos_target}>")
 
 foreach(adapter kokkoskernels mpi)
   string(TOUPPER ${adapter} suffix)

@@ -31,7 +31,7 @@ class AppendVectorRef {
       Impl::take_number(&counters_->dropped);
       return -1;
     }
-    values_(at) = value;
+    Impl::assign(values_(at), value);
     return at;
   }
 
@@ -42,11 +42,15 @@ class AppendVectorRef {
 
   KOKKOS_FUNCTION std::int64_t capacity() const { return Impl::length_of(values_); }
 
-  /// While a kernel appends, this counts values that it has not yet written.
+  /// While a kernel appends, this counts values that it has not yet written. Aborts as `try_insert`
+  /// does.
   KOKKOS_FUNCTION std::int64_t size() const {
-    return capacity() == 0 ? 0 : Impl::min(Impl::load_relaxed(&counters_->size), capacity());
+    if (counters_.view.data() == nullptr) return 0;
+    counters_.check_current();
+    return Impl::min(Impl::load_relaxed(&counters_->size), capacity());
   }
 
+  /// Reads the storage that the vector had when this ref was taken, as a View of it would.
   KOKKOS_FUNCTION T const& operator()(std::int64_t i) const { return values_(i); }
 
  private:
@@ -66,7 +70,7 @@ class AppendVector {
   using memory_space = Space;
   using view_type = Kokkos::View<T*, Space>;
   using ref_type = AppendVectorRef<T, Space>;
-  using emitter_type = typename Impl::VectorWriter<T>::Argument;
+  using emitter_type = Impl::SequenceEmitter<Impl::VectorTag, T>;
   using inserter_type = Impl::VectorInserter<T>;
 
   AppendVector() = default;
@@ -108,10 +112,13 @@ class AppendVector {
     return state_->read_counters(exec).dropped;
   }
 
-  /// Keeps the capacity. Does not wait.
+  /// Keeps the capacity. Does not wait. If the functor of the next `parallel_emit` holds a managed
+  /// View of the old values, they stay until that call ends, except under `within_capacity`.
   template <class Exec>
   void clear(Exec const& exec) const {
     state_->reset_counts(exec);
+    state_->seen_size = 0;
+    state_->is_cleared = true;
   }
 
   /// To grow, it waits as `size` does. A failure changes nothing.
@@ -125,7 +132,7 @@ class AppendVector {
   /// Drops the values from position `n` on, or adds copies of `value` up to it. Waits as `size`
   /// does. A failure changes nothing.
   template <class Exec>
-  void resize(Exec const& exec, std::int64_t n, T const& value = T{}) const {
+  void resize(Exec const& exec, std::int64_t n, T const& value = Impl::blank<T>()) const {
     state_->resize(exec, Impl::checked_size(label(), "the size", n), value);
   }
 

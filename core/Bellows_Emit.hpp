@@ -6,7 +6,7 @@
 #include <Bellows_Scratch.hpp>
 #include <Bellows_ScratchPlan.hpp>
 #include <impl/emit/Bellows_EmitChecks.hpp>
-#include <impl/ordered/Bellows_Dispatch.hpp>
+#include <impl/emit/Bellows_EmitLoop.hpp>
 #include <impl/reducer/Bellows_ReducerOutput.hpp>
 
 #include <string>
@@ -17,61 +17,55 @@
 namespace Bellows {
 namespace Impl {
 
-template <class... Arguments>
-using IfAnyRequest = std::enable_if_t<(is_request<Arguments> || ...), int>;
-template <class... Arguments>
-using IfNoRequest = std::enable_if_t<!(is_request<Arguments> || ...), int>;
-
 template <bool TakesScratch, class Policy, class Functor, class... Requests>
 void emit(std::string const& label, Policy const& policy, ScratchPlan const& plan,
           Functor const& functor, Requests const&... requests) {
-  if constexpr (check_emit<Policy, Functor, TakesScratch, Requests...>()) {
-    dispatch<TakesScratch>(label, policy, plan, functor, requests...);
+  if constexpr (std::is_integral_v<Policy>) {
+    int64_t const count = checked_size(label, "the number of items", static_cast<int64_t>(policy));
+    emit<TakesScratch>(label, Range<decltype(space_of<Functor>(0))>(0, count), plan, functor,
+                       requests...);
+  } else if constexpr (check_emit<Policy, Functor, TakesScratch, Requests...>()) {
+    using Loop =
+        EmitLoop<Policy, Functor, TakesScratch, std::index_sequence_for<Requests...>, Requests...>;
+    while (!Loop(label, policy, plan, functor, requests...).run()) continue;
   }
 }
 
-// The last of the arguments is the functor, and the others are at K.
-template <bool TakesScratch, class Policy, class Arguments, std::size_t... K>
+// The last of the arguments is the functor, and the others are at K. If those name no output, they
+// are the arguments of the only one's `into`.
+template <bool TakesScratch, class Policy, class... Arguments, std::size_t... K>
 void emit_with_last(std::string const& label, Policy const& policy, ScratchPlan const& plan,
-                    Arguments const& arguments, std::index_sequence<K...> /*outputs*/) {
-  emit<TakesScratch>(label, policy, plan, std::get<sizeof...(K)>(arguments),
-                     std::get<K>(arguments)...);
+                    std::tuple<Arguments const&...> const& arguments,
+                    std::index_sequence<K...> /*outputs*/) {
+  auto const& functor = std::get<sizeof...(K)>(arguments);
+  if constexpr ((is_request<Arguments> || ...) || sizeof...(K) == 0) {
+    emit<TakesScratch>(label, policy, plan, functor, std::get<K>(arguments)...);
+  } else {
+    emit<TakesScratch>(label, policy, plan, functor, Bellows::into(std::get<K>(arguments)...));
+  }
 }
 
 }  // namespace Impl
 
 /// `parallel_emit(label, policy, outputs..., functor)`, with one to eight of `into` and
-/// `insert_into`. Runs `functor([tag,] indices... or team, arguments...)` for each item, with an
-/// argument for each output. Every output gets each value exactly once, and containers grow as
-/// needed. Waits if a contract does, or a reducer's result is the host's. If it
+/// `insert_into`. The arguments of a single `into` may stand for it, and a count for the policy.
+/// Runs `functor([tag,] indices... or team, arguments...)` once for each item, with an argument for
+/// each output. Every output gets each value exactly once, and containers grow as needed. Where the
+/// overflow is fixed, as under HIP and SYCL, it throws if that runs out and no contract helps.
+/// Waits, unless all containers are `within_capacity` and no reducer's result is the host's. If it
 /// throws, each container holds its earlier contents and possibly some new values.
-template <class Policy, class... Arguments, Impl::IfAnyRequest<Arguments...> = 0>
+template <class Policy, class... Arguments>
 void parallel_emit(std::string const& label, Policy const& policy, Arguments const&... arguments) {
   Impl::emit_with_last<false>(label, policy, ScratchPlan{}, std::tie(arguments...),
                               std::make_index_sequence<sizeof...(Arguments) - 1>{});
 }
 
 /// The same with `functor([tag,] indices... or team, scratch, arguments...)`.
-template <class Policy, class... Arguments, Impl::IfAnyRequest<Arguments...> = 0>
+template <class Policy, class... Arguments>
 void parallel_emit(std::string const& label, Policy const& policy, ScratchPlan const& plan,
                    Arguments const&... arguments) {
   Impl::emit_with_last<true>(label, policy, plan, std::tie(arguments...),
                              std::make_index_sequence<sizeof...(Arguments) - 1>{});
-}
-
-/// The short forms for the one output `into(container, contract)`.
-template <class Policy, class Container, class Contract, class Functor,
-          Impl::IfNoRequest<Container, Contract, Functor> = 0>
-void parallel_emit(std::string const& label, Policy const& policy, Container const& container,
-                   Contract const& contract, Functor const& functor) {
-  Impl::emit<false>(label, policy, ScratchPlan{}, functor, Bellows::into(container, contract));
-}
-
-template <class Policy, class Container, class Contract, class Functor,
-          Impl::IfNoRequest<Container, Contract, Functor> = 0>
-void parallel_emit(std::string const& label, Policy const& policy, ScratchPlan const& plan,
-                   Container const& container, Contract const& contract, Functor const& functor) {
-  Impl::emit<true>(label, policy, plan, functor, Bellows::into(container, contract));
 }
 
 }  // namespace Bellows

@@ -14,8 +14,9 @@ struct AtMost {
   Bound bound;
 };
 
-/// The contract under which every item runs exactly once, so the functor may have side effects.
-/// `bound` is a number, or a pure function of the item's indices (of a team's league rank).
+/// The contract that no item emits more than `bound` values, with which a fixed overflow never runs
+/// out. A broken promise throws. `bound` is a number, or a pure function of the item's indices (of
+/// a team's league rank).
 template <class Bound>
 auto at_most(Bound const& bound) {
   if constexpr (std::is_integral_v<Bound>) {
@@ -25,13 +26,13 @@ auto at_most(Bound const& bound) {
   }
 }
 
-/// The contract for when no bound is known: an item emits the same sequence each time. Items that
-/// did not fit run a second time, and none a third.
+/// The contract that an item emits the same values each time. If a fixed overflow runs out, the
+/// call makes room and runs all items once more; a map's makes it throw instead.
 struct Repeatable {};
 inline constexpr Repeatable repeatable{};
 
 /// The contract that a vector or a map has room for all that it gets. Otherwise the kernel aborts.
-/// Every item runs exactly once, and the host does not wait.
+/// The host does not wait.
 struct WithinCapacity {};
 inline constexpr WithinCapacity within_capacity{};
 
@@ -83,81 +84,90 @@ inline constexpr bool is_to_rows = false;
 template <class RowOf>
 inline constexpr bool is_to_rows<ToRows<RowOf>> = true;
 
-template <class Container, class Contract>
-constexpr bool check_container_and_contract() {
-  constexpr OutputKind kind = OutputFor<Verb::into, Container>::kind;
-  static_assert(kind != OutputKind::total,
-                "Bellows::into: an Accumulator or a reducer takes no contract; write into(output)");
+template <class Option>
+inline constexpr bool is_contract = is_at_most<Option> || std::is_same_v<Option, Repeatable> ||
+                                    std::is_same_v<Option, WithinCapacity>;
+
+template <class Traits, class = void>
+inline constexpr bool may_be_ordered = false;
+template <class Traits>
+inline constexpr bool may_be_ordered<Traits, std::enable_if_t<Traits::may_be_ordered>> = true;
+
+inline NoContract contract_among() { return {}; }
+template <class First, class... Others>
+auto contract_among([[maybe_unused]] First const& first, [[maybe_unused]] Others const&... others) {
+  if constexpr (is_contract<First>) {
+    return first;
+  } else {
+    return contract_among(others...);
+  }
+}
+
+inline RowPerItem rows_among() { return {}; }
+template <class First, class... Others>
+auto rows_among([[maybe_unused]] First const& first, [[maybe_unused]] Others const&... others) {
+  if constexpr (is_to_rows<First>) {
+    return first;
+  } else {
+    return rows_among(others...);
+  }
+}
+
+template <class Output, class... Options>
+constexpr bool check_into() {
+  using Traits = OutputFor<Verb::into, Output>;
+  constexpr OutputKind kind = Traits::kind;
+  constexpr int contracts = (0 + ... + int{is_contract<Options>});
+  constexpr int orders = (0 + ... + int{std::is_same_v<Options, InOrder>});
+  constexpr int rows = (0 + ... + int{is_to_rows<Options>});
+  constexpr bool is_container = kind == OutputKind::container || kind == OutputKind::rows;
   static_assert(kind != OutputKind::none,
-                "Bellows::into: pass an AppendVector, an AccumulateMap, a RaggedArray or a "
-                "PaddedArray first, and then its contract");
-  constexpr bool promises_room = std::is_same_v<Contract, WithinCapacity>;
-  static_assert(kind == OutputKind::none || is_at_most<Contract> ||
-                    std::is_same_v<Contract, Repeatable> || promises_room,
-                "Bellows::parallel_emit: the contract must be Bellows::at_most(bound), "
-                "Bellows::repeatable or Bellows::within_capacity");
-  static_assert(kind != OutputKind::rows || !promises_room,
+                "Bellows::into: pass an AppendVector, an AccumulateMap, a RaggedArray, a "
+                "PaddedArray, an Accumulator or a Kokkos reducer first, and then any options");
+  static_assert(kind != OutputKind::total || sizeof...(Options) == 0,
+                "Bellows::into: an Accumulator or a reducer takes no contract; write into(output)");
+  static_assert(!is_container || contracts + orders + rows == sizeof...(Options),
+                "Bellows::into: an option must be Bellows::in_order, Bellows::to_rows(n, row_of), "
+                "or a contract: Bellows::at_most(bound), Bellows::repeatable or "
+                "Bellows::within_capacity");
+  static_assert(contracts <= 1 && orders <= 1 && rows <= 1,
+                "Bellows::into: pass at most one contract, and each other option once");
+  static_assert(kind != OutputKind::rows || !(std::is_same_v<Options, WithinCapacity> || ...),
                 "Bellows::into: the host has to learn the size of a RaggedArray or a PaddedArray, "
-                "so replace within_capacity with Bellows::at_most(bound) or Bellows::repeatable");
+                "so remove within_capacity");
+  static_assert(!is_container || orders == 0 || may_be_ordered<Traits>,
+                "Bellows::into: only an AppendVector takes in_order; a RaggedArray or a "
+                "PaddedArray always is in order, and a map has none");
+  static_assert(kind != OutputKind::container || rows == 0,
+                "Bellows::into: only a RaggedArray or a PaddedArray has rows; remove to_rows");
   return true;
 }
 
 }  // namespace Impl
 
-/// An Accumulator, for which the functor takes its `emitter_type&`, or a Kokkos reducer, for which
-/// it takes its `value_type&`.
-template <class Output>
-auto into(Output const& output) {
-  constexpr Impl::OutputKind kind = Impl::OutputFor<Impl::Verb::into, Output>::kind;
-  static_assert(kind != Impl::OutputKind::none,
-                "Bellows::into: pass an Accumulator, or a Kokkos reducer such as "
-                "Kokkos::Sum<double>(result)");
-  static_assert(kind == Impl::OutputKind::none || kind == Impl::OutputKind::total,
-                "Bellows::into: a container needs a contract; add Bellows::at_most(bound) or "
-                "Bellows::repeatable");
-  return Impl::Request<Impl::Verb::into, Output, Impl::NoContract>{output, {}, {}};
-}
-
-/// A container, for which the functor takes its `emitter_type&`.
-template <class Container, class Contract>
-auto into(Container const& container, Contract const& contract) {
-  static_assert(Impl::check_container_and_contract<Container, Contract>());
-  return Impl::Request<Impl::Verb::into, Container, Contract>{container, contract, {}};
-}
-
-/// The same for an AppendVector, whose new values then are what a serial loop would give.
-template <class Container, class Contract>
-auto into(Container const& container, Contract const& contract, InOrder /*order*/) {
-  using Traits = Impl::OutputFor<Impl::Verb::into, Container>;
-  static_assert(Impl::check_container_and_contract<Container, Contract>());
-  static_assert(Traits::kind == Impl::OutputKind::container && Impl::can_be_ordered<Traits>,
-                "Bellows::into: only an AppendVector takes in_order; a RaggedArray or a "
-                "PaddedArray always is in order, and a map has none");
-  return Impl::Request<Impl::Verb::into, Container, Contract, Impl::RowPerItem, true>{
-      container, contract, {}};
-}
-
-/// The same for a RaggedArray or a PaddedArray, with the rows of `to_rows`.
-template <class Container, class Contract, class Rows>
-auto into(Container const& container, Contract const& contract, Rows const& rows) {
-  static_assert(Impl::is_to_rows<Rows>,
-                "Bellows::into: only Bellows::in_order or Bellows::to_rows(n, row_of) may follow "
-                "the contract");
-  static_assert(Impl::check_container_and_contract<Container, Contract>());
-  static_assert(Impl::OutputFor<Impl::Verb::into, Container>::kind != Impl::OutputKind::container,
-                "Bellows::into: only a RaggedArray or a PaddedArray has rows; remove to_rows");
-  return Impl::Request<Impl::Verb::into, Container, Contract, Rows>{container, contract, rows};
+/// A container or an Accumulator, for which the functor takes its `emitter_type&`, or a Kokkos
+/// reducer, for which it takes its `value_type&`. A container's options come in any order: a
+/// contract, `in_order` for an AppendVector, and `to_rows` for a RaggedArray or a PaddedArray.
+template <class Output, class... Options>
+auto into(Output const& output, Options const&... options) {
+  static_assert(Impl::check_into<Output, Options...>());
+  auto const contract = Impl::contract_among(options...);
+  auto const rows = Impl::rows_among(options...);
+  return Impl::Request<Impl::Verb::into, Output, std::decay_t<decltype(contract)>,
+                       std::decay_t<decltype(rows)>, (std::is_same_v<Options, InOrder> || ...)>{
+      output, contract, rows};
 }
 
 /// An AppendVector or an AccumulateMap, for which the functor takes its `inserter_type&`. That says
 /// where a value went, or whether a key was new.
-template <class Container, class Contract>
-auto insert_into(Container const& container, Contract const& contract) {
+template <class Container, class Contract = Impl::NoContract>
+auto insert_into(Container const& container, Contract const& contract = {}) {
   static_assert(Impl::OutputFor<Impl::Verb::insert_into, Container>::kind != Impl::OutputKind::none,
                 "Bellows::insert_into: pass an AppendVector or an AccumulateMap first, and then "
-                "its contract");
-  static_assert(Impl::is_at_most<Contract> || std::is_same_v<Contract, WithinCapacity>,
-                "Bellows::insert_into: an item that inserts cannot run again, so the contract must "
+                "any contract");
+  static_assert(Impl::is_at_most<Contract> || std::is_same_v<Contract, WithinCapacity> ||
+                    std::is_same_v<Contract, Impl::NoContract>,
+                "Bellows::insert_into: an item that inserts cannot run again, so a contract must "
                 "be Bellows::at_most(bound) or Bellows::within_capacity");
   return Impl::Request<Impl::Verb::insert_into, Container, Contract>{container, contract, {}};
 }

@@ -12,14 +12,6 @@
 namespace Bellows {
 namespace Impl {
 
-// The space that Kokkos chooses for a functor that comes with a count instead of a policy.
-template <class F>
-auto space_of(int) -> typename F::execution_space;
-template <class F>
-auto space_of(long) -> typename F::device_type::execution_space;
-template <class F>
-auto space_of(...) -> Kokkos::DefaultExecutionSpace;
-
 template <class F>
 auto range_of(std::size_t count) {
   return Kokkos::RangePolicy<decltype(space_of<F>(0))>(0, count);

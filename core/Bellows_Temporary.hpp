@@ -80,8 +80,8 @@ class Temporary {
 
 inline CacheStatistics cache_statistics() { return Impl::Cache::instance().statistics(); }
 
-/// Frees the blocks that no handle holds. That includes those of captured graphs, which must not be
-/// launched again. Kokkos waits for the device before it frees.
+/// Frees the idle overflows, and the blocks that no handle holds. That includes those of captured
+/// graphs, which must not be launched again. Kokkos waits for the device before it frees.
 inline void release_cache() {
   Impl::Cache::instance().release_graphs();
   Impl::Cache::instance().release_idle();

@@ -18,7 +18,7 @@ template <class Integer>
 void count_keys(Keys const& keys, Bellows::AccumulateMap<Integer, Integer>& map) {
   using Emitter = typename Bellows::AccumulateMap<Integer, Integer>::emitter_type;
   Bellows::parallel_emit(
-      "Bench::upsert", Range(0, length(keys)), map, Bellows::at_most(1),
+      "Bench::upsert", Range(0, length(keys)), map,
       KOKKOS_LAMBDA(std::int64_t i, Emitter & emit) { emit(Integer{keys(i)}, Integer{1}); });
 }
 
@@ -64,7 +64,7 @@ Result bellows_lookups(KeySet set) {
   Keys const keys = make_keys(set);
   Map map(Exec(), "ranks", set.space / 2);
   Bellows::parallel_emit(
-      "Bench::fill", Range(0, set.space / 2), map, Bellows::at_most(1),
+      "Bench::fill", Range(0, set.space / 2), map,
       KOKKOS_LAMBDA(std::int64_t rank, Map::emitter_type & emit) {
         emit(key_of_rank(rank), rank + 1);
       });

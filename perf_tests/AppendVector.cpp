@@ -12,7 +12,7 @@ namespace {
 template <class T, class Source, class Vector>
 void emit_kept(Elements<T> const& in, Source const& source, Vector& vector) {
   Bellows::parallel_emit(
-      "Bench::emit", Range(0, in.size()), vector, Bellows::at_most(1),
+      "Bench::emit", Range(0, in.size()), vector,
       KOKKOS_LAMBDA(std::int64_t i, typename Vector::emitter_type & emit) {
         if (in(i)) emit(source(i));
       });

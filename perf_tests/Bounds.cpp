@@ -10,7 +10,12 @@ namespace {
 using std::int64_t;
 using Vector = Bellows::AppendVector<int>;
 
-Result bellows_under(int64_t n, int64_t bound) {
+struct Hundred {
+  KOKKOS_FUNCTION int64_t operator()(int64_t /*item*/) const { return 100; }
+};
+
+template <class... Contract>
+Result bellows_under(int64_t n, Contract... contract) {
   Exec const exec;
   Elements<int> const in({n, sparse});
   Vector vector(exec, "indices", n);
@@ -18,7 +23,7 @@ Result bellows_under(int64_t n, int64_t bound) {
     if (in(i)) emit(static_cast<int>(i));
   };
   Cost const cost = measure_filling(vector, Capacity::reused, [&] {
-    Bellows::parallel_emit("Bench::emit", Range(0, n), vector, Bellows::at_most(bound), kept);
+    Bellows::parallel_emit("Bench::emit", Range(0, n), vector, contract..., kept);
   });
   return in.indices_result(cost, vector.view(exec), vector.size(exec), Order::any);
 }
@@ -32,11 +37,15 @@ Result scanned_kept(int64_t n) {
 }
 
 Suite const bounds_suite([](Catalogue& all) {
-  all.add("loose/sparse/tight", bellows_under, scaled(26), 1);
+  using Bellows::at_most, Bellows::AtMost;
+  all.add("loose/sparse/none", bellows_under<>, scaled(26));
   all.add("loose/sparse/kokkos", scanned_kept, scaled(26));
-  for (int const bound : {32, 1000, 100000}) {
-    all.add("loose/sparse/bellows_" + std::to_string(bound), bellows_under, scaled(26), bound);
+  for (int const bound : {1000, 100000}) {
+    all.add("loose/sparse/bellows_" + std::to_string(bound), bellows_under<AtMost<int64_t>>,
+            scaled(26), at_most(bound));
   }
+  all.add("loose/sparse/bellows_function", bellows_under<AtMost<Hundred>>, scaled(26),
+          at_most(Hundred{}));
 });
 
 }  // namespace

@@ -34,7 +34,7 @@ Result bellows_matrix(int64_t items) {
                                                                                  {rows, columns});
   Vector vector(exec, "positions", items);
   Cost const cost = measure_filling(vector, Capacity::reused, [&] {
-    Bellows::parallel_emit("Bench::emit", cells, vector, Bellows::at_most(1), kept);
+    Bellows::parallel_emit("Bench::emit", cells, vector, kept);
   });
   return in.indices_result(cost, vector.view(exec), vector.size(exec), Order::any);
 }

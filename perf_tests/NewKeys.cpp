@@ -30,7 +30,6 @@ Result listed_result(Cost const& cost, KeySet const& set, int64_t set_size,
 Result bellows_new_keys(KeySet set, Capacity capacity) {
   using Set = Bellows::AccumulateMap<int64_t, void>;
   using List = Bellows::AppendVector<int64_t>;
-  using Bellows::at_most;
   Exec const exec;
   auto const keys = make_keys(set);
   Set seen(exec, "seen", set.space);
@@ -46,9 +45,8 @@ Result bellows_new_keys(KeySet set, Capacity capacity) {
           seen.clear(exec);
           fresh.clear(exec);
         }
-        Bellows::parallel_emit("Bench::visit", Range(0, set.items),
-                               Bellows::insert_into(seen, at_most(1)),
-                               Bellows::into(fresh, at_most(1)), visit);
+        Bellows::parallel_emit("Bench::visit", Range(0, set.items), Bellows::insert_into(seen),
+                               Bellows::into(fresh), visit);
       },
       [&] {
         if (capacity == Capacity::reused) return;

@@ -8,28 +8,17 @@ namespace {
 
 using Lists = Bellows::PaddedArray<int>;
 
-template <class Contract>
-Result emit_lists(Particles const& particles, Contract const& contract, Capacity capacity) {
+Result bellows_padded(std::int64_t count, Capacity capacity) {
+  Particles const particles(count, liquid);
   Lists lists(Exec(), "neighbors");
   Cost const cost = measure_filling(lists, capacity, [&] {
     Bellows::parallel_emit(
-        "Bench::search", Range(0, particles.size()), lists, contract,
+        "Bench::search", Range(0, particles.size()), lists,
         KOKKOS_LAMBDA(std::int64_t i, Lists::emitter_type & emit) {
           particles.for_each_neighbor(static_cast<int>(i), [&](int j) { emit(j); });
         });
   });
   return particles.padded_result(cost, lists.lengths(), lists.view());
-}
-
-Result bellows_padded(std::int64_t count, Capacity capacity) {
-  return emit_lists(Particles(count, liquid), Bellows::repeatable, capacity);
-}
-
-// A row has about four times the particles of a cell, and none comes near ten times.
-Result bounded_padded(std::int64_t count) {
-  Particles const particles(count, liquid);
-  std::int64_t const cells = length(particles.cell_start) - 1;
-  return emit_lists(particles, Bellows::at_most(10 * count / cells), Capacity::reused);
 }
 
 // What does not fit is only counted, so that the caller can widen the array and search again.
@@ -68,7 +57,6 @@ Suite const padded_suite([](Catalogue& all) {
   }
   std::int64_t const count = neighbor_counts().at("neighbors");
   all.add("padded/neighbors/bellows_from_zero", bellows_padded, count, Capacity::from_zero);
-  all.add("padded/neighbors/bellows_at_most", bounded_padded, count);
 });
 
 }  // namespace

@@ -105,7 +105,7 @@ Result step_result(Cost const& cost, Particles const& all, Outcome const& outcom
 Result bellows_step(int64_t n) {
   using Indices = Bellows::AppendVector<int>;
   using Children = Bellows::AppendVector<Particle>;
-  using Bellows::at_most, Bellows::into;
+  using Bellows::into;
   Exec const exec;
   Particles const all(n);
   Indices const leaving(exec, "leaving", n / 4);
@@ -127,8 +127,7 @@ Result bellows_step(int64_t n) {
     leaving.clear(exec);
     dead.clear(exec);
     children.clear(exec);
-    Bellows::parallel_emit("Bench::step", Range(0, n), into(leaving, at_most(1)),
-                           into(dead, at_most(1)), into(children, at_most(1)),
+    Bellows::parallel_emit("Bench::step", Range(0, n), into(leaving), into(dead), into(children),
                            into(Kokkos::Sum<double>(outcome.energy)),
                            into(Kokkos::Sum<int64_t>(outcome.moved)), step);
     outcome.leaving = leaving.view(exec);

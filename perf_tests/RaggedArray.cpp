@@ -14,7 +14,7 @@ Result bellows_neighbors(std::int64_t count, int per_cell, Capacity capacity) {
   Lists lists(Exec(), "neighbors");
   Cost const cost = measure_filling(lists, capacity, [&] {
     Bellows::parallel_emit(
-        "Bench::search", Range(0, count), lists, Bellows::repeatable,
+        "Bench::search", Range(0, count), lists,
         KOKKOS_LAMBDA(std::int64_t i, Lists::emitter_type & emit) {
           particles.for_each_neighbor(static_cast<int>(i), [&](int j) { emit(j); });
         });

@@ -14,8 +14,7 @@ using Map = Bellows::AccumulateMap<std::int64_t, std::int64_t>;
 Map make_map(std::int64_t n) {
   Map map(Exec(), "ranks", n);
   Bellows::parallel_emit(
-      "Bench::fill", Range(0, n), map, Bellows::at_most(1),
-      KOKKOS_LAMBDA(std::int64_t rank, Map::emitter_type & emit) {
+      "Bench::fill", Range(0, n), map, KOKKOS_LAMBDA(std::int64_t rank, Map::emitter_type & emit) {
         emit(key_of_rank(rank), rank);
       });
   return map;

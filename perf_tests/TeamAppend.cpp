@@ -32,8 +32,7 @@ struct EmitKept {
 template <class Container>
 Cost emit_kept(Elements<int> const& in, Container& container) {
   return measure_filling(container, Capacity::reused, [&] {
-    Bellows::parallel_emit("Bench::emit_kept", teams_for(in.size()), container,
-                           Bellows::at_most(per_team), EmitKept{in});
+    Bellows::parallel_emit("Bench::emit_kept", teams_for(in.size()), container, EmitKept{in});
   });
 }
 

@@ -38,7 +38,7 @@ Result bellows_wide(KeySet set) {
     emit(keys(i), 1);
   };
   Cost const cost = measure_filling(map, Capacity::reused, [&] {
-    Bellows::parallel_emit("Bench::upsert", Range(0, set.items), map, Bellows::at_most(1), count);
+    Bellows::parallel_emit("Bench::upsert", Range(0, set.items), map, count);
   });
   auto const found = map.extract(exec);
   auto const weight = KOKKOS_LAMBDA(int64_t k) {

@@ -48,8 +48,8 @@ def over_plain(sparse, dense):
 
 def loose(ms, plain_ms=1):
     """The tight bound takes 1 ms."""
-    bounds = [entry(f"loose/sparse/bellows_{k}", 1) for k in (32, 1000)]
-    baselines = [entry("loose/sparse/tight", 1), entry("loose/sparse/kokkos", plain_ms)]
+    bounds = [entry(f"loose/sparse/bellows_{k}", 1) for k in ("function", 1000)]
+    baselines = [entry("loose/sparse/none", 1), entry("loose/sparse/kokkos", plain_ms)]
     return [*bounds, entry("loose/sparse/bellows_100000", ms), *baselines]
 
 
@@ -159,15 +159,15 @@ class ReportTest(unittest.TestCase):
         self.assertIn("| 2 | **2×** | 1× | **missed** |", text)
         self.assertIn("the geometric mean of 1.json is 0.9×", text)
 
-    def test_a_loose_bound_is_held_to_the_tight_one(self):
-        text = self.passes(loose(1400))
-        self.assertIn("| 1 | `parallel_scan` 1 | **0.000714×** | 0.0007× | met |", text)
-        self.assertIn("is 0.0006667× loose/sparse/tight", self.fails(loose(1500)))
+    def test_a_loose_bound_is_held_to_no_contract(self):
+        text = self.passes(loose(1.05))
+        self.assertIn("| 1 | `parallel_scan` 1 | **0.952×** | 0.95× | met |", text)
+        self.assertIn("is 0.9091× loose/sparse/none", self.fails(loose(1.1)))
 
     def test_loose_bounds_do_not_lift_a_hosts_mean(self):
         text = self.fails([*over_plain(0.9, 0.9), *loose(1, plain_ms=50)], backend="Serial")
         self.assertIn("| 2 | **0.9×** | 1× | **missed** |", text)
-        self.assertRegex(text, r"Not in the mean.*at_most\(32\)")
+        self.assertRegex(text, r"Not in the mean.*at_most\(1000\)")
         self.assertNotIn("Geometric mean", self.passes(loose(1.2), backend="Serial"))
         self.assertIn("the target is 0.8×", self.fails(loose(1.3), backend="Serial"))
 

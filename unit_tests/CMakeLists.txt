@@ -64,6 +64,13 @@ function(bellows_add_unit_tests prefix backend)
   foreach(component IN LISTS components)
     add_test(NAME ${prefix}.${component} COMMAND ${program} --gtest_filter=${component}* ${ARGN})
   endforeach()
+  set(emitting "Emit*:InOrder*:Insert*:Outputs*:PaddedArray*:RaggedArray*:Ranges*:ToRows*")
+  if(NOT backend STREQUAL "EmulatedGpu")
+    set(emitting *)
+  endif()
+  add_test(NAME ${prefix}.FixedOverflow
+           COMMAND ${program} --gtest_filter=${emitting} --quick --seed=3 ${ARGN})
+  set_tests_properties(${prefix}.FixedOverflow PROPERTIES ENVIRONMENT BELLOWS_OVERFLOW_MIB=16)
   set_tests_properties(${prefix}.Scale PROPERTIES SKIP_REGULAR_EXPRESSION "needs --large")
 endfunction()
 
@@ -74,6 +81,14 @@ foreach(backend IN LISTS bellows_test_backends)
   add_test(NAME ${prefix}.AllScratchSpilled
            COMMAND bellows_test_${prefix} --on-chip-bytes=0 --quick --seed=4)
 endforeach()
+
+# A kernel's wait for memory must end whatever else the process and the card are doing.
+if(Cuda IN_LIST bellows_test_backends)
+  set(growth $<TARGET_FILE:bellows_test_cuda> --gtest_filter=Overflow*)
+  add_test(NAME cuda.Overflow.LaunchBlocking COMMAND env CUDA_LAUNCH_BLOCKING=1 ${growth})
+  add_test(NAME cuda.Overflow.OneCore COMMAND taskset -c 0 ${growth})
+  add_test(NAME cuda.Overflow.TwoProcesses COMMAND sh -c "\"$@\" & \"$@\" && wait $!" sh ${growth})
+endif()
 
 # Each program has a seed of its own, and so another sample of the cases.
 set(seed 0)
@@ -92,7 +107,8 @@ foreach(lanes IN LISTS Bellows_TEST_EMULATED_LANES)
   target_sources(${program} PRIVATE support/emulator/Spaces.cpp support/emulator/TeamPolicy.cpp
                                     support/emulator/Scheduler.cpp)
   target_compile_definitions(${program} PRIVATE BELLOWS_EMULATED_LANES=${lanes}
-                                                BELLOWS_IMPL_TARGET_HEADER="emulator/Target.hpp")
+                                                BELLOWS_IMPL_TARGET_HEADER="emulator/Target.hpp"
+                             BELLOWS_IMPL_ADDRESS_RANGE_HEADER="emulator/AddressRange.hpp")
   # The scheduler tells where a lane is from its chain of calls.
   target_compile_options(${program} PRIVATE -fno-omit-frame-pointer)
   target_link_libraries(${program} PRIVATE Boost::context)

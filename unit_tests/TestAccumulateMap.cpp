@@ -71,7 +71,7 @@ TEST(AccumulateMap, CountsEachKeyFromCapacityZero) {
 
 TEST(AccumulateMap, CombinesHotAndDistinctKeys) {
   for_each_tuning([] {
-    for (Contract const contract : both_contracts) {
+    for (Contract const contract : all_contracts) {
       for (int64_t const num_keys : sample({1, 2, 256, 3000, 100000})) {
         Job job(random_ints(sized(30000, 3000), 4, num_keys), contract);
         job.num_keys = num_keys;
@@ -84,7 +84,7 @@ TEST(AccumulateMap, CombinesHotAndDistinctKeys) {
 }
 
 TEST(AccumulateMap, DoesNotGrowForKeysThatItHolds) {
-  for (Contract const contract : both_contracts) {
+  for (Contract const contract : all_contracts) {
     Job job(std::vector<int>(sized(100000, 5000), 2), contract);
     job.num_keys = 64;
     Checked<Map> subject(64);
@@ -106,18 +106,6 @@ TEST(AccumulateMap, GrowsInFewStepsWhileKeysStayNew) {
     auto const labels = observe([&] { emit_updates(map, keys, keys); }).allocations;
     EXPECT_LE(std::count(labels.begin(), labels.end(), "subject"), 5);
     EXPECT_LE(map.capacity(), 2 * map.size(Exec()));
-  }
-}
-
-TEST(AccumulateMap, PredictsFromAnExactCountOfTheItemsLeft) {
-  for (int64_t const items : {1, 5000, 1000003, 77777777}) {
-    Bellows::Impl::TileOrder<Exec> const order({}, items, 16);
-    int64_t left = items;
-    for (int64_t ticket = 0; ticket < order.count(); ++ticket) {
-      ASSERT_EQ(order.items_after(ticket), left) << "ticket " << ticket << " of " << items;
-      left -= order.tile(ticket).end - order.tile(ticket).begin;
-    }
-    EXPECT_EQ(left, 0);
   }
 }
 

@@ -41,6 +41,13 @@ std::vector<int64_t> read_in_kernel(Vector::ref_type const& vector, int64_t size
   return to_host(seen);
 }
 
+std::vector<int64_t> elements_in_kernel(Vector::ref_type const& vector, int64_t size) {
+  auto const seen = filled<int64_t>(size, -1);
+  Kokkos::parallel_for(
+      own_label, Range(0, size), KOKKOS_LAMBDA(int64_t i) { seen(i) = vector(i); });
+  return to_host(seen);
+}
+
 TEST(AppendVector, TryPushStopsAtTheCapacityAndCountsTheRest) {
   Exec const exec;
   Vector vector(exec, "subject");
@@ -163,8 +170,18 @@ TEST(AppendVector, ViewsAndRefsKeepTheirMemory) {
   *subject = Vector();
   Bellows::release_cache();
   EXPECT_TRUE(holds(view, before));
-  auto const seen = read_in_kernel(ref, 7);
-  EXPECT_TRUE(same({seen.begin() + 2, seen.end()}, before));
+  EXPECT_TRUE(same(elements_in_kernel(ref, 7), before));
+}
+
+TEST(AppendVector, TheSizeOfARefFromBeforeAGrowthAborts) {
+  expect_abort(
+      [] {
+        Vector const vector(Exec(), "subject", 4);
+        auto const ref = vector.ref();
+        vector.reserve(Exec(), 1000);
+        read_in_kernel(ref, 0);
+      },
+      "ref");
 }
 
 // Emits the two children of each value that the vector held at the start.

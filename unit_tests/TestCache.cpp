@@ -50,10 +50,9 @@ void capture(std::uint64_t number, Action const& action) {
 }
 
 // All that frees an idle block of 1,000 ints, other than release_cache.
-void press_on_the_cache(Exec const& exec, int const* block) {
+void press_on_the_cache(Exec const& exec) {
   misses_of_a_lap(70);
   block_of(1500, exec);
-  Bellows::Impl::Cache::instance().forget(block);
   ScopedOverrides const overrides;
   overrides->before_allocation = [](std::string const&, int64_t) { throw std::bad_alloc(); };
   EXPECT_TRUE(throws_error([&] { block_of(1000000, exec); }));
@@ -67,7 +66,7 @@ TEST(Cache, AGraphKeepsItsBlocksUntilTheyAreReleased) {
       EXPECT_EQ(block_of(1000), block);
       EXPECT_EQ(block_of(1000), block);
     });
-    press_on_the_cache(Exec(), block);
+    press_on_the_cache(Exec());
     EXPECT_EQ(Bellows::cache_statistics().bytes_in_use - before, 4096);
     EXPECT_NE(block_of(1000), block);
     Bellows::release_cache();
@@ -101,7 +100,7 @@ TEST(Cache, ACudaGraphIsReplayedAfterPressureOnTheCache) {
   step();
   Ints later;
   ASSERT_TRUE(replay(exec, 1, step, [&] {
-    press_on_the_cache(exec, block);
+    press_on_the_cache(exec);
     assign(result, std::vector<int>(1000), exec);
     later = Ints(exec, "later", Bellows::zeroed, 1000);
   }));

@@ -21,7 +21,7 @@ int64_t total(Job const& job) {
 
 // Under --quick, one way in `one_in`.
 void for_each_way(int one_in, std::function<void(Contract, Policy)> const& test) {
-  for (Contract const contract : both_contracts) {
+  for (Contract const contract : all_contracts) {
     for (Policy const policy : sample(all_policies, one_in)) test(contract, policy);
   }
 }
@@ -36,7 +36,7 @@ std::vector<int> burst(int64_t n, int64_t first, int64_t last, int64_t count) {
 Job random_job(int64_t seed, int64_t most_items) {
   std::mt19937_64 random(seed);
   auto const below = [&](int64_t limit) { return static_cast<int>(random() % limit); };
-  Job job({}, both_contracts.at(below(2)), all_policies.at(below(5)));
+  Job job({}, all_contracts.at(below(3)), all_policies.at(below(5)));
   int const items = below(job.uses_teams() ? most_items / 16 : most_items);
   int const most = job.uses_teams() ? 100 : 8;
   int const silent_percent = below(100);
@@ -58,7 +58,7 @@ TYPED_TEST(Emit, StartsEmptyAtCapacityZero) {
 
 TYPED_TEST(Emit, GrowsFromNothingAtEveryBoundary) {
   for_each_tuning([] {
-    for (Contract const contract : both_contracts) {
+    for (Contract const contract : all_contracts) {
       for (int64_t const n : sample(boundary_sizes())) {
         ASSERT_TRUE(Checked<TypeParam>().emits(Job(random_ints(n, 3, n), contract)));
       }
@@ -69,7 +69,7 @@ TYPED_TEST(Emit, GrowsFromNothingAtEveryBoundary) {
 TYPED_TEST(Emit, HandlesEveryDensity) {
   int64_t const n = sized(20011, 2500);
   auto const draws = random_ints(n, 1000, 1);
-  for (Contract const contract : both_contracts) {
+  for (Contract const contract : all_contracts) {
     for (int const per_thousand : sample({0, 1, 59, 500, 999, 1000}, 2)) {
       Job job(tabulate(n, [&](int64_t i) { return draws[i] < per_thousand ? 1 : 0; }), contract);
       job.bound = 1;
@@ -105,8 +105,20 @@ TYPED_TEST(Emit, TakesTeamsOfEveryShape) {
   });
 }
 
+// Kokkos 4.2 to 4.4 report half the threads of an RDNA card.
+TYPED_TEST(Emit, TakesMoreThreadsThanKokkosReports) {
+  if (!emulated) GTEST_SKIP() << "only the emulated GPU can misreport its threads";
+  understate_concurrency(8, [] {
+    for (Contract const contract : all_contracts) {
+      for (Policy const policy : {Policy::range, Policy::teams}) {
+        EXPECT_TRUE(Checked<TypeParam>().emits(Job(random_ints(300, 60, 1), contract, policy)));
+      }
+    }
+  });
+}
+
 TYPED_TEST(Emit, PassesIndicesThatNeedSixtyFourBits) {
-  for (Contract const contract : both_contracts) {
+  for (Contract const contract : all_contracts) {
     for (int64_t const begin : {(int64_t{1} << 32) - 50, int64_t{-50}}) {
       Job job(random_ints(100, 4, 3), contract);
       job.begin = begin;
@@ -127,7 +139,7 @@ TYPED_TEST(Emit, AddsToWhatItHolds) {
 
 TYPED_TEST(Emit, OverflowsByAnyAmount) {
   for_each_tuning([] {
-    for (Contract const contract : both_contracts) {
+    for (Contract const contract : all_contracts) {
       int64_t const capacity = Checked<TypeParam>(1000)->capacity();
       for (int64_t const excess : sample({-1, 0, 1, 33, 5000})) {
         Job const job(std::vector<int>(capacity + excess, 1), contract);
@@ -144,7 +156,7 @@ TYPED_TEST(Emit, GrowsManyTimesInOneCall) {
   overrides->teams = 1;
   overrides->overflow_budget = 1;
   int64_t const n = sized(40000, 4000);
-  for (Contract const contract : both_contracts) {
+  for (Contract const contract : all_contracts) {
     Job const job(tabulate(n, [&](int64_t i) { return 1 << (12 * i / n) >> 7; }), contract);
     EXPECT_TRUE(Checked<TypeParam>(1).emits(job));
   }
@@ -197,7 +209,7 @@ TYPED_TEST(Emit, ShowsToolsNoEmptyAllocationOnANewInstance) {
 }
 
 TYPED_TEST(Emit, RebuildLoopAllocatesNothingAfterItsFirstStep) {
-  for (Contract const contract : both_contracts) {
+  for (Contract const contract : all_contracts) {
     Job job(random_ints(sized(20000, 600), 20, 7), contract);
     Checked<TypeParam> subject;
     subject.run(job);
@@ -271,7 +283,7 @@ void expect_promised_peak(std::vector<int> const& counts) {
   ScopedOverrides const overrides;
   overrides->overflow_budget = mebibyte / 4;
   int64_t const bytes_per_value = std::is_same_v<Container, Map> ? 32 : 8;  // a half-empty table
-  for (Contract const contract : both_contracts) {
+  for (Contract const contract : all_contracts) {
     Job const job(counts, contract);
     int64_t const fixed = peak_bytes<Container>(Job(std::vector<int>(counts.size()), contract));
     EXPECT_LE(peak_bytes<Container>(job), 9 * bytes_per_value * total(job) + 2 * fixed) << job;
@@ -296,11 +308,12 @@ TYPED_TEST(Emit, PeakMemoryWhenOneItemEmitsEverything) {
 
 TYPED_TEST(Emit, OnlyRowsTakeMemoryForEachItem) {
   ScopedOverrides const overrides;
+  overrides->overflow_budget = mebibyte;
   overrides->teams = 2;
   int64_t const n = sized(1000000, 30000);
   // The ten values count too, since the growth for them depends on how many items are left.
   int64_t const result_bytes = int64_t{32} * 10 + (std::is_same_v<TypeParam, Ragged> ? 8 * n : 0);
-  for (Contract const contract : both_contracts) {
+  for (Contract const contract : all_contracts) {
     EXPECT_LE(peak_bytes<TypeParam>(Job(burst(n + 5000, 0, 10, 1), contract)),
               peak_bytes<TypeParam>(Job(burst(5000, 0, 10, 1), contract)) + 9 * result_bytes);
   }
@@ -355,8 +368,7 @@ TYPED_TEST(Emit, SurvivesItemsThatFarExceedTheirBound) {
   });
 }
 
-// On a GPU, a warp whose items emit several values goes on with a column for each lane. A buffer of
-// 8-byte values has columns for bounds up to 8.
+// On a GPU, a lane gathers its values in a column, which it may fill before the others do.
 TEST(EmitSeveral, FillsColumnsEvenlyOrInOneLane) {
   ScopedOverrides const overrides;
   overrides->teams = 1;
@@ -410,35 +422,61 @@ TYPED_TEST(Emit, OneValueBreaksABoundOfZero) {
   EXPECT_TRUE(subject.recovers(job));
 }
 
-// Items too long for the buffers of two teams to take in, so that some must be refused.
-Job job_that_reruns(Policy policy) {
-  return Job(std::vector<int>(sized(12, 3), 20000), Contract::repeatable, policy);
+template <class Container>
+class EmitAgain : public testing::Test {
+  TinyFixedOverflow overflow_;
+};
+using Sequences = testing::Types<Vector, Ragged>;
+TYPED_TEST_SUITE(EmitAgain, Sequences, );
+
+Job job_that_runs_out(Contract contract, Policy policy) {
+  Job job(std::vector<int>(sized(12, 3), 60000), contract, policy);
+  job.may_run_out = true;
+  return job;
 }
 
-TYPED_TEST(Emit, ARefusedItemDeliversTheRestOnItsSecondRun) {
-  ScopedOverrides const overrides;
-  overrides->overflow_budget = 256;
-  overrides->teams = 2;
+TYPED_TEST(EmitAgain, DeliversAllOnTheSecondRun) {
   for (Policy const policy : sample(all_policies, 2)) {
     Checked<TypeParam> subject(100);
-    EXPECT_TRUE(subject.emits(job_that_reruns(policy)));
-    EXPECT_FALSE(subject.ran_between(1, 1));
+    EXPECT_TRUE(subject.emits(Job({1, 2})));
+    EXPECT_TRUE(subject.emits(job_that_runs_out(Contract::repeatable, policy)));
+    EXPECT_TRUE(subject.ran_between(2, 2));
   }
 }
 
-TYPED_TEST(Emit, ThrowsIfARerunChangesItsCount) {
-  ScopedOverrides const overrides;
-  overrides->overflow_budget = 256;
-  overrides->teams = 2;
+TYPED_TEST(EmitAgain, ThrowsIfTheCountChanges) {
   for (Policy const policy : {Policy::range, Policy::teams}) {
     for (int const change : sample({-1, 1}, 2)) {
       Checked<TypeParam> subject;
-      Job job = job_that_reruns(policy);
+      Job job = job_that_runs_out(Contract::repeatable, policy);
       job.rerun_change = change;
-      EXPECT_TRUE(throws_error([&] { subject.run(job); }, {"job", "repeatable"})) << job;
+      EXPECT_TRUE(throws_error([&] { subject.run(job); }, {"subject", "not repeatable"})) << job;
       for (int& count : job.counts) ++count;
       EXPECT_TRUE(subject.recovers(job)) << job;
     }
+  }
+}
+
+TYPED_TEST(Emit, AFixedOverflowThatRunsOutNamesTheRemedies) {
+  TinyFixedOverflow const overflow;
+  for (Contract const contract : {Contract::none, Contract::repeatable}) {
+    if (contract == Contract::repeatable && !std::is_same_v<TypeParam, Map>) continue;
+    for (Policy const policy : sample(all_policies, 2)) {
+      Checked<TypeParam> subject;
+      EXPECT_TRUE(subject.emits(Job({1, 2})));
+      Job const job = job_that_runs_out(contract, policy);
+      EXPECT_TRUE(throws_error([&] { subject.run(job); },
+                               {"subject", "bytes", "reserve", "at_most", "BELLOWS_OVERFLOW_MIB"}));
+      EXPECT_TRUE(subject.ran_between(0, 1)) << job;
+      EXPECT_TRUE(subject.recovers(job)) << job;
+    }
+  }
+}
+
+TYPED_TEST(Emit, AFixedOverflowNeverRunsOutUnderABound) {
+  TinyFixedOverflow const overflow;
+  for (Policy const policy : sample(all_policies, 2)) {
+    EXPECT_TRUE(Checked<TypeParam>().emits(job_that_runs_out(Contract::at_most, policy)));
   }
 }
 

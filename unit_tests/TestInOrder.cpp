@@ -49,7 +49,6 @@ std::vector<int64_t> codes_of(std::vector<int> const& counts, std::vector<int64_
   return codes;
 }
 
-// The first takes a single pass if the counts are small.
 enum class Contract { tight_bound, loose_bound, own_bounds, repeatable, within_capacity };
 constexpr std::array<Contract, 4> growing_contracts{Contract::tight_bound, Contract::loose_bound,
                                                     Contract::own_bounds, Contract::repeatable};
@@ -75,7 +74,8 @@ testing::AssertionResult appends_in_order(Vector const& vector, std::vector<int>
   append(exec, vector, f, contract,
          counts.empty() ? 0 : *std::max_element(counts.begin(), counts.end()));
   auto const runs = to_host(f.runs, exec);
-  if (*std::max_element(runs.begin(), runs.end()) > (contract == Contract::repeatable ? 2 : 1)) {
+  if (*std::max_element(runs.begin(), runs.end()) >
+      (contract == Contract::repeatable ? most_runs() : 1)) {
     return testing::AssertionFailure() << "an item ran too often";
   }
   return holds(vector.view(exec), expected, exec)

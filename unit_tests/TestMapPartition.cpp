@@ -30,7 +30,7 @@ TEST(MapPartition, SplitsUpdatesOfNewKeysWithoutAGrowth) {
   for_each_tuning([] {
     SmallCache const overrides(table_bytes / 2);
     for (Policy const policy : sample({Policy::range, Policy::box, Policy::range_with_plan})) {
-      for (Contract const contract : sample(both_contracts, 2)) {
+      for (Contract const contract : sample(all_contracts, 2)) {
         Job job = job_of(2 * capacity, capacity);
         job.policy = policy;
         job.contract = contract;
@@ -75,7 +75,7 @@ TEST(MapPartition, GoesTheDirectWayWithoutManyNewKeys) {
 
 TEST(MapPartition, GrowsWhileItAbsorbs) {
   SmallCache const overrides(table_bytes / 2);
-  for (Contract const contract : sample(both_contracts, 2)) {
+  for (Contract const contract : sample(all_contracts, 2)) {
     Job job = job_of(capacity + capacity / 4, 0);
     job.contract = contract;
     Checked<Map> subject(capacity);

@@ -41,6 +41,29 @@ TYPED_TEST(MapValuesOf, AnUpsertedSumThrowsOnlyIfItEndsOutsideItsType) {
   SumLimits<TypeParam>(upsert_updates, 1000).check();
 }
 
+// The first items each bring a key of their own, and so fill the teams' tables.
+struct EmitOnes {
+  int64_t cold_items;
+
+  KOKKOS_FUNCTION void operator()(int64_t i, MapOf<int, float>::emitter_type& emit) const {
+    emit(i < cold_items ? static_cast<int>(i + 1) : 0, 1.0F);
+  }
+};
+
+// A float cannot count beyond 2^24 by ones. Under --quick the sum starts beyond that.
+TEST(MapValues, AHotFloatSumDoesNotStall) {
+  int64_t const ones = sized(20000000, 40000);
+  float const start = 20000000.0F - static_cast<float>(ones);
+  for (int64_t const cold_items : {0, 20000}) {
+    MapOf<int, float> map(Exec(), "subject", 30000);
+    upsert_updates(map, std::vector<int>{0}, std::vector<float>{start}, Exec());
+    Bellows::parallel_emit("ones", Range(0, cold_items + ones), map, EmitOnes{cold_items});
+    // Each team's share is rounded once.
+    bool const is_exact = cold_items == 0 && Exec().concurrency() == 1;
+    EXPECT_NEAR(values_by_key(map).front(), 2e7, is_exact ? 0 : 2000);
+  }
+}
+
 TEST(MapValues, UnsignedSumsWrap) {
   MapOf<int, std::uint32_t> map(Exec(), "subject");
   std::vector<int> const keys(1000, 5);

@@ -117,6 +117,7 @@ TEST(Outputs, MayBeOfClassesDerivedFromTheLibrarys) {
 
 // Every item adds one value to the totals. A few give the vector more than any buffer takes in.
 TEST(Outputs, TotalsCountAnItemOnceThoughItRunsTwice) {
+  TinyFixedOverflow const overflow;
   int64_t const n = sized(1000000, 5000);
   MixJob job(Shape::batched, n, 1);
   job.counts[many_bins] = job.counts[reduced] = std::vector<int>(n, 1);
@@ -174,34 +175,26 @@ TEST(Outputs, TakeTeamsOfEveryShape) {
   }
 }
 
-// The items are too long for the buffers of the outputs `refusing`, and short for the others.
-MixJob job_that_reruns(Shape shape, std::vector<Part> const& refusing) {
+// The items are too long for the overflows of the outputs `running_out`, and short for the others.
+MixJob job_that_reruns(Shape shape, std::vector<Part> const& running_out) {
   MixJob job(shape, sized(12, 4), 9);
-  for (Part const part : refusing) {
-    job.counts[part] = std::vector<int>(job.items(), 12000);
-    // One row alone must outgrow a GPU's spare pages, since the items may run one after another.
-    if (part == ragged_rows) job.counts[part][0] = 40000;
-  }
+  for (Part const part : running_out) job.counts[part] = std::vector<int>(job.items(), 40000);
   return job;
 }
 
-TEST(Outputs, ARerunFillsOnlyThoseThatRefused) {
-  ScopedOverrides const overrides;
-  overrides->overflow_budget = 256;
-  overrides->teams = 2;
-  for (MixJob const& job :
-       {job_that_reruns(Shape::batched, {vector_b}), job_that_reruns(Shape::all_eight, {map_b}),
-        job_that_reruns(Shape::all_eight, {ragged_rows}),
-        job_that_reruns(Shape::all_eight, {vector_b, map_b, ragged_rows}),
-        job_that_reruns(Shape::rerunning_teams, {vector_b}),
-        job_that_reruns(Shape::rerunning_teams, {vector_b, map_b})}) {
+TEST(Outputs, ARerunGivesEachItsValuesOnce) {
+  TinyFixedOverflow const overflow;
+  for (MixJob const& job : {job_that_reruns(Shape::batched, {vector_b}),
+                            job_that_reruns(Shape::all_eight, {ragged_rows}),
+                            job_that_reruns(Shape::all_eight, {vector_b, map_a, ragged_rows}),
+                            job_that_reruns(Shape::rerunning_teams, {vector_b}),
+                            job_that_reruns(Shape::rerunning_teams, {vector_b, ragged_rows})}) {
     Mix mix(100);
     EXPECT_TRUE(mix.emits(job));
     EXPECT_TRUE(mix.ran_an_item_twice()) << job;
   }
 }
 
-// A lane stops after the item that found an output full, while its neighbours finish the batch.
 TEST(Outputs, ResumeFromAStopAnywhereInABatch) {
   ScopedOverrides const overrides;
   overrides->teams = 1;
@@ -216,10 +209,11 @@ TEST(Outputs, ResumeFromAStopAnywhereInABatch) {
   }
 }
 
-// With the budget fixed, a larger bound leaves room for fewer teams, a smaller team, fewer lanes,
+// With a fixed overflow, a larger bound leaves room for fewer teams, a smaller team, fewer lanes,
 // and at last for less than one item.
 TEST(Outputs, TakeBoundsOfAnySize) {
   ScopedOverrides const overrides;
+  overrides->fixed_overflow = true;
   overrides->overflow_budget = 1 << 20;
   for (Shape const shape : all_shapes) {
     for (int64_t const bound : sample({32, 100, 300, 700, 2000, 10000, 100000})) {
@@ -337,15 +331,14 @@ TEST(Outputs, SurviveItemsThatFarExceedTheirBounds) {
   });
 }
 
-TEST(Outputs, ThrowIfARerunChangesAnOutputThatDidNotRefuse) {
-  ScopedOverrides const overrides;
-  overrides->overflow_budget = 256;
-  overrides->teams = 2;
+TEST(Outputs, ThrowIfARerunChangesAnOutputThatHadRoom) {
+  TinyFixedOverflow const overflow;
   for (Shape const shape : {Shape::batched, Shape::rerunning_teams}) {
     MixJob job = job_that_reruns(shape, {vector_b});
     job.changed = vector_a;
+    job.bound = 100;
     Mix mix;
-    EXPECT_TRUE(throws_error([&] { mix.run(job); }, {"output 1", "not repeatable"})) << job;
+    EXPECT_TRUE(throws_error([&] { mix.run(job); }, {"subject", "not repeatable"})) << job;
     for (int& count : job.counts[vector_a]) ++count;
     EXPECT_TRUE(mix.recovers(job)) << job;
   }

@@ -186,7 +186,7 @@ int expect_rows(Padded const& padded, Fill const& fill, Exec const& exec = {}) {
   int64_t const first = length(expected);
   for (auto const& row : rows_of(fill)) expected.push_back(row);
   int const runs = run(padded, fill, exec);
-  EXPECT_LE(runs, is_repeatable(fill.form) ? 2 : 1);
+  EXPECT_LE(runs, is_repeatable(fill.form) ? most_runs() : 1);
   Rows actual = rows_in(padded, exec);
   for (int64_t row = first; uses_teams(fill.form) && row < length(actual); ++row) {
     actual[row] = in_order(actual[row]);
@@ -422,13 +422,16 @@ TEST(PaddedArray, ABrokenBoundThrows) {
   }
 }
 
-TEST(PaddedArray, AnItemThatDoesNotRepeatThrows) {
+TEST(PaddedArray, ASecondRunReplacesTheRowsOfTheFirst) {
+  TinyFixedOverflow const overflow;
   for (Form const form : {Form::range_repeatable, Form::teams_repeatable_to_rows}) {
-    for (int const change : {-1, 200}) {
-      Fill fill(form, {1, 20});
-      fill.rerun_change = change;
-      expect_failure(fill, {"not repeatable"});
-    }
+    Fill fill(form, {1, 30000});
+    fill.rerun_change = -1;
+    Padded const padded(Exec(), "subject");
+    EXPECT_EQ(run(padded, fill), 2);
+    auto const lengths = to_host(padded.lengths());
+    EXPECT_EQ(lengths.at(fill.row_of[0]), 0);
+    EXPECT_EQ(lengths.at(fill.row_of[1]), 29999);
   }
 }
 
@@ -511,28 +514,24 @@ TEST(PaddedArray, AHugeBoundStaysWithinTheOverflowBudget) {
       Padded const padded(Exec(), "subject", fill.num_rows, 20);
       return observe_cold([&] { run(padded, fill); }).peak_bytes;
     };
-    int64_t const without_overflow = peak_bytes(20);
-    EXPECT_LT(without_overflow, budget / 2);
-    EXPECT_LE(peak_bytes(50000), without_overflow + budget);
+    EXPECT_LE(peak_bytes(50000), peak_bytes(20) + budget);
   }
 }
 
 // The budget covers one value for each item, and an item may emit 1,001.
 TEST(PaddedArray, OnlyTheBoundBeyondTheWidthNeedsOverflow) {
-  constexpr int64_t budget = 1 << 12;
-  ScopedOverrides const overrides;
-  overrides->overflow_budget = budget;
-  overrides->teams = 1;
-  Fill const fill(Form::range_with_bound, {1001, 3, 1001, 1000});
-  Padded const padded(Exec(), "subject", 4, 1000);
+  constexpr int width = 100000;
+  TinyFixedOverflow const overrides;
+  Fill const fill(Form::range_with_bound, {width + 1, 3, width + 1, width});
+  Padded const padded(Exec(), "subject", 4, width);
   int64_t overflow = 0;
   overrides->before_allocation = [&](std::string const& label, int64_t bytes) {
-    if (label == "subject::overflow") overflow = bytes;
+    if (label == "subject::overflow") overflow += bytes;
   };
   Bellows::release_cache();
   expect_rows(padded, fill);
   EXPECT_GT(overflow, 0);
-  EXPECT_LE(overflow, budget);
+  EXPECT_LT(overflow, 8 * width);
 }
 
 TEST(PaddedArray, StaysOnItsInstance) {

@@ -1,8 +1,12 @@
 // Elements that are trivially copyable and no more: they have no assignment, and no default
 // constructor. Each call is made once, since other files test its logic.
+#include <Bellows_AccumulateMap.hpp>
 #include <Bellows_Accumulator.hpp>
+#include <Bellows_AppendVector.hpp>
 #include <Bellows_CopyIf.hpp>
+#include <Bellows_PaddedArray.hpp>
 #include <Bellows_ParallelScan.hpp>
+#include <Bellows_RaggedArray.hpp>
 #include <impl/primitives/Bellows_EraseUnordered.hpp>
 #include <impl/primitives/Bellows_MergeSort.hpp>
 
@@ -209,6 +213,51 @@ TEST(PlainData, IsEmittedToAnAccumulator) {
   Bellows::Accumulator<Particle, AddWeights, Space> const total(Exec(), "total");
   Bellows::parallel_emit("emit", Range(0, n), Bellows::into(total), EmitParticles{});
   EXPECT_EQ(total.value(Exec()).weight, 2 * n);
+}
+
+struct IsEven {
+  KOKKOS_FUNCTION bool operator()(Particle const& particle) const { return particle.id % 2 == 0; }
+};
+
+template <class Container>
+struct EmitOdd {
+  KOKKOS_FUNCTION void operator()(int64_t i, typename Container::emitter_type& emit) const {
+    if (i % 2 == 1) emit(Particle{static_cast<int>(i), 1});
+  }
+};
+
+template <class Container>
+Container with_odd_particles() {
+  Container container(Exec(), "subject");
+  Bellows::parallel_emit("emit", Range(0, n), container, EmitOdd<Container>{});
+  container.shrink_to_fit(Exec());
+  return container;
+}
+
+TEST(PlainData, IsEmittedToSequences) {
+  auto const vector = with_odd_particles<Bellows::AppendVector<Particle, Space>>();
+  vector.resize(Exec(), n, Particle{0, 1});
+  Bellows::erase_if(Exec(), vector, IsEven{});
+  EXPECT_TRUE(same(in_order(ids(vector.view(Exec()).data(), vector.size(Exec()))), odd_ids()));
+  auto const rows = with_odd_particles<Bellows::RaggedArray<Particle, Space>>();
+  EXPECT_TRUE(same(ids(rows.entries().data(), rows.num_entries()), odd_ids()));
+  auto const padded = with_odd_particles<Bellows::PaddedArray<Particle, Space>>();
+  ASSERT_EQ(padded.width(), 1);
+  EXPECT_EQ(ids(padded.view().data() + n - 1, 1).front(), n - 1);
+}
+
+using ParticleMap = Bellows::AccumulateMap<int, Particle, AddWeights, Space>;
+
+struct EmitToOneKey {
+  KOKKOS_FUNCTION void operator()(int64_t /*i*/, ParticleMap::emitter_type& emit) const {
+    emit(7, Particle{0, 1});
+  }
+};
+
+TEST(PlainData, IsEmittedToAMap) {
+  ParticleMap const map(Exec(), "subject");
+  Bellows::parallel_emit("emit", Range(0, n), map, EmitToOneKey{});
+  EXPECT_EQ(fetch(map.extract(Exec()).values.data(), 1).front().weight, n);
 }
 
 TEST(PlainData, IsAccumulated) {

@@ -18,7 +18,7 @@ struct EmitReversed {
 };
 
 TEST(RaggedArray, RowMapFollowsTheRowLengths) {
-  for (Contract const contract : both_contracts) {
+  for (Contract const contract : all_contracts) {
     Checked<Ragged> subject;
     ASSERT_TRUE(subject.emits(Job({2, 0, 5, 0}, contract)));
     EXPECT_TRUE(holds(subject->row_map(), {0, 2, 2, 7, 7}));
@@ -30,14 +30,14 @@ TEST(RaggedArray, RowMapFollowsTheRowLengths) {
 TEST(RaggedArray, RowsOfEveryLengthKeepTheirOrder) {
   auto const lengths = tabulate(sized(600, 150), [](int64_t i) { return static_cast<int>(i); });
   for_each_tuning([&] {
-    for (Contract const contract : both_contracts) {
+    for (Contract const contract : all_contracts) {
       EXPECT_TRUE(Checked<Ragged>().emits(Job(lengths, contract)));
     }
   });
 }
 
 TEST(RaggedArray, AFewRowsMayBeThousandsOfTimesLonger) {
-  for (Contract const contract : both_contracts) {
+  for (Contract const contract : all_contracts) {
     Job job(random_ints(5000, 6, 1), contract);
     for (int const row : {0, 31, 32, 2500, 4999}) {
       job.counts[row] = static_cast<int>(sized(60000, 5000)) + row;
@@ -47,11 +47,9 @@ TEST(RaggedArray, AFewRowsMayBeThousandsOfTimesLonger) {
 }
 
 // With so small a budget, one GPU thread reruns row after row, and each ends inside a bundle.
-TEST(RaggedArray, RefusedRowsOfOddLengthsArriveWhole) {
-  ScopedOverrides const overrides;
-  overrides->overflow_budget = 256;
-  overrides->teams = 1;
-  int const shortest = on_host ? 20001 : 2001;  // to overflow the spare pages
+TEST(RaggedArray, RowsOfOddLengthsArriveWholeOnASecondRun) {
+  TinyFixedOverflow const overflow;
+  int const shortest = on_host ? 20001 : 2001;
   auto const lengths = tabulate(32, [&](int64_t i) { return shortest + 2 * static_cast<int>(i); });
   Checked<Ragged> subject;
   EXPECT_TRUE(subject.emits(Job(lengths, Contract::repeatable)));
@@ -100,14 +98,14 @@ TEST(RaggedArray, ReservedRowsAndEntriesDoNotMove) {
 }
 
 // As in a function that keeps no state, and returns the Views.
-TEST(RaggedArray, ANewOneTakesThePoolOfTheLast) {
+TEST(RaggedArray, ANewOneTakesTheOverflowOfTheLast) {
   for (Policy const policy : {Policy::range, Policy::teams}) {
     Job const job(random_ints(sized(20000, 600), 100, 7), Contract::repeatable, policy);
     Bellows::release_cache();
     ASSERT_TRUE(Checked<Ragged>().emits(job));
     Checked<Ragged> subject;
-    std::vector<std::string> const its_own{"subject::row_map", "subject"};
-    EXPECT_TRUE(same(observe([&] { subject.run(job); }).allocations, its_own)) << job;
+    std::vector<std::string> const its_own{"subject", "subject::row_map"};
+    EXPECT_TRUE(same(in_order(observe([&] { subject.run(job); }).allocations), its_own)) << job;
     EXPECT_TRUE(subject.ran_between(1, 1)) << job;
     EXPECT_TRUE(subject.is_right()) << job;
   }
@@ -132,7 +130,7 @@ TEST(RaggedArray, ANewOneLeavesOthersTheirWorkspace) {
 
 // In a team of one thread, or with barriers between them, the calls do have an order.
 TEST(RaggedArray, ATeamsRowKeepsTheOrderOfItsCalls) {
-  for (Contract const contract : both_contracts) {
+  for (Contract const contract : all_contracts) {
     Job job({3, 0, 2}, contract, Policy::teams);
     job.team_size = 1;
     Checked<Ragged> subject;

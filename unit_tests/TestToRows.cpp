@@ -121,9 +121,7 @@ TEST(ToRows, AnEmptyRangeAddsEmptyRows) {
 }
 
 TEST(ToRows, AnItemThatRunsAgainKeepsItsRow) {
-  ScopedOverrides const overrides;
-  overrides->overflow_budget = 256;
-  overrides->teams = 2;
+  TinyFixedOverflow const overflow;
   for (Policy const policy : {Policy::range, Policy::teams}) {
     EXPECT_EQ(
         expect_rows(Ragged(Exec(), "subject"), policy, std::vector<int>(sized(6, 3), 20000), 9), 2);

@@ -357,9 +357,7 @@ TEST(TotalsInReducers, AreJoinedAcrossRoundsAndOverwriteTheirResults) {
 }
 
 TEST(TotalsInReducers, CountAnItemOnceThoughItRunsTwice) {
-  ScopedOverrides const overrides;
-  overrides->overflow_budget = 256;
-  overrides->teams = 2;
+  TinyFixedOverflow const overflow;
   for (bool const in_teams : {false, true}) {
     Reducers const all(tabulate(700, [](int64_t i) { return i % 233 == 0 ? 12000 : 0; }), 0);
     all.expect_all(in_teams);

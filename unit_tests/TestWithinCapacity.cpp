@@ -90,6 +90,7 @@ struct EmitMoreNextTime {
 };
 
 TEST(WithinCapacity, AnItemThatDoesNotRepeatThrowsIfThereIsRoom) {
+  TinyFixedOverflow const overflow;
   EXPECT_TRUE(throws_error(
       [] {
         Bellows::parallel_emit(

@@ -164,9 +164,9 @@ struct NoPolicy {
 };
 
 void emitting(Range const& range, Vector const& vector) {
-  // error: parallel_emit: pass a RangePolicy, an MDRangePolicy or a TeamPolicy
+  // error: parallel_emit: pass a count, a RangePolicy, an MDRangePolicy or a TeamPolicy
   Bellows::parallel_emit("", NoPolicy(), vector, Bellows::repeatable, TakesAnything());
-  // error: the contract must be Bellows::at_most(bound), Bellows::repeatable or
+  // error: into: an option must be Bellows::in_order
   Bellows::parallel_emit("", range, vector, 3, TakesAnything());
   // error: the bound must be an integer, or a function
   Bellows::parallel_emit("", range, vector, Bellows::at_most(2.5), TakesAnything());
@@ -197,7 +197,7 @@ void shapes_and_order(Exec const& exec, Range const& range, Box const& box, Team
                          TakesAnything());
   // error: the host has to learn the size of a RaggedArray
   into(Rows(), Bellows::within_capacity);
-  // error: or a PaddedArray, so replace within_capacity
+  // error: or a PaddedArray, so remove within_capacity
   into(Bellows::PaddedArray<int, Space>(), Bellows::within_capacity);
   // error: only an AppendVector takes in_order
   into(Map<int, int>(), repeatable, Bellows::in_order);
@@ -235,9 +235,9 @@ void outputs(Range const& range, Vector const& vector, Tally const& tally) {
   insert_into(vector, repeatable);
   // error: insert_into: pass an AppendVector or an AccumulateMap first
   insert_into(tally, one);
-  // error: into: a container needs a contract
-  into(vector);
-  // error: into: pass an Accumulator, or a Kokkos reducer
+  // error: into: pass at most one contract, and each other option once
+  into(vector, one, repeatable);
+  // error: into: pass an AppendVector, an AccumulateMap, a RaggedArray
   into(1.0);
   // error: an Accumulator or a reducer takes no contract
   into(tally, one);

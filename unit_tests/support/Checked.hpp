@@ -116,7 +116,7 @@ class Checked {
   // Runs the job: every value arrives once, and items run as often as the contract allows.
   testing::AssertionResult emits(Job const& job) {
     run(job);
-    auto result = ran_between(1, job.contract == Contract::at_most ? 1 : 2);
+    auto result = ran_between(1, job.contract == Contract::repeatable ? most_runs() : 1);
     if (result) result = is_right();
     return result << " (" << job << ")";
   }

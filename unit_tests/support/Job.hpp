@@ -17,8 +17,9 @@ using Map = Bellows::AccumulateMap<int64_t, int64_t, Bellows::Op::Sum, Space>;
 
 // The MDRange and both plans come with a work tag.
 enum class Policy { range, box, teams, range_with_plan, teams_with_plan };
-enum class Contract { at_most, repeatable };
-inline constexpr std::array<Contract, 2> both_contracts{Contract::at_most, Contract::repeatable};
+enum class Contract { none, at_most, repeatable };
+inline constexpr std::array<Contract, 3> all_contracts{Contract::none, Contract::at_most,
+                                                       Contract::repeatable};
 inline constexpr std::array<Policy, 5> all_policies{
     Policy::range, Policy::box, Policy::teams, Policy::range_with_plan, Policy::teams_with_plan};
 
@@ -30,9 +31,10 @@ struct Job {
   int team_size = emulated ? 40 : 0;  // 0 is Kokkos::AUTO. Even an idle emulated thread takes time.
   int lanes = 1;                      // vector length
   int64_t num_keys = 0;               // the map's values fall on so many keys; 0 gives each its own
-  int64_t bound = -1;    // at_most(bound) on a range or a plan; -1 makes the bound tight
-  int64_t cheat = -1;    // this item emits one value more than its count
-  int rerun_change = 0;  // added to an item's count when it runs again
+  int64_t bound = -1;        // at_most(bound) on a range or a plan; -1 makes the bound tight
+  int64_t cheat = -1;        // this item emits one value more than its count
+  int rerun_change = 0;      // added to an item's count when it runs again
+  bool may_run_out = false;  // of a fixed overflow; otherwise it gets a bound there
 
   explicit Job(std::vector<int> item_counts, Contract how = Contract::at_most,
                Policy where = Policy::range)
@@ -44,9 +46,10 @@ struct Job {
 inline std::ostream& operator<<(std::ostream& out, Job const& job) {
   constexpr std::array<char const*, 5> policies{"range", "box", "teams", "range with plan",
                                                 "teams with plan"};
+  constexpr std::array<char const*, 3> contracts{"no contract", "at_most", "repeatable"};
   return out << job.counts.size() << " items from " << job.begin << ", "
              << policies.at(static_cast<std::size_t>(job.policy)) << ", "
-             << (job.contract == Contract::at_most ? "at_most" : "repeatable") << ", teams of "
+             << contracts.at(static_cast<std::size_t>(job.contract)) << ", teams of "
              << job.team_size << " x " << job.lanes << ", " << job.num_keys << " keys";
 }
 

@@ -91,8 +91,14 @@ void launch(Exec const& exec, Container& container, Job const& job, int64_t firs
   auto const same_bound = Bellows::at_most(job.bound < 0 ? largest : job.bound);
   auto const own_bounds = Bellows::at_most(items);
 
+  bool const restarts = job.contract == Contract::repeatable && !std::is_same_v<Container, Map>;
+  bool const needs_bound = overflow_is_fixed() && !restarts && !job.may_run_out;
+  Contract const contract = needs_bound ? Contract::at_most : job.contract;
+
   auto const emit = [&](auto const& bound, auto const&... policy_and_plan) {
-    if (job.contract == Contract::repeatable) {
+    if (contract == Contract::none) {
+      Bellows::parallel_emit("subject's job", policy_and_plan..., container, f);
+    } else if (contract == Contract::repeatable) {
       Bellows::parallel_emit("subject's job", policy_and_plan..., container, Bellows::repeatable,
                              f);
     } else {

@@ -218,7 +218,8 @@ class Mix {
     run(job);
     auto result = is_right();
     auto const runs = in_order(to_host(runs_, exec_));
-    if (result && !runs.empty() && (runs.front() < 1 || runs.back() > (job.may_rerun() ? 2 : 1))) {
+    if (result && !runs.empty() &&
+        (runs.front() < 1 || runs.back() > (job.may_rerun() ? most_runs() : 1))) {
       result = testing::AssertionFailure() << runs.front() << " to " << runs.back() << " runs";
     }
     return result << " (" << job << ")";
@@ -272,7 +273,7 @@ class Mix {
       case Shape::all_eight:
         return parallel_emit(label, TaggedRange<Tag>(exec_, 0, job.items()), plan,
                              into(*vector_a_, constant(vector_a)), into(*vector_b_, own(vector_b)),
-                             into(*map_a_, own(map_a)), into(*map_b_, repeatable),
+                             into(*map_a_, own(map_a)), into(*map_b_, constant(map_b)),
                              into(*ragged_, repeatable), into(one_bin_), into(many_bins_), sum, f);
       case Shape::inserting_box: {
         using Point = Box<2, Tag>::point_type;
@@ -286,7 +287,7 @@ class Mix {
       case Shape::rerunning_teams:
         return parallel_emit(label, teams_for(exec_, job.of(0)),
                              into(*vector_a_, constant(vector_a)), into(*vector_b_, repeatable),
-                             into(*map_b_, repeatable), into(*ragged_, own(ragged_rows)),
+                             into(*map_b_, constant(map_b)), into(*ragged_, own(ragged_rows)),
                              into(one_bin_), into(many_bins_), sum, f);
       case Shape::inserting_teams:
         return parallel_emit(label, teams_for<Tag>(exec_, job.of(0)), plan,

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <impl/backend/Bellows_Version.hpp>
+#include <impl/overflow/Bellows_Overflow.hpp>
 
 #include <cstdio>
 #include <cstring>
@@ -22,6 +23,7 @@ struct Tuning {
 void small_tiles(Overrides& overrides) {
   overrides.tile_items = 13;
   overrides.queues = Bellows::Impl::max_queues;
+  overrides.look_back_polls = 0;
 }
 
 void small_buffers(Overrides& overrides) {
@@ -148,6 +150,8 @@ testing::AssertionResult throws_error(std::function<void()> const& action,
 void expect_abort(std::function<void()> const& action, std::string const& pattern) {
   EXPECT_DEATH(run_to_death(action), pattern);
 }
+
+bool overflow_is_fixed() { return Bellows::Impl::overflows_are_fixed<Exec>(); }
 
 void for_each_tuning(std::function<void()> const& test) {
   int64_t shift = sample_shift;

@@ -48,11 +48,18 @@ inline void understate_concurrency(int part, std::function<void()> const& test) 
   EXPECT_NO_THROW(test());
   Emulator::reported_threads = Emulator::resident_threads;
 }
+// Runs `test` while no range of addresses can be reserved.
+inline void refuse_addresses(std::function<void()> const& test) {
+  Emulator::has_addresses = false;
+  EXPECT_NO_THROW(test());
+  Emulator::has_addresses = true;
+}
 using SharedSpace = Emulator::PinnedMemory;
 #else
 inline constexpr bool emulated = false;
 inline void reseed_backend(std::uint64_t /*seed*/) {}
 inline void understate_concurrency(int /*part*/, std::function<void()> const& test) { test(); }
+inline void refuse_addresses(std::function<void()> const& test) { test(); }
 #ifdef KOKKOS_HAS_SHARED_SPACE
 using SharedSpace = Kokkos::SharedSpace;
 #endif
@@ -299,6 +306,25 @@ class ScopedOverrides {
 
  private:
   Bellows::Impl::Overrides saved_ = Bellows::Impl::overrides();
+};
+
+// On HIP and SYCL, under BELLOWS_OVERFLOW_MIB, or by an override.
+bool overflow_is_fixed();
+
+// Of a repeatable item.
+inline int most_runs() { return overflow_is_fixed() ? 2 : 1; }
+
+#define BELLOWS_SKIP_IF_OVERFLOW_IS_FIXED() \
+  if (BellowsTest::overflow_is_fixed()) GTEST_SKIP() << "needs an overflow that grows"
+
+// Within its scope, a few thousand values exhaust the overflow, which is fixed.
+class TinyFixedOverflow : public ScopedOverrides {
+ public:
+  TinyFixedOverflow() {
+    (*this)->fixed_overflow = true;
+    (*this)->overflow_budget = 256;
+    (*this)->teams = 2;
+  }
 };
 
 // Runs `test` with the library's own tuning, and then with tiles, teams, buffers and budgets so

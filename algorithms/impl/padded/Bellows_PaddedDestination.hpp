@@ -5,6 +5,7 @@
 
 #include <impl/padded/Bellows_PaddedState.hpp>
 #include <impl/padded/Bellows_PaddedWriter.hpp>
+#include <impl/sequence/Bellows_OrderedOutput.hpp>
 
 namespace Bellows::Impl {
 
@@ -22,9 +23,9 @@ struct CompressedRows {
 template <class T, class Space>
 class PaddedDestination {
  public:
+  using tag = PaddedTag;
   using value_type = T;
   using memory_space = Space;
-  using emitter_type = PaddedEmitter<T, Space>;
   using offset_type = int64_t;
 
   template <class Padded>
@@ -33,11 +34,14 @@ class PaddedDestination {
 
   void const* identity() const { return &state_; }
   std::string const& label() const { return state_.label; }
-  int64_t capacity() const {
-    return (state_.storage.row_capacity() - first_) * state_.storage.width();
-  }
+  int64_t capacity() const { return 0; }
   T* data() const { return values_.data(); }
   SizeBefore size() const { return {nullptr, 0}; }
+
+  template <class Callables>
+  bool is_writable(Callables const& /*callables*/) const {
+    return false;
+  }
 
   template <class Exec>
   void make_room(Exec const& exec, int64_t /*size*/, int64_t needed, int64_t /*kept*/) {
@@ -55,6 +59,7 @@ class PaddedDestination {
   // Waits for the longest row.
   template <class Exec>
   void set_size(Exec const& exec, int64_t /*size*/, SizeIs /*how*/) {
+    if (rows_ == 0) return;
     CompressedRows<T> const rows{offsets_.data(), values_.data()};
     auto const storage = state_.with_room(exec, state_.storage, first_ + rows_,
                                           longest_row<Space>(exec, label(), rows, rows_));

@@ -4,119 +4,150 @@
 #ifndef BELLOWS_IMPL_PADDED_OUTPUT_HPP
 #define BELLOWS_IMPL_PADDED_OUTPUT_HPP
 
-#include <impl/memory/Bellows_PageLayout.hpp>
 #include <impl/padded/Bellows_PaddedDestination.hpp>
 
 namespace Bellows::Impl {
 
-// Copies each value of the overflow to its place, and gives its row the whole length.
+// Copies each piece to its row, and gives that its whole length.
 template <class T, class Rows>
-struct PlaceOverflow {
-  PaddedOverflow<T> overflow;
-  int64_t page_size;
+struct PlaceInRows {
+  OverflowRef<PieceHeader> pieces;
+  OverflowRef<T> overflow;
   int const* lengths;
   Rows to;
 
   KOKKOS_FUNCTION void operator()(int64_t i) const {
-    auto const header = overflow.headers[i / page_size];
-    int64_t const position = header.position + i % page_size;
-    int const length = lengths[header.row];
-    if (position < length) to(header.row, position) = overflow.values[i];
-    if (position == length - 1) to.lengths[header.row] = length;
+    PieceHeader const piece = *pieces.at(i);
+    if (piece.count == 0) return;
+    int const length = lengths[piece.origin];
+    T const* const from = overflow.at(piece.from);
+    int64_t const count = min(piece.count, length - piece.offset);
+    for (int64_t k = 0; k < count; ++k) assign(to(piece.origin, piece.offset + k), from[k]);
+    if (piece.offset + count == length) to.lengths[piece.origin] = length;
   }
 };
 
-// Unless it `Spills`, the items are repeatable, and there is no overflow.
-template <class Exec, class T, class Space, bool Spills>
+template <class Exec, class T, class Space>
 class PaddedOutput : public OutputBase<Exec> {
   static_assert(check_access<Exec, Space>());
   using Storage = PaddedStorage<T, Space>;
-  using Overflow = PaddedOverflow<T>;
-  using Layout = PageLayout<T, typename Overflow::Header>;
+  using Rows = typename Storage::Rows;
 
  public:
-  using Sink = PaddedSink<T, typename Storage::Values::array_layout, Spills>;
-  static constexpr double record_bytes(bool staged) {
-    return Layout{Overflow::page_size(staged)}.record_bytes();
+  using Sink = PaddedSink<T, typename Storage::Values::array_layout>;
+  static constexpr int64_t record_bytes(bool staged) {
+    return PieceOverflow<Exec, T>::record_bytes(staged);
   }
   static constexpr int team_size = Tuning<Exec>::team_size;
-  static constexpr int batch(int /*stage_sharers*/) { return 1; }
 
-  template <class Padded>
-  PaddedOutput(Exec const& exec, Padded const& padded)
-      : exec_(exec), state_(*Access::state(padded)), storage_(state_.storage) {}
+  template <class Padded, class Callables>
+  PaddedOutput(Exec const& exec, Padded const& padded, Callables const& callables)
+      : exec_(exec),
+        state_(*Access::state(padded)),
+        storage_(state_.storage),
+        is_refilled_(state_.is_refilled_from(callables)),
+        overflow_(exec, state_.label) {}
 
   void const* identity() const { return &state_; }
-  int64_t own_room() const { return storage_.width(); }
+  bool needs_a_sample() const { return storage_.width() == 0; }
 
-  void prepare(LaunchConfig const& config, StageLayout& /*stage*/) {
+  void prepare(LaunchConfig const& config, StageLayout& stage) {
     config_ = config;
-    added_ = config.rows;
+    added_ = sink_.num_rows = config.rows;
     storage_ =
         state_.with_room(exec_, storage_, state_.num_rows + min(config.rows, absurd_size), 0);
-    if (config.rows_are_named || !config.staged) {
-      fill(exec_, state_.label + "::clear", new_rows().lengths, config.rows, 0);
+    sink_.rows = storage_.rows_from(state_.num_rows);
+    if (is_refilled_ && storage_.is(state_.storage)) write_to_workspace();
+    if (config.rows_are_named) {
+      fill(exec_, state_.label + "::clear", sink_.rows.lengths, config.rows, 0);
     }
+    if (config.items == 0) return;
+    // It has no columns on the stage, but its pieces have their length.
+    if (config.staged) sink_.columns.length = StageColumns<T>::length_for(exec_, config);
+    if (!config.staged) sink_.template lay_out_sums<Exec>(config, stage);
+    open_overflow();
   }
 
-  void cover(int64_t values) {
-    if (!Spills || (config_.bound >= 0 && config_.bound <= storage_.width())) return;
-    if (config_.bound >= 0) values = min(values, saturating_product(config_.items, config_.bound));
-    // Each thread of a range may leave a page partly unused.
-    int64_t const pages =
-        ceil_div(values, page_size()) + min(config_.teams * config_.team_size, config_.items);
-    Layout const layout{page_size()};
-    memory_ = {};
-    memory_ = {exec_, state_.label + "::overflow", layout.bytes(pages)};
-    sink_.overflow = {Layout::values(memory_.data()), layout.headers(memory_.data(), pages), pages};
-  }
-
-  Sink const& sink(OutputCounters* counters, bool /*rerun*/) {
-    sink_.counters = counters;
-    sink_.rows = new_rows();
-    sink_.num_rows = config_.rows;
+  Sink const& sink(OutputCounters* counters) {
+    overflow_.attach(sink_, counters);
     return sink_;
   }
 
-  void grow(OutputCounters const& report, GrowthEstimate const& estimate) {
-    if (!config_.rows_are_named) added_ = estimate.rows;
-    if (report.size_after <= storage_.width()) return;
-    Storage const wider = state_.with_room(exec_, storage_, 0, report.size_after);
-    auto const to = wider.rows_from(state_.num_rows);
-    copy_padded_rows(exec_, state_.label, to, new_rows(), added_);
-    if constexpr (Spills) {
-      for_each_index(exec_, state_.label + "::place", report.taken * page_size(),
-                     PlaceOverflow<T, typename Storage::Rows>{sink_.overflow, page_size(),
-                                                              new_rows().lengths, to});
+  bool take_in(OutputCounters const& report, Progress const& progress) {
+    if (!config_.rows_are_named) added_ = progress.rows;
+    longest_ = max(longest_, report.size_after);
+    if (!overflow_.collect(report, config_.counts_on)) return false;
+    if (longest_ > storage_.width()) {
+      Rows const narrow = sink_.rows;
+      Storage const old = storage_;
+      widen();
+      copy_padded_rows(exec_, state_.label, sink_.rows, narrow, added_);
+      for_each_index(exec_, state_.label + "::place", overflow_.pieces(),
+                     PlaceInRows<T, Rows>{overflow_.headers(), overflow_.values(), narrow.lengths,
+                                          sink_.rows});
+      overflow_.clear();
     }
-    storage_ = wider;
+    return true;
   }
 
-  void finish() { state_.adopt(exec_, storage_, added_); }
+  void restart() {
+    if (longest_ > storage_.width()) widen();
+    config_.counts_on = false;
+    open_overflow();
+  }
+
+  void finish() {
+    if (sink_.rows.lengths == lengths_.data()) {
+      copy_padded_rows(exec_, state_.label, storage_.rows_from(0), sink_.rows, added_);
+    }
+    state_.adopt(exec_, storage_, added_);
+  }
 
  private:
-  typename Storage::Rows new_rows() const { return storage_.rows_from(state_.num_rows); }
-  int64_t page_size() const { return Overflow::page_size(config_.staged); }
+  // The functor reads the old rows, so the new ones wait until the call ends.
+  void write_to_workspace() {
+    int64_t const rows = config_.rows;
+    values_ = {exec_, state_.label + "::new rows", rows * storage_.width()};
+    lengths_ = {exec_, state_.label + "::new rows", zeroed, rows + 1};
+    sink_.rows = {values_.data(), lengths_.data(), Rows::by_columns ? rows : storage_.width(),
+                  sink_.rows.width};
+  }
+
+  // Only what a bound has beyond the width needs room. A row's last piece may be almost empty.
+  void open_overflow() {
+    LaunchConfig config = config_;
+    config.bound = min(config.bound, absurd_size) - storage_.width();
+    config.bound = config.bound > 0 ? round_up(config.bound, max(sink_.columns.length, 1)) : 0;
+    overflow_.open(config, sink_, 0, 0);
+  }
+
+  void widen() {
+    storage_ = state_.with_room(exec_, storage_, 0, longest_);
+    sink_.rows = storage_.rows_from(state_.num_rows);
+  }
 
   Exec const& exec_;
   PaddedState<T, Space>& state_;
   Storage storage_;
+  bool is_refilled_;
+  PieceOverflow<Exec, T> overflow_;
   LaunchConfig config_;
-  int64_t added_ = 0;  // rows
   Sink sink_;
-  Temporary<char*, Space> memory_;
+  int64_t added_ = 0;  // rows
+  int64_t longest_ = 0;
+  Temporary<T*, Space> values_;  // These two are for a refill.
+  Temporary<int*, Space> lengths_;
 };
 
 template <class T, class Space>
 struct OutputTraits<Verb::into, PaddedState<T, Space>> {
   static constexpr OutputKind kind = OutputKind::rows;
-  static constexpr bool rows_have_places = true;
-  using argument_type = PaddedEmitter<T, Space>;
-  template <class Exec>
-  using type = PaddedOutput<Exec, T, Space, true>;
-  template <class Exec>
-  using repeatable_type = PaddedOutput<Exec, T, Space, false>;
-  using Destination = PaddedDestination<T, Space>;
+  using argument_type = SequenceEmitter<PaddedTag, T>;
+  // Under segments, several items fill one row, which only an ordered output can place.
+  template <class Exec, Order O>
+  using type =
+      std::conditional_t<O == Order::segments, OrderedOutput<Exec, PaddedDestination<T, Space>, O>,
+                         PaddedOutput<Exec, T, Space>>;
 };
 
 }  // namespace Bellows::Impl

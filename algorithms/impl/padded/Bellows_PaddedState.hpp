@@ -2,6 +2,7 @@
 #ifndef BELLOWS_IMPL_PADDED_STATE_HPP
 #define BELLOWS_IMPL_PADDED_STATE_HPP
 
+#include <impl/emit/Bellows_Output.hpp>
 #include <impl/memory/Bellows_Growth.hpp>
 #include <impl/padded/Bellows_PaddedStorage.hpp>
 
@@ -53,6 +54,13 @@ struct PaddedState {
       copy_padded_rows(exec, label, next.rows_from(0), storage.rows_from(0), num_rows);
     storage = next;
     num_rows += added;
+  }
+
+  // Whether a call's callables hold a View or a ref of rows that it is about to overwrite.
+  template <class Callables>
+  bool is_refilled_from(Callables const& callables) const {
+    return num_rows == 0 &&
+           (copies_in(callables, storage.values) > 0 || copies_in(callables, storage.lengths) > 0);
   }
 
   std::string label;

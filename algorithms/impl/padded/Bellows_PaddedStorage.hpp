@@ -43,7 +43,7 @@ struct CopyPaddedRows {
     int64_t const length = from.length(row);
     if (begin == 0) to.lengths[row] = static_cast<int>(length);
     for (int64_t k = begin; k < min(length, begin + padded_copy_run); ++k) {
-      to(row, k) = from(row, k);
+      assign(to(row, k), from(row, k));
     }
   }
 };

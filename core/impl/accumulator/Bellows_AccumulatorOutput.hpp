@@ -17,9 +17,10 @@ class AccumulatorOutput : public OutputBase<Exec> {
   using Sink = AccumulatorSink<T, Operation>;
   static constexpr bool stages = Bin::exists;
 
-  template <class Accumulator>
-  AccumulatorOutput(Exec const& /*exec*/, Accumulator const& accumulator)
-      : identity_(&*Access::state(accumulator)) {
+  template <class Accumulator, class Callables>
+  AccumulatorOutput(Exec const& exec, Accumulator const& accumulator,
+                    Callables const& /*callables*/)
+      : exec_(exec), identity_(&*Access::state(accumulator)) {
     sink_.bins = Access::state(accumulator)->bins;
   }
 
@@ -30,20 +31,21 @@ class AccumulatorOutput : public OutputBase<Exec> {
     int64_t const bins = sink_.bins.shards.bins();
     if (!stages || !config.staged || bins == 0) return;
     int64_t const room = overrides().stage_values.value_or(
-        OutputTuning<Exec>::bins_stage_bytes / config.stage_sharers / bytes_of<typename Bin::Cell>);
+        stage_bytes(exec_, config, OutputTuning<Exec>::bins_stage_bytes) /
+        bytes_of<typename Bin::Cell>);
     // Every staged bin costs each team an update of the accumulator.
     if (bins > room || bins * config.teams > config.items) return;
     sink_.copies = 1 << (bit_width(min(room / bins, warp_lanes<Exec>)) - 1);
     sink_.staged_bins = stage.add<typename Bin::Cell>(bins * sink_.copies);
   }
 
-  Sink const& sink(OutputCounters* counters, bool rerun) {
+  Sink const& sink(OutputCounters* counters) {
     sink_.counters = counters;
-    sink_.rerun = rerun;
     return sink_;
   }
 
  private:
+  Exec const& exec_;
   void const* identity_;
   Sink sink_;
 };
@@ -52,7 +54,7 @@ template <class T, class Operation, class Space>
 struct OutputTraits<Verb::into, AccumulatorState<T, Operation, Space>> {
   static constexpr OutputKind kind = OutputKind::total;
   using argument_type = AccumulatorEmitter<T, Operation>;
-  template <class Exec>
+  template <class Exec, Order>
   using type = AccumulatorOutput<Exec, T, Operation, Space>;
 };
 

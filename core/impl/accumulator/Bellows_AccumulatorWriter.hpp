@@ -49,8 +49,7 @@ struct AccumulatorSink : SinkBase {
 
   Bins<T, Operation> bins;
   StageLayout::Array<typename StagedBinOf<T, Operation>::Cell> staged_bins;
-  int copies = 0;      // of each staged bin, side by side: a power of two, or 0
-  bool rerun = false;  // Then every value has been counted before.
+  int copies = 0;  // of each staged bin, side by side: a power of two, or 0
 };
 
 /// `Accumulator::emitter_type`.
@@ -59,19 +58,24 @@ class AccumulatorEmitter : NotCopyable {
   using Writer = AccumulatorWriter<T, Operation>;
 
  public:
-  KOKKOS_FUNCTION AccumulatorEmitter(Writer& writer, typename Writer::Item& item)
-      : writer_(writer), item_(item) {}
+  KOKKOS_FUNCTION AccumulatorEmitter(Writer& writer, typename Writer::Item& item,
+                                     Visit const& visit)
+      : writer_(writer), item_(item), holds_(visit.holds), muted_(visit.rerun) {}
 
   /// For an accumulator with one bin.
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(T const& value) const { writer_.put(item_, value); }
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(T const& value) const {
+    if (!muted_) writer_.put(item_, holds_, value);
+  }
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(int64_t bin, T const& value) const {
-    writer_.put(item_, bin, value);
+    if (!muted_) writer_.put(item_, holds_, bin, value);
   }
 
  private:
   Writer& writer_;
   typename Writer::Item& item_;
+  bool holds_;
+  bool muted_;
 };
 
 template <class T, class Operation>
@@ -95,35 +99,37 @@ class AccumulatorWriter : public WriterBase {
   KOKKOS_FUNCTION explicit AccumulatorWriter(AccumulatorSink<T, Operation> const& sink)
       : sink_(sink) {}
 
-  KOKKOS_FUNCTION Argument argument(Item& item, Tally& /*tally*/, bool /*may_refuse*/) {
-    return {*this, item};
+  KOKKOS_FUNCTION Argument argument(Item& item, int64_t& /*count*/, Visit const& visit) {
+    return {*this, item, visit};
   }
 
+  using WriterBase::end_step;
+  using WriterBase::start;
+
   template <class Exec>
-  KOKKOS_FUNCTION void stage(Member<Exec> const& team, Warp<Exec> const& warp,
-                             StageLayout::Unit* memory) {
+  KOKKOS_FUNCTION void start(Lane<Exec> const& me) {
+    auto const& team = me.team;
     staged_ = true;
-    holds_ = warp.lanes > 1;
-    bins_ = sink_.staged_bins.in(memory);
-    copy_ = warp.lane & (sink_.copies - 1);
+    bins_ = sink_.staged_bins.in(me.stage);
+    copy_ = me.warp.lane & (sink_.copies - 1);
     if (!uses_stage()) return;
     for (int k = team.team_rank(); k < num_staged() * sink_.copies; k += team.team_size()) {
       assign(bins_[k], Bin::none());
     }
-    team.team_barrier();
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void put([[maybe_unused]] Item& item, T const& value) {
+  KOKKOS_FORCEINLINE_FUNCTION void put([[maybe_unused]] Item& item, [[maybe_unused]] bool holds,
+                                       T const& value) {
     if constexpr (Bins::parts == 1) {
       assign(own_, Join{}(own_, Partial::of(value)));
     } else {  // Registers cannot be indexed by a part.
-      put(item, 0, value);
+      put(item, holds, 0, value);
     }
     has_own_ = true;
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void put(Item& item, int64_t bin, T const& value) {
-    if (holds_ && !item.present) {
+  KOKKOS_FORCEINLINE_FUNCTION void put(Item& item, bool holds, int64_t bin, T const& value) {
+    if (holds && staged_ && !item.present) {
       item.set({bin, value});
     } else if (uses_stage()) {
       add_on_stage({bin, value});
@@ -133,20 +139,26 @@ class AccumulatorWriter : public WriterBase {
   }
 
   template <class Exec, int N>
-  KOKKOS_FORCEINLINE_FUNCTION void end_step(Warp<Exec> const& warp, Item (&items)[N]) const {
-    if (!holds_) return;
+  KOKKOS_FORCEINLINE_FUNCTION void end_step(Lane<Exec> const& me, Step& step,
+                                            Item (&items)[N]) const {
+    if (!step.is_batch) return;
     if (uses_stage()) {
       BELLOWS_IMPL_UNROLL
       for (int b = 0; b < N; ++b) {
         if (items[b].present) add_on_stage(items[b].get());
       }
     } else {
-      drain(warp, items, [&](Update const& update) { add_directly(update); });
+      drain(me.warp, items, holders(items), [&](Update const& update) {
+        add_directly(update);
+        return true;
+      });
     }
   }
 
   template <class Exec>
-  KOKKOS_FUNCTION void unstage(Member<Exec> const& team, Warp<Exec> const& /*warp*/) const {
+  KOKKOS_FUNCTION void finish(Lane<Exec> const& me) const {
+    auto const& team = me.team;
+    add_own();
     if (!uses_stage()) return;
     team.team_barrier();
     for (int bin = team.team_rank(); bin < num_staged(); bin += team.team_size()) {
@@ -159,18 +171,21 @@ class AccumulatorWriter : public WriterBase {
     }
   }
 
-  KOKKOS_FUNCTION void finish() const {
-    if (!has_own_ || sink_.rerun) return;
+  template <class Exec>
+  KOKKOS_FUNCTION void finish(Teammate<Exec> const& /*me*/) const {
+    add_own();
+  }
+
+ private:
+  KOKKOS_FUNCTION void add_own() const {
+    if (!has_own_) return;
     if (sink_.bins.count() != 1) {
       abort_with("Bellows::Accumulator: emit(x) needs one bin", 1, sink_.bins.count());
     }
     if constexpr (Bins::parts == 1) sink_.bins.shards.combine_partial(0, own_);
   }
 
- private:
-  KOKKOS_FUNCTION bool uses_stage() const {
-    return Bin::exists && staged_ && sink_.copies > 0 && !sink_.rerun;
-  }
+  KOKKOS_FUNCTION bool uses_stage() const { return Bin::exists && staged_ && sink_.copies > 0; }
   KOKKOS_FUNCTION int num_staged() const { return static_cast<int>(sink_.bins.shards.bins()); }
 
   KOKKOS_FUNCTION void check_bin(int64_t bin) const {
@@ -196,16 +211,15 @@ class AccumulatorWriter : public WriterBase {
 
   KOKKOS_FORCEINLINE_FUNCTION void add_directly(Update const& update) const {
     check_bin(update.bin);
-    if (!sink_.rerun) sink_.bins.combine(update.bin, update.value);
+    sink_.bins.combine(update.bin, update.value);
   }
 
-  AccumulatorSink<T, Operation> const& sink_;
+  AccumulatorSink<T, Operation> sink_;
   Value own_ = Partial::none();
   typename Bin::Cell* bins_ = nullptr;
   int copy_ = 0;  // that this lane updates
   bool has_own_ = false;
   bool staged_ = false;
-  bool holds_ = false;
 };
 
 }  // namespace Bellows::Impl

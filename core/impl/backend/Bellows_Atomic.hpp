@@ -91,7 +91,7 @@ KOKKOS_INLINE_FUNCTION void store_guarded(T* to, T const& value) {
     BELLOWS_IMPL_UNROLL
     for (int k = 0; k < size; ++k) exchange<S>(reinterpret_cast<uint32_t*>(to) + k, words[k]);
   } else {
-    *to = value;
+    assign(*to, value);
   }
 }
 

@@ -22,12 +22,15 @@ using Target = PortableTarget;
 #if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
 #define BELLOWS_IMPL_UNROLL _Pragma("unroll")
 #define BELLOWS_IMPL_NO_UNROLL _Pragma("unroll 1")
+#define BELLOWS_IMPL_UNROLL_BY_FOUR _Pragma("unroll 4")
 #elif defined(__CUDACC__) || defined(__SYCL_DEVICE_ONLY__) || !defined(__GNUC__)
 #define BELLOWS_IMPL_UNROLL
 #define BELLOWS_IMPL_NO_UNROLL
+#define BELLOWS_IMPL_UNROLL_BY_FOUR
 #else
 #define BELLOWS_IMPL_UNROLL _Pragma("GCC unroll 8")
 #define BELLOWS_IMPL_NO_UNROLL
+#define BELLOWS_IMPL_UNROLL_BY_FOUR
 #endif
 
 // For a kernel that calls the user's functor in several places. With its `emit`, even a short
@@ -36,6 +39,13 @@ using Target = PortableTarget;
 #define BELLOWS_IMPL_INLINE_CALLEES [[gnu::flatten]]
 #else
 #define BELLOWS_IMPL_INLINE_CALLEES
+#endif
+
+// For a rare path. A GPU's stays in line, since a call adds the callee's registers to the caller's.
+#if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
+#define BELLOWS_IMPL_COLD KOKKOS_FUNCTION
+#else
+#define BELLOWS_IMPL_COLD __attribute__((noinline)) KOKKOS_FUNCTION
 #endif
 
 #ifdef __CUDA_ARCH__

@@ -10,8 +10,10 @@ namespace Bellows::Impl {
 // with the old storage and the overflow the peak stays under nine times the contents.
 inline constexpr double min_growth = 1.5;
 inline constexpr double max_growth = 7;
-// A ragged array's entries come on top of its pool, which may therefore overshoot less.
-inline constexpr double max_pool_growth = 3;
+// The least when memory is short. A fill then copies each value nine times, but stays linear.
+inline constexpr double scarce_growth = 1.125;
+// An overflow grows without a copy, and must leave the container its memory.
+inline constexpr double max_overflow_growth = 2.5;
 // A prediction that falls short costs a whole further growth.
 inline constexpr double growth_margin = 1.1;
 // How many keys are to come is harder to predict than how many values.
@@ -38,10 +40,20 @@ inline constexpr int combining_rest = 1024;
 inline constexpr int map_queue_length = 8;
 // A search this long suggests that the map is filling up, so the searcher checks.
 inline constexpr int long_probe = 64;
+// An inserter's key goes to the overflow after so many. In a table that is half full, fewer than
+// one key in 10^20 does.
+inline constexpr int64_t inserter_probes = 256;
+// With so many roots, the tree of a million further keys is about three nodes deep.
+inline constexpr int tree_root_bits = 15;
+// A sum is heavy once it would not notice this part of a term. A team has room for so many.
+inline constexpr double heavy_fraction = 1.0 / 64;
+inline constexpr int heavy_keys = 127;
+// A table for so many of the overflow's records is small beside the overflow itself.
+inline constexpr int64_t first_portion = 1 << 22;
 // New keys that a thread may insert before it adds them to the map's one counter.
 inline constexpr int64_t max_uncounted_keys = 32;
 
-// The smallest table whose updates are split has so many parts, and an H100's L2 cache then holds
+// The smallest table whose updates are split has so many parts, and the card's L2 cache then holds
 // the one that its resident teams work on. Smaller ones would leave each team too little to absorb.
 inline constexpr int64_t least_parts = 8;
 // The largest such table is so many times the smallest. With more parts, the split does not pay.
@@ -60,38 +72,37 @@ inline constexpr int64_t split_least_fill = 8;
 // Beyond this load, linear probing visits more than 8 buckets for a new key.
 inline constexpr int64_t crowded_percent = 75;
 
-// A lane that fills a column runs so many neighbouring items. With more, a functor that streams
-// through many arrays would miss the cache.
-inline constexpr int64_t most_column_run = 4;
-// What a lane loads from its column of a vector's buffer before it stores any of it.
-inline constexpr int64_t column_copy_bytes = 16;
-
-// Unless no item has more than one value, first values leave this part of a buffer to the columns.
-inline constexpr int later_values_part = 8;
-
-// A whole warp waits while one lane turns to a new page of a ragged array's pool, but larger pages
-// leave more unused. A slab spares its team that many atomics.
-inline constexpr int64_t page_bytes = 256;
-inline constexpr int64_t slab_pages = 64;
-// So much of a row is copied with its neighbours, which fills whole sectors. The rest is shared
-// out.
-inline constexpr int64_t linked_pages = 4;
-// A new array takes an idle block as its pool, up to this much for each row. It would keep a larger
-// one from being freed if memory runs out.
-inline constexpr int64_t inherited_row_bytes = 4 * KiB;
-// A thread's stores to its page do not coalesce, so it gathers values into the widest store there
-// is.
-inline constexpr int64_t bundle_bytes = 16;
-
-// A page of a padded array's overflow. Its header adds an eighth, and a page that is partly unused
-// in each thread of a large card still fits the budget.
-inline constexpr int64_t padded_page_bytes = 128;
+// What a lane holds in registers of a batch's first values.
+inline constexpr int64_t batch_bytes = 64;
+// On a card with little shared memory, fewer teams are better than shorter columns than this.
+inline constexpr int64_t least_column_bytes = 48;
+// The registers of a kernel that has columns let this share of a card's threads run at once, at
+// most.
+inline constexpr double column_occupancy = 0.75;
+// Rounds of a copy from the overflow whose loads overlap. From the stage, more than one would take
+// too many registers.
+inline constexpr int piece_copy_batch = 4;
 // The values of a padded row that one thread moves. A usual neighbour list is a single run.
 inline constexpr int64_t padded_copy_run = 256;
 
-// An ordered output is scanned in one pass if no item's values take more. A lane then runs two
-// items of a tile at least. With fewer, the look-back would take longer than a second pass.
-inline constexpr int64_t short_item_bytes = 48;
+// A call of few items starts with an overflow of so much for each, and no less than the second. An
+// idle one is never cut below that.
+inline constexpr int64_t item_overflow_bytes = 1 * KiB;
+inline constexpr int64_t small_overflow_bytes = 2 * MiB;
+// An overflow that follows a container's capacity has at most so much for each item.
+inline constexpr int64_t item_capacity_bytes = 16 * KiB;
+// A host's first segments. Their slack holds any column.
+inline constexpr int64_t first_segment_bytes = 256 * KiB;
+inline constexpr int64_t segment_slack_bytes = 32 * KiB;
+// Idle overflows are first looked at after so many have been taken: a few steps of a time loop.
+inline constexpr int64_t first_overflow_period = 64;
+// A mapping takes under a millisecond, so a kernel that has waited this long would wait for ever.
+inline constexpr int64_t overflow_patience = 10'000'000'000;
+// A waiter looks every 2 microseconds, which leaves the L2 cache to those that still work.
+inline constexpr int naps_between_polls = 16;
+// The mapping thread adds little to the time of a mapping, and sleeps after 10 idle milliseconds.
+inline constexpr int64_t mapper_nap_nanoseconds = 50'000;
+inline constexpr int64_t mapper_idle_naps = 100;
 
 template <class Exec>
 struct OutputTuning {
@@ -105,50 +116,45 @@ struct OutputTuning {
   static constexpr int64_t emit_short_tile = gpu ? 8 * lanes : 256;
   // Words between the counters of two queues. A GPU's closer ones share a slice of the L2 cache.
   static constexpr int64_t queue_pitch = gpu ? 128 : 16;
-  // Tickets go round this many parts of the range, so that progress predicts the total...
-  static constexpr int emit_strata = 64;
-  // ...in runs of neighbouring tiles, which share cache lines.
-  static constexpr int emit_run = gpu ? 8 : 1;
   // Items that a lane runs back to back so that their loads overlap.
   static constexpr int emit_batch = 4;
   // Items for no more than this part of the threads get one each, since they may be costly. With
-  // more, cheap ones would wait longer for their warps' atomics than they run.
-  static constexpr int64_t unbatched_part = 4;
-  // Where large bounds limit the threads, so many items of each are too few to risk a batch.
-  static constexpr int64_t unbatched_bounded_items = gpu ? 16 : 0;
+  // more, cheap ones would wait longer for their teams to start than they run.
+  static constexpr int64_t unbatched_part = 2;
   // Each output costs a team time at its start and end. So with several, threads beyond this part
   // of a card are launched only if each gets this many items.
   static constexpr int64_t always_busy_part = 3;
   static constexpr int64_t items_per_thread = gpu ? 4 : 1;
-  // A CPU stalls when it shifts the waiting updates of a batch through memory.
-  static constexpr int map_batch = gpu ? emit_batch : 1;
-  // A warp's staging buffer. With a smaller one, dense output queues at the vector's counter.
-  static constexpr int64_t append_stage_bytes = gpu ? 128 * lanes : 8 * KiB;
-  // A lane's items in a tile of a single ordered pass. The first brings the input of the others
-  // into the cache. Its column, and the buffer of its warp, leave room for six teams on an H100's
-  // multiprocessor.
-  static constexpr int64_t scan_run = gpu ? 8 : 4096;
-  static constexpr int64_t scan_column_bytes = gpu ? 2 * short_item_bytes : 16 * KiB;
-  static constexpr int64_t scan_buffer_bytes = 40 * lanes;
-  // In two passes, a warp's columns, and also its buffer.
-  static constexpr int64_t piece_stage_bytes = gpu ? 64 * lanes : 4 * KiB;
-  // Such an output keeps a size for each tile, so a huge range gets longer tiles.
-  static constexpr int64_t ordered_tiles_per_warp = 2 * emit_tiles_per_warp;
+  // A lane's column, which leaves room for five teams on an H100's multiprocessor.
+  static constexpr int64_t column_bytes = gpu ? 144 : 16 * KiB;
+  // A GPU's thread takes so many columns of the overflow at once, or the atomics would queue. It
+  // may leave them unused, so it takes fewer of a fixed one.
+  static constexpr int columns_at_once = gpu ? 4 : 1;
+  static constexpr int fixed_columns_at_once = gpu ? 2 : 1;
+  // Neighbouring items that a thread runs between two looks at whether it has to stop.
+  static constexpr int unordered_run = gpu ? emit_batch : 64;
+  // The same in a tile of an ordered output, at most. The first brings the input of the others into
+  // the cache, and with shorter tiles the look-back could not keep up.
+  static constexpr int ordered_run = gpu ? 8 : 2048;
+  // A CPU's tile has so many items at least, if there are plenty, since it takes a few words.
+  static constexpr int64_t least_ordered_run = gpu ? 1 : 32;
+  // The tiles that there may be of items whose number the host does not know.
+  static constexpr int64_t unknown_tiles = gpu ? 1 << 17 : 1 << 12;
+  // A tile waits for about 30 microseconds, which covers the jitter of cheap items.
+  static constexpr int look_back_polls = gpu ? 48 : 256;
+  // So many items run first for a container whose needs are unknown.
+  static constexpr int64_t sample_items = 4096;
   // A team's combining table holds a few hundred hot keys with hardly a collision.
   static constexpr int64_t combining_bytes = gpu ? 32 * KiB : 16 * KiB;
   // Such a table serves best in a large team. No output asks for a larger one.
   static constexpr int largest_team = gpu ? 512 : 1;
-  // A table of five times an H100's L2 cache. A CPU's prefetches hide its misses without a split.
-  static constexpr int64_t split_bytes = gpu ? 256 * MiB : absurd_size;
   // A team's bins, with their copies, which keep the lanes of a warp from meeting in one.
   static constexpr int64_t bins_stage_bytes = gpu ? 32 * KiB : 16 * KiB;
   // The teams of a TeamPolicy seldom meet in one of so many partial results.
   static constexpr int64_t shared_partials = gpu ? 4096 : 64;
-  // Registers let half of a card's threads write rows at once. More would only hold pages.
-  static constexpr int ragged_thread_percent = gpu ? 50 : 100;
 
-  // Half is for what was staged. The other half lets every resident thread of a large card emit 30
-  // small values at once.
+  // The first half may fill before a round is stopped. The other lets every resident thread of a
+  // large card emit 60 small values after that.
   static constexpr int64_t overflow_budget = gpu ? 128 * MiB : 8 * MiB;
 };
 

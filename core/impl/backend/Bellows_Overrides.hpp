@@ -17,13 +17,17 @@ struct Overrides {
   std::optional<int64_t> on_chip_bytes;    // of a team; 0 spills every slot
   std::optional<int64_t> spill_budget;     // bytes
   std::optional<int64_t> overflow_budget;  // bytes
-  std::optional<int64_t> split_bytes;      // of the smallest table whose updates may be split
+  std::optional<bool> fixed_overflow;
+  std::optional<int64_t> patience;     // the nanoseconds for which a kernel waits for memory
+  int64_t answer_nanoseconds = 0;      // by which the mapping thread is late
+  std::optional<int> look_back_polls;  // before a tile gives up on the earlier ones
+  std::optional<int64_t> split_bytes;  // of the smallest table whose updates may be split
   std::optional<int64_t> tile_items;
   std::optional<int64_t> teams;
   std::optional<int64_t> queues;
   std::optional<int64_t> stage_values;
   std::optional<uint64_t> capture;  // The cache takes every instance to be in this capture.
-  Card const* card = nullptr;  // in place of the one that runs the kernels
+  Card const* card = nullptr;       // in place of the one that runs the kernels
   std::function<void(std::string const& label, int64_t bytes)> before_allocation;
 };
 

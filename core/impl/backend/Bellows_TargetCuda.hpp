@@ -87,6 +87,27 @@ struct CudaTarget : PortableTarget {
     return among;
   }
 
+#if __CUDA_ARCH__ >= 800
+  static constexpr bool has_mark = true;
+
+  KOKKOS_FUNCTION static uint32_t mark(uint32_t marked) {
+    uint32_t bit;
+    asm("shl.b32 %0, 1, %1;" : "=r"(bit) : "r"(marked));  // zero if that is 32 or more
+    return __reduce_or_sync(~0U, bit);
+  }
+#endif
+
+  // ptxas takes the innermost loop around an atomic for a wait, and has its lanes yield in each
+  // turn. They then leave it one by one. So a rare f gets a loop of its own, of one turn. A lane
+  // that enters that is left behind by the others.
+  template <class F>
+  KOKKOS_FORCEINLINE_FUNCTION static void run_in_loop(bool rare, F const& f) {
+#pragma unroll 1
+    do {
+      f();
+    } while (rare && with_own_lane(0) == 0);
+  }
+
   KOKKOS_FUNCTION static uint32_t active_lanes() { return with_own_lane(__activemask()); }
 
   KOKKOS_FUNCTION static uint32_t lanes_with(void const* address) {

@@ -75,6 +75,17 @@ struct PortableTarget {
   // this one's in that bit and the next, and does it faster than by ballots.
   static constexpr bool has_match_two_bits = false;
 
+  // Whether it has `mark(lane)`, a mask of the lanes that any lane names, and does it faster than
+  // by shuffles.
+  static constexpr bool has_mark = false;
+
+  // Calls f(), which has atomics and is a step of a loop. If it is `rare`, they do not slow the
+  // loop's other turns down.
+  template <class F>
+  KOKKOS_FORCEINLINE_FUNCTION static void run_in_loop(bool /*rare*/, F const& f) {
+    f();
+  }
+
   // The next four are for divergent code, and involve the lanes that happen to be here together.
   KOKKOS_FUNCTION static uint32_t active_lanes() { return 1; }
   KOKKOS_FUNCTION static uint32_t lanes_with(void const* /*address*/) { return 1; }

@@ -75,6 +75,26 @@ struct Warp {
     return lanes == 1 ? 0 : popcount(ballot & ((Mask{1} << lane) - 1));
   }
 
+  // A bit for each lane that a lane has `marked`. No two mark the same, and a larger number none.
+  template <class On = Target>
+  KOKKOS_FUNCTION Mask mark(uint32_t marked) const {
+    if constexpr (lanes > 1 && On::has_mark) {
+      return On::mark(marked);
+    } else {
+      return sum(marked < lanes ? Mask{1} << marked : Mask{0});
+    }
+  }
+
+  // The lane of `ballot` that has as many others before it as this lane has lanes.
+  KOKKOS_FUNCTION int nth_of(Mask ballot) const {
+    int found = 0;
+    BELLOWS_IMPL_UNROLL
+    for (int step = lanes / 2; step > 0; step /= 2) {
+      if (count(ballot & ((Mask{1} << (found + step)) - 1)) <= lane) found += step;
+    }
+    return found;
+  }
+
   template <class T>
   KOKKOS_FUNCTION T from_lane([[maybe_unused]] int from, T const& value) const {
     if constexpr (lanes == 1) {
@@ -194,16 +214,29 @@ class Peers {
   // The combination of all the peers' values, in the peer of rank 0.
   template <class T, class Op>
   KOKKOS_FUNCTION T reduce(T const& own, Op const& op) const {
-    T value = own;
     if (mask_ == all_lanes<Target::lanes>) {
+      T value = own;
       BELLOWS_IMPL_UNROLL
       for (int step = Target::lanes / 2; step > 0; step /= 2) {
         assign(value, op(value, shuffle(all_lanes<Target::lanes>, value, lane_ ^ step)));
       }
       return value;
     }
-    // Pointer jumping: each round doubles both the run of peers that `value` covers and the
-    // distance to `next`, the first peer beyond that run.
+    return reduce_from_here(own, op);
+  }
+
+  // The sum of the values of this peer and of all later ones.
+  KOKKOS_FUNCTION int64_t sum_from_here(int64_t own) const {
+    return reduce_from_here(own, [](int64_t a, int64_t b) { return a + b; });
+  }
+
+ private:
+  using Mask = LaneMask<Target::lanes>;
+
+  // Pointer jumping: each round doubles both the run of peers that `value` covers and the distance
+  // to `next`, the first peer beyond that run.
+  template <class T, class Op>
+  KOKKOS_FUNCTION T reduce_from_here(T value, Op const& op) const {
     Mask const later = mask_ & ~((Mask{2} << lane_) - 1);
     int next = later == 0 ? lane_ : lowest_bit(later);
     for (int run = 1; run < size(); run *= 2) {
@@ -213,9 +246,6 @@ class Peers {
     }
     return value;
   }
-
- private:
-  using Mask = LaneMask<Target::lanes>;
 
   Mask mask_;
   int lane_;

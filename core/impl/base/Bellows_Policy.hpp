@@ -64,6 +64,14 @@ constexpr bool iterates_first_fastest() {
   }
 }
 
+// The space that Kokkos chooses for a functor that comes with a count instead of a policy.
+template <class F>
+auto space_of(int) -> typename F::execution_space;
+template <class F>
+auto space_of(long) -> typename F::device_type::execution_space;
+template <class F>
+auto space_of(...) -> Kokkos::DefaultExecutionSpace;
+
 // Calls f(args...), after the policy's work tag if it has one.
 template <class Tag, class F, class... Args>
 KOKKOS_FORCEINLINE_FUNCTION decltype(auto) call_tagged(F const& f, Args&&... args) {

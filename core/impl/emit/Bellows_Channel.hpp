@@ -1,14 +1,71 @@
-// One output of a call, with the terms on which the user fills it: its bound and its rows.
+// One output of a call, with the terms on which the user fills it: its contract and its rows.
 #ifndef BELLOWS_IMPL_CHANNEL_HPP
 #define BELLOWS_IMPL_CHANNEL_HPP
 
 #include <Bellows_Into.hpp>
 #include <Bellows_Temporary.hpp>
 #include <impl/base/Bellows_IndexBox.hpp>
-#include <impl/emit/Bellows_Admission.hpp>
-#include <impl/emit/Bellows_Terms.hpp>
 
 namespace Bellows::Impl {
+
+// What a kernel needs of `within_capacity`. If the promise is broken, no wait follows in which to
+// throw.
+class PromiseOfRoom {
+  static constexpr int label_words = 8;
+
+ public:
+  PromiseOfRoom(std::string const& label, int64_t capacity) : capacity_(capacity) {
+    label.copy(reinterpret_cast<char*>(label_), sizeof(label_) - 1);
+  }
+
+  KOKKOS_FUNCTION void report_broken(RoundCounters& round) const {
+    if (fetch_add(&round.broken_promises, 1) != 0) return;
+    // With the address of a kernel's argument taken, every thread would copy all of them.
+    uint64_t label[label_words];
+    BELLOWS_IMPL_UNROLL
+    for (int k = 0; k < label_words; ++k) label[k] = label_[k];
+    abort_naming(reinterpret_cast<char const*>(label),
+                 "under within_capacity, it needs more than its capacity of", capacity_);
+  }
+
+ private:
+  uint64_t label_[label_words] = {};
+  int64_t capacity_;
+};
+
+struct ConstantBound {
+  int64_t bound;
+
+  template <class Where>
+  KOKKOS_FUNCTION int64_t operator()(Where const& /*point*/) const {
+    return bound;
+  }
+};
+
+// These turn a contract into what the kernel needs of it.
+template <int Rank, class Handle, class Contract>
+Contract terms_for(std::string const& /*label*/, Handle const& /*output*/, Contract contract) {
+  return contract;
+}
+
+template <int Rank, class Handle>
+PromiseOfRoom terms_for(std::string const& /*label*/, Handle const& container,
+                        WithinCapacity /*contract*/) {
+  Access::state(container)->leave_to_device();
+  return {container.label(), container.capacity()};
+}
+
+template <int Rank, class Handle, class Bound>
+auto terms_for(std::string const& label, Handle const& /*output*/, AtMost<Bound> const& contract) {
+  if constexpr (std::is_integral_v<Bound>) {
+    return AtMost<ConstantBound>{{checked_size(label, "the bound of at_most", contract.bound)}};
+  } else {
+    static_assert(AtPoint<void, Rank, Bound>::template takes<>,
+                  "Bellows::at_most: the bound must be an integer, or a function of the item's "
+                  "indices");
+    return AtMost<AtPoint<void, Rank, Bound>>{{contract.bound}};
+  }
+}
 
 template <int Rank, class RowOf>
 struct NamedRows {
@@ -17,40 +74,33 @@ struct NamedRows {
   uint32_t* claimed;  // a word for each row
 };
 
-// What the kernel knows of an output. `Bound` is a number, a function of a Point, or Repeatable.
-// Unless the `Terms` are Counted, nothing overflows, so the bound 0 serves.
-template <class SinkType, class Bound, class Rows, class Terms>
+template <int Rank>
+RowPerItem rows_for(std::string const& /*label*/, RowPerItem rows) {
+  return rows;
+}
+
+template <int Rank, class RowOf>
+NamedRows<Rank, RowOf> rows_for(std::string const& label, ToRows<RowOf> const& rows) {
+  static_assert(AtPoint<void, Rank, RowOf>::template takes<>,
+                "Bellows::to_rows: row_of must be a function of the item's indices");
+  return {{rows.row_of}, checked_size(label, "the number of rows", rows.num_rows), nullptr};
+}
+
+// What the kernel knows of an output.
+template <class SinkType, class Terms, class Rows, OutputKind Kind>
 struct Channel {
   using Writer = typename SinkType::Writer;
-  static constexpr bool repeatable = std::is_same_v<Bound, Repeatable>;
-  static constexpr bool constant_bound = std::is_same_v<Bound, int64_t>;
-  static constexpr bool counted = std::is_same_v<Terms, Counted>;
-  static constexpr bool bounded_by_number = counted && constant_bound;
+  static constexpr bool repeatable = std::is_same_v<Terms, Repeatable>;
+  static constexpr bool bounded = is_at_most<Terms>;
+  static constexpr bool has_room = std::is_same_v<Terms, PromiseOfRoom>;
+  static constexpr bool overflows = Kind != OutputKind::total && !has_room;
 
   SinkType sink;
-  Bound bound;
-  Rows rows;
-  Allowance allowance;
-  int position;  // among the outputs
   Terms terms;
+  Rows rows;
+  int position;  // among the outputs
 
-  template <class Where>
-  KOKKOS_FUNCTION int64_t bound_at([[maybe_unused]] Where const& point) const {
-    if constexpr (repeatable) {
-      return 0;  // It may be refused, so it needs no cover.
-    } else if constexpr (constant_bound) {
-      return bound;
-    } else {
-      return static_cast<int64_t>(bound(point));
-    }
-  }
-
-  bool allows_one() const {
-    if constexpr (bounded_by_number) return bound > 0;
-    return true;
-  }
-
-  // The item's row. An item claims it once. If that fails, `broken` is set.
+  // The item's row. An item claims it once, and gets the row for strays if that fails.
   template <class Where>
   KOKKOS_FORCEINLINE_FUNCTION int64_t row_at([[maybe_unused]] RoundCounters& round,
                                              [[maybe_unused]] int64_t item,
@@ -70,140 +120,139 @@ struct Channel {
     }
   }
 
-  // Reports an item that emitted more than its bound, or in a rerun not what it did before.
-  KOKKOS_FORCEINLINE_FUNCTION void judge(RoundCounters& round, int64_t item, int64_t emitted,
-                                         int64_t expected, bool rerun, bool& broken) const {
-    if (!rerun && (repeatable || !counted)) return;
-    if (!rerun && constant_bound && emitted == 0) return;  // Spares most items the comparison.
-    if (rerun ? emitted == expected : emitted <= expected) return;
-    round.report(rerun ? Rule::same_count : Rule::bound, position, item, emitted, expected);
-    if (counted) broken = true;  // Otherwise that would say that the output is full.
+  // Whether any item may emit a value.
+  KOKKOS_FORCEINLINE_FUNCTION bool allows_one() const {
+    if constexpr (std::is_same_v<Terms, AtMost<ConstantBound>>) {
+      return terms.bound.bound > 0;
+    } else {
+      return !bounded;
+    }
+  }
+
+  // Reports an item that emitted more than its bound.
+  template <class Where>
+  KOKKOS_FORCEINLINE_FUNCTION void check_bound([[maybe_unused]] RoundCounters& round,
+                                               [[maybe_unused]] int64_t item,
+                                               [[maybe_unused]] Where const& point,
+                                               [[maybe_unused]] int64_t emitted,
+                                               [[maybe_unused]] bool& broken) const {
+    if constexpr (bounded) {
+      auto const bound = static_cast<int64_t>(terms.bound(point));
+      if (BELLOWS_IMPL_LIKELY(emitted <= bound)) return;
+      round.report(Rule::bound, position, item, emitted, bound);
+      broken = true;
+    }
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void check_room([[maybe_unused]] RoundCounters& round,
+                                              [[maybe_unused]] bool full) const {
+    if constexpr (has_room) {
+      if (full) terms.report_broken(round);
+    }
   }
 };
 
-template <int Rank>
-int64_t bound_for(std::string const& /*label*/, NoContract /*contract*/) {
-  return 0;
+template <class Items, class Bound>
+struct RaiseToBound {
+  Items items;
+  Bound bound;
+  int64_t* largest_bound;
+
+  KOKKOS_FUNCTION void operator()(int64_t item) const {
+    auto const own = static_cast<int64_t>(bound(typename Items::Locator{items}.point(item)));
+    if (own > load_relaxed(largest_bound)) raise_to(largest_bound, own);
+  }
+};
+
+template <class Policy, class Request>
+constexpr Order order_of() {
+  if (Request::Traits::kind != OutputKind::rows) {
+    return Request::asks_for_order ? Order::items : Order::any;
+  }
+  if (is_team_policy<Policy> || is_to_rows<decltype(Request::rows)>) return Order::rows;
+  return is_segments<Policy> ? Order::segments : Order::items;
 }
 
-template <int Rank>
-int64_t bound_for(std::string const& /*label*/, WithinCapacity /*contract*/) {
-  return 0;
-}
-
-template <int Rank>
-Repeatable bound_for(std::string const& /*label*/, Repeatable contract) {
-  return contract;
-}
-
-template <int Rank>
-int64_t bound_for(std::string const& label, AtMost<int64_t> contract) {
-  return checked_size(label, "the bound of at_most", contract.bound);
-}
-
-template <int Rank, class Bound>
-AtPoint<void, Rank, Bound> bound_for(std::string const& /*label*/, AtMost<Bound> const& contract) {
-  static_assert(AtPoint<void, Rank, Bound>::template takes<>,
-                "Bellows::at_most: the bound must be an integer, or a function of the item's "
-                "indices");
-  return {contract.bound};
-}
-
-template <int Rank>
-RowPerItem rows_for(std::string const& /*label*/, RowPerItem rows) {
-  return rows;
-}
-
-template <int Rank, class RowOf>
-NamedRows<Rank, RowOf> rows_for(std::string const& label, ToRows<RowOf> const& rows) {
-  static_assert(AtPoint<void, Rank, RowOf>::template takes<>,
-                "Bellows::to_rows: row_of must be a function of the item's indices");
-  return {{rows.row_of}, checked_size(label, "the number of rows", rows.num_rows), nullptr};
-}
-
-// The host's end of a channel, which owns the output and keeps its overflow large enough.
-template <class Exec, int Rank, class Request, class OutputType>
+// The host's end of a channel, which owns the output.
+template <class Policy, class Request>
 class HostChannel {
-  using Terms =
-      decltype(terms_for(std::declval<Request>().handle, std::declval<Request>().contract));
-  static constexpr bool has_room = std::is_same_v<Terms, PromiseOfRoom>;
-  using Bound = decltype(bound_for<Rank>({}, std::declval<Request>().contract));
-  using Rows = decltype(rows_for<Rank>({}, std::declval<Request>().rows));
+  using Exec = typename Policy::execution_space;
+  using Space = typename Exec::memory_space;
+  static constexpr int rank = policy_rank<Policy>;
+  using Terms = decltype(terms_for<rank>({}, std::declval<Request>().handle,
+                                         std::declval<Request>().contract));
+  using Rows = decltype(rows_for<rank>({}, std::declval<Request>().rows));
+  static constexpr bool names_rows = !std::is_same_v<Rows, RowPerItem>;
 
  public:
-  using Output = OutputType;
-  using Device = Channel<typename Output::Sink, Bound, Rows, Terms>;
+  using Output = typename Request::Traits::template type<Exec, order_of<Policy, Request>()>;
+  using Device = Channel<typename Output::Sink, Terms, Rows, Request::Traits::kind>;
 
-  HostChannel(Exec const& exec, std::string const& label, Request const& request)
-      : output(exec, request.handle),
-        bound_(bound_for<Rank>(label, request.contract)),
-        rows_(rows_for<Rank>(label, request.rows)),
-        terms_(terms_for(request.handle, request.contract)) {}
+  template <class Callables>
+  HostChannel(Exec const& exec, std::string const& label, Request const& request,
+              Callables const& callables)
+      : output(exec, request.handle, callables),
+        exec_(exec),
+        label_(label),
+        terms_(terms_for<rank>(label, request.handle, request.contract)),
+        rows_(rows_for<rank>(label, request.rows)) {}
 
-  bool waits() const { return !has_room && output.waits(); }
+  bool waits() const { return !Device::has_room && output.waits(); }
 
-  void add_to(OverflowBudget& budget, [[maybe_unused]] bool staged) const {
-    if constexpr (Device::constant_bound) {
-      budget.add_constant(may_overflow(staged), Output::record_bytes(staged));
-    } else {
-      budget.add_variable();
+  // For a fixed overflow: what one of the policy's `count` items may put there, in bytes. It waits
+  // if the bound is a function.
+  template <class Items>
+  int64_t bound_bytes([[maybe_unused]] Items const& items, [[maybe_unused]] int64_t count) {
+    if constexpr (std::is_same_v<Terms, AtMost<ConstantBound>>) {
+      bound_ = terms_.bound.bound;
+    } else if constexpr (Device::bounded) {
+      std::string const label = label_ + "::largest bound";
+      Temporary<int64_t*, Space> const most(exec_, label, zeroed, 1);
+      for_each_index(exec_, label, count,
+                     RaiseToBound<Items, decltype(terms_.bound)>{items, terms_.bound, most.data()});
+      bound_ = read(exec_, most.data(), Space{});
     }
+    return saturating_product(bound_, Output::record_bytes(!is_team_policy<Policy>));
   }
 
-  void prepare([[maybe_unused]] Exec const& exec, [[maybe_unused]] std::string const& label,
-               LaunchConfig config, StageLayout& stage) {
-    config.has_room = has_room;
-    if constexpr (Device::bounded_by_number) config.bound = bound_;
-    if constexpr (!std::is_same_v<Rows, RowPerItem>) {
+  void prepare(LaunchConfig config, StageLayout& stage) {
+    config.has_room = Device::has_room;
+    config.counts_on = Device::repeatable && config.may_restart;
+    config.bound = bound_;
+    if constexpr (names_rows) {
       config.rows = rows_.count;
       config.rows_are_named = true;
-      claimed_ = {exec, label + "::claimed rows", zeroed, rows_.count};
-      rows_.claimed = claimed_.data();
     }
+    free_the_rows();
     output.prepare(config, stage);
   }
 
-  void admit(OverflowBudget const& budget, int64_t workers, [[maybe_unused]] bool staged) {
-    workers_ = workers;
-    if constexpr (Device::constant_bound) {
-      allowance_ = budget.constant(may_overflow(staged), workers);
-    } else {
-      allowance_ = budget.variable(Output::record_bytes(staged), staged ? workers : 0);
-    }
-    covered_ = !Device::repeatable;  // Only its reruns have bounds.
-    output.cover(covered_ ? allowance_.total(workers_) : 0);
+  Device for_round(int position, OutputCounters* counters) {
+    return {output.sink(counters), terms_, rows_, position};
   }
 
-  Device for_round(int position, OutputCounters* counters, bool rerun) {
-    return {output.sink(counters, rerun), bound_, rows_, allowance_, position, terms_};
-  }
-
-  void grow(OutputCounters const& report, GrowthEstimate const& estimate) {
-    output.grow(report, estimate);
-    if (report.largest_bound > 0) {
-      allowance_.pool = clamp(report.largest_bound, allowance_.pool * 3 / 2, absurd_size);
-    } else if (covered_ || report.missing == 0) {
-      return;
-    }
-    covered_ = true;
-    output.cover(allowance_.total(workers_));
+  void restart() {
+    free_the_rows();
+    output.restart();
   }
 
   Output output;
 
  private:
-  // Of a constant bound. A team reserves all of it, as it does a bound of its own.
-  int64_t may_overflow(bool staged) const {
-    return staged ? max(bound_ - output.own_room(), 0) : bound_;
+  void free_the_rows() {
+    if constexpr (names_rows) {
+      claimed_ = {};
+      claimed_ = {exec_, label_ + "::claimed rows", zeroed, rows_.count};
+      rows_.claimed = claimed_.data();
+    }
   }
 
-  Bound bound_;
-  Rows rows_;
+  Exec const& exec_;
+  std::string const& label_;
   Terms terms_;
-  Temporary<uint32_t*, typename Exec::memory_space> claimed_;
-  Allowance allowance_;
-  int64_t workers_ = 0;
-  bool covered_ = false;
+  Rows rows_;
+  Temporary<uint32_t*, Space> claimed_;
+  int64_t bound_ = 0;
 };
 
 }  // namespace Bellows::Impl

@@ -22,6 +22,8 @@ struct Counters {
   alignas(64) int64_t size;
   int64_t dropped;
   uint64_t carries;  // not zero if one of a map's sums is outside its type
+  int64_t
+      farthest;  // the most buckets that a map's search has visited to insert, if they were many
 };
 
 template <class Change>
@@ -87,18 +89,13 @@ struct ContainerSink : SinkBase {
   Counters* container = nullptr;
   Counters* spare = nullptr;
 
-  // Others may have added a little by now, which only affects the estimate of the growth.
-  KOKKOS_FUNCTION void begin_round() const {
-    counters->size_before = load_relaxed(&container->size);
-  }
-
   template <class Exec>
   KOKKOS_FUNCTION void conclude(Warp<Exec> const& warp, OutputCounters& report,
                                 Conclusion const& /*how*/) const {
     if (!warp.leads()) return;
     report.size_after = load_relaxed(&container->size);
     report.carries = load_relaxed(&container->carries);
-    spare->indexed = spare->size = spare->dropped = 0;
+    spare->indexed = spare->size = spare->dropped = spare->farthest = 0;
     spare->carries = 0;
   }
 };

@@ -5,19 +5,22 @@
 
 #include <impl/backend/Bellows_Warp.hpp>
 #include <impl/base/Bellows_Violation.hpp>
+#include <impl/overflow/Bellows_OverflowRef.hpp>
 
 namespace Bellows::Impl {
 
 inline constexpr int max_outputs = 8;
 
 // What an item may break, for each output.
-enum class Rule { bound, same_count, row_exists, row_is_free };
+enum class Rule { bound, row_exists, row_is_free };
 
 struct RoundCounters {
   int64_t stopped;          // not zero once no more items may start
   int64_t postponed;        // items that a warp or team had taken, and left for the next round
-  int64_t refused;          // items that must run again
-  int64_t refusals;         // their records
+  int64_t tiles;            // under an ordered output, those of this round and the earlier ones
+  int64_t end;              // and the item that follows the last of them
+  int64_t entered;          // teams of a TeamPolicy, where their number is limited
+  int64_t left;             // those of them that have finished
   int64_t broken_promises;  // The first thread to find one aborts.
   Violation violation;
 
@@ -33,20 +36,17 @@ struct RoundCounters {
   int broken_output() const { return static_cast<int>(violation.rule % max_outputs); }
 };
 
-// Counters that are hot at the same time are kept apart.
+// The two overflows are hot at the same time, so the other counters keep them apart.
 struct OutputCounters {
-  int64_t size_before;        // of the container, as the round began
-  int64_t size_after;         // A vector's includes what overflowed.
-  uint64_t carries;           // a copy of the container's
-  int64_t missing;            // values that refused items still owe
-  int64_t largest_bound;      // of those that the overflow could not cover
-  int64_t emitted;            // values that wait in an output's pages or buffers
-  int64_t sampled_updates;    // of a sample of a large map's keys
-  int64_t sampled_keys;       // that were new
-  alignas(64) int64_t taken;  // from the overflow: records, or pages
-  int64_t pieces;             // that describe the records of an ordered output
-  alignas(64) int64_t reserved;
-  alignas(64) int64_t released;
+  OverflowCounters overflow;
+  int64_t size_before;      // of the container, as the round began
+  int64_t size_after;       // of the container, or of a padded array's longest row
+  uint64_t carries;         // a copy of the container's
+  int64_t emitted;          // values, where the size does not count them
+  int64_t late_tiles;       // not zero if a tile did not learn its place
+  int64_t sampled_updates;  // of a sample of a large map's keys
+  int64_t sampled_keys;     // that were new
+  OverflowCounters pieces;
 };
 
 template <int Outputs>

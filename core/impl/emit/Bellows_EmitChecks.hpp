@@ -50,10 +50,12 @@ template <class Policy, class Functor, bool TakesScratch, class... Requests>
 constexpr bool check_emit() {
   constexpr bool is_policy = is_range_policy<Policy> || is_md_policy<Policy> ||
                              is_team_policy<Policy> || is_device_policy<Policy>;
-  static_assert(is_policy,
-                "Bellows::parallel_emit: pass a RangePolicy, an MDRangePolicy or a TeamPolicy, "
-                "or else a device range or segments");
-  constexpr bool well_formed = (is_request<Requests> && ...) && !is_request<Functor>;
+  static_assert(
+      is_policy,
+      "Bellows::parallel_emit: pass a count, a RangePolicy, an MDRangePolicy or a TeamPolicy, "
+      "or else a device range or segments");
+  constexpr bool well_formed =
+      sizeof...(Requests) > 0 && (is_request<Requests> && ...) && !is_request<Functor>;
   static_assert(well_formed,
                 "Bellows::parallel_emit: pass (label, policy, [plan,] outputs..., functor), with "
                 "each output wrapped in Bellows::into or Bellows::insert_into");
@@ -70,7 +72,7 @@ constexpr bool check_emit() {
         !((Requests::verb == Verb::insert_into) || ...) ||
             !(std::is_same_v<decltype(Requests::contract), Repeatable> || ...),
         "Bellows::parallel_emit: an item that inserts cannot run again, so no output beside "
-        "insert_into may be repeatable; give it Bellows::at_most(bound)");
+        "insert_into may be repeatable; remove that contract");
     constexpr bool orders_teams = is_team_policy<Policy> && (Requests::asks_for_order || ...);
     static_assert(
         !orders_teams,

@@ -1,10 +1,12 @@
-// The growth loop that all outputs share: launch a round, read its report, grow, resume.
+// The growth loop that all outputs share: launch a round, read its report, make room, resume.
 #ifndef BELLOWS_IMPL_EMIT_LOOP_HPP
 #define BELLOWS_IMPL_EMIT_LOOP_HPP
 
-#include <impl/emit/Bellows_EmitRound.hpp>
+#include <impl/emit/Bellows_EmitTeams.hpp>
+#include <impl/emit/Bellows_RangeLauncher.hpp>
 
 #include <array>
+#include <tuple>
 #include <utility>
 
 namespace Bellows::Impl {
@@ -17,10 +19,6 @@ namespace Bellows::Impl {
   if (round.broken_rule() == Rule::bound) {
     fail(label, item, " emitted ", violation.given, " values under at_most(", violation.expected,
          ")");
-  }
-  if (round.broken_rule() == Rule::same_count) {
-    fail(label, item, " is not repeatable: it emitted ", violation.expected, " values, and ",
-         violation.given, " when it ran again");
   }
   if (round.broken_rule() == Rule::row_exists) {
     fail(label, item, " names row ", violation.given, ", but to_rows adds ", violation.expected);
@@ -38,46 +36,57 @@ void check_distinct(std::string const& label, std::array<void const*, N> const& 
   }
 }
 
-// The launcher runs the rounds: RangeLauncher, TeamLauncher or ScanLauncher.
-template <template <class...> class LauncherOf, class Policy, class Functor, bool TakesScratch,
-          class Indices, class... Channels>
+template <class Policy, class Functor, bool TakesScratch, class Indices, class... Requests>
 class EmitLoop;
 
-template <template <class...> class LauncherOf, class Policy, class Functor, bool TakesScratch,
-          std::size_t... K, class... Channels>
-class EmitLoop<LauncherOf, Policy, Functor, TakesScratch, std::index_sequence<K...>, Channels...> {
+template <class Policy, class Functor, bool TakesScratch, std::size_t... K, class... Requests>
+class EmitLoop<Policy, Functor, TakesScratch, std::index_sequence<K...>, Requests...> {
   using Exec = typename Policy::execution_space;
   using Space = typename Exec::memory_space;
+  template <class Request>
+  using Host = HostChannel<Policy, Request>;
   using Round = Impl::Round<Policy, Functor, TakesScratch, std::index_sequence<K...>,
-                            typename Channels::Device...>;
-  using Launcher = LauncherOf<Policy, Round, Channels...>;
-  static constexpr int outputs = sizeof...(Channels);
+                            typename Host<Requests>::Device...>;
+  using Launcher =
+      std::conditional_t<is_team_policy<Policy>,
+                         TeamLauncher<Policy, Round, typename Host<Requests>::Output...>,
+                         RangeLauncher<Policy, Round, typename Host<Requests>::Output...>>;
+  static constexpr int outputs = sizeof...(Requests);
+  static constexpr int overflows = (int{Host<Requests>::Device::overflows} + ...);
   using Control = ControlBlock<outputs>;
   static constexpr int64_t control_words = bytes_of<Control> / bytes_of<int64_t>;
 
  public:
-  template <class... Requests>
   EmitLoop(std::string const& label, Policy const& policy, ScratchPlan const& plan,
            Functor const& functor, Requests const&... requests)
       : label_(label),
         exec_(policy.space()),
         resolved_(label, policy),
+        most_{resolved_.most_items(), resolved_.most_rows()},
         functor_(functor),
-        channels_{{Channels(exec_, label, requests)}...},
-        budget_(make_budget()),
-        launcher_(label, policy, plan, {resolved_.most_items(), resolved_.most_rows()}, budget_) {
+        channels_{{Host<Requests>(exec_, label, requests,
+                                  std::tie(functor, requests.contract..., requests.rows...))}...},
+        fixed_(overflows > 0 && overflows_are_fixed<Exec>()),
+        launcher_(label, policy, plan, most_, most_running()) {
     check_distinct<outputs>(label, {nth<K>(channels_).output.identity()...});
   }
 
-  void run() {
+  // False if nothing has run, because the overflows have only now turned out to be fixed.
+  bool run() {
     try {
       StageLayout stage;
-      (nth<K>(channels_).prepare(exec_, label_, launcher_.config(), stage), ...);
-      if (resolved_.most_items() > 0) {
+      LaunchConfig const config = configure();
+      (nth<K>(channels_).prepare(config, stage), ...);
+      if (overflows > 0 && !fixed_ && overflows_are_fixed<Exec>()) return false;
+      if (most_.items > 0) {
         take_workspace(stage);
-        run_items(resolved_.most_items(), false);
+        if (!run_items(false)) {
+          (nth<K>(channels_).restart(), ...);
+          run_items(true);
+        }
       }
       (nth<K>(channels_).output.finish(), ...);
+      return true;
     } catch (...) {
       (nth<K>(channels_).output.abandon(), ...);
       throw;
@@ -85,53 +94,78 @@ class EmitLoop<LauncherOf, Policy, Functor, TakesScratch, std::index_sequence<K.
   }
 
  private:
-  // The other half is for what was staged, or for a second copy while a pool grows.
-  OverflowBudget make_budget() const {
-    OverflowBudget budget(
-        overrides().overflow_budget.value_or(OutputTuning<Exec>::overflow_budget) / 2);
-    (nth<K>(channels_).add_to(budget, Launcher::staged), ...);
-    return budget;
+  // Half of a fixed overflow is for the items that are running when the other half is full. So
+  // their bounds limit how many may.
+  int64_t most_running() {
+    if (!Round::bounded || !fixed_) return absurd_size;
+    int64_t items = most_.items;
+    if constexpr (Round::shape_on_device) {
+      items = read(exec_, &resolved_.items.extents().items, Space{});
+      most_.items = min(most_.items, max(items, 1));  // A round reports the rows, even empty ones.
+    }
+    int64_t const bytes = (nth<K>(channels_).bound_bytes(resolved_.items, items) + ...);
+    return bytes == 0 ? absurd_size : max(overflow_budget<Exec>() / 2 / bytes, 1);
+  }
+
+  LaunchConfig configure() const {
+    LaunchConfig config = launcher_.config();
+    if constexpr (overflows > 0) {
+      config.overflow_is_fixed = fixed_;
+      config.may_restart = fixed_ && Round::repeatable;
+      int64_t const for_items = saturating_product(most_.items, item_overflow_bytes);
+      config.overflow_bytes = overflow_budget<Exec>() / overflows;
+      if (!fixed_) {
+        config.overflow_bytes = min(config.overflow_bytes, max(for_items, small_overflow_bytes));
+      }
+    }
+    return config;
   }
 
   void take_workspace(StageLayout& stage) {
     launcher_.prepare(stage);
-    (nth<K>(channels_).admit(budget_, launcher_.workers(), Launcher::staged), ...);
-    if (Round::repeatable) refusals_ = {exec_, label_ + "::refusals", launcher_.most_refusals()};
     counters_ =
         take_counters<Space>(exec_, label_ + "::control", control_words + Launcher::counter_words);
-    if (waits() || (Channels::Output::concludes || ...)) report_ = {exec_, label_ + "::report"};
+    if (waits() || (Host<Requests>::Output::concludes || ...)) {
+      report_ = {exec_, label_ + "::report"};
+    }
   }
 
-  // Each round uses up work or reports a bound that the next can cover, so this ends.
-  void run_items(int64_t items, bool rerun) {
-    for (int64_t left = items, rounds = 0; left > 0; ++rounds) {
-      launch(items, rerun, rounds > 0);
-      if (!waits()) return;
-      Control const report = read_report();
-      estimate_.rows = resolved_.most_rows();
-      if constexpr (Round::shape_on_device) {
-        if (!rerun) items = report_.data()->extents.items;
-        estimate_.rows = report_.data()->extents.rows;
-      }
-      left = launcher_.items_left(*report_.data(), items);
+  // Runs every item once. False if an output has lost values.
+  bool run_items(bool rerun) {
+    int64_t const sample = tile_items(OutputTuning<Exec>::sample_items, 1);
+    bool const samples =
+        is_gpu<Exec> && most_.items / 2 > sample &&
+        ((nth<K>(channels_).waits() && nth<K>(channels_).output.needs_a_sample()) || ...);
+    if (!samples) return run_window({}, rerun);
+    bool const whole = run_window({0, sample}, rerun);
+    return progress_.more ? run_window({sample}, rerun) : whole;
+  }
 
-      if (!rerun)
-        estimate_.done = 1 - static_cast<double>(left) / static_cast<double>(max(items, 1));
-      estimate_.refused = report.round.refused;
-      estimate_.more = estimate_.done < 1 || left > 0 || report.round.refused > 0;
-      estimate_.stopped = report.round.stopped != 0;
-      (nth<K>(channels_).grow(report.outputs[K], estimate_), ...);
-      if (report.round.refused > 0) run_items(report.round.refused, true);
+  // Each round runs an item at least, so this ends.
+  bool run_window(Window const& window, bool rerun) {
+    for (bool resuming = false;; resuming = true) {
+      launch(window, resuming, rerun);
+      if (!waits()) return true;
+      Control const report = read_report();
+      Extents const extents = Round::shape_on_device ? report_.data()->extents : most_;
+      int64_t const in_window = launcher_.items_left(*report_.data(), extents.items);
+      int64_t const left = in_window + max(extents.items - window.last, 0);
+      progress_ = {extents.rows,
+                   1 - static_cast<double>(left) / static_cast<double>(max(extents.items, 1)),
+                   left > 0, report.round.stopped != 0};
+      bool whole = true;
+      ((whole = nth<K>(channels_).output.take_in(report.outputs[K], progress_) && whole), ...);
+      if (in_window == 0) return whole;
     }
   }
 
   bool waits() const { return (nth<K>(channels_).waits() || ...); }
 
-  void launch(int64_t items, bool rerun, bool resuming) {
+  void launch(Window const& window, bool resuming, bool rerun) {
     int64_t* const words = &counters_.data()->value;
     auto* const control = reinterpret_cast<Control*>(words);
-    launcher_.launch(Round{{control, report_.data(), refusals_.data(), items, rerun, resuming},
-                           {{nth<K>(channels_).for_round(K, &control->outputs[K], rerun)}...},
+    launcher_.launch(Round{{control, report_.data(), most_.items, window, resuming, rerun},
+                           {{nth<K>(channels_).for_round(K, &control->outputs[K])}...},
                            resolved_.items,
                            functor_},
                      words + control_words);
@@ -150,14 +184,14 @@ class EmitLoop<LauncherOf, Policy, Functor, TakesScratch, std::index_sequence<K.
   std::string const& label_;
   Exec exec_;
   typename Round::ResolvedPolicy resolved_;
+  Extents most_;
   Functor const& functor_;
-  Tuple<Channels...> channels_;
-  OverflowBudget budget_;
+  Tuple<Host<Requests>...> channels_;
+  bool fixed_;  // the overflows
   Launcher launcher_;
-  Temporary<Task<outputs>*, Space> refusals_;
   Block<Space, RestingZero> counters_;  // the control block, then the launcher's
   Temporary<RoundReport<outputs>, PinnedSpace<Exec>> report_;
-  GrowthEstimate estimate_;
+  Progress progress_;
 };
 
 }  // namespace Bellows::Impl

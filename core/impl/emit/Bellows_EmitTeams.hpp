@@ -8,41 +8,22 @@
 
 namespace Bellows::Impl {
 
-// What the threads of a team share about its item.
-template <int Outputs>
-struct TeamBoard {
-  Task<Outputs> task;
-  Task<Outputs> done;       // the sum over the threads
-  int64_t records;          // where the item's refusal is: its own record, then one for each caller
-  int holders[Outputs];     // threads that hold a value for the output
-  int64_t places[Outputs];  // where the first of those values goes
-  int admitted;
-  int full;
-};
-
 template <class Round>
 struct TeamEmitKernel {
   using Exec = typename Round::Exec;
-  using Task = typename Round::Task;
-  using Writers = typename Round::Writers;
-  using Board = TeamBoard<Round::outputs>;
-  // Unlike the library's own, a user's team may have several threads on a host.
-  static constexpr Scope scope = is_gpu<Exec> ? Scope::team : Scope::device;
+  using Worker = typename Round::template Worker<Teammate<Exec>>;
 
-  // An item's state, which the first round sets. From `refused` on, it also says where the
-  // refusal's records are.
-  enum : int { pending, finished, refused };
-
-  int* states;
-  TeamSlot<Board> board_slot;
-  Round round;
-
-  // What a thread works with.
-  struct Worker {
-    Writers writers;
-    typename Writers::template Items<1> items;
-    int turns[Round::outputs];  // among the holders
+  // What the threads of a team share about its item.
+  struct Board {
+    typename Round::Counts counts;
+    bool due;
   };
+
+  bool* postponed;       // for each item of the window; the first round sets them all
+  int64_t most_running;  // teams, or 0 if their bounds set no limit
+  TeamSlot<StageLayout::Unit*> stage;
+  StageLayout::Array<Board> board_place;
+  Round round;
 
   template <class Tag>
   KOKKOS_FUNCTION void operator()(Tag const& /*tag*/, Member<Exec> const& team,
@@ -51,141 +32,113 @@ struct TeamEmitKernel {
   }
 
   KOKKOS_FUNCTION void operator()(Member<Exec> const& team, Scratch<Exec>& scratch) const {
-    Board& board = *scratch[board_slot].data();
-    Caller const caller(team);
-    if (caller.rank == 0) admit(team.league_rank(), board);
+    auto writers = round.make_writers();
+    Worker me{round, {team, scratch[stage].data(), Caller(team)}, scratch, writers};
+    Board& board = *board_place.in(me.thread.stage);
+    bool const leads = me.thread.caller.rank == 0;
+    int64_t const item = team.league_rank();
+    if (leads) board = {{}, is_due(item)};
+    me.start();
     team.team_barrier();
-    if (board.admitted == 0) return;
+    if (!board.due) return;
 
-    Worker me{Writers(round), {}, {}};
-    Task const done = run(team, scratch, me, board, caller);
-    team.team_barrier();
-    bool const was_refused = round.was_refused(board.done);
-    if (caller.rank == 0) conclude(me, board, was_refused, caller);
-    // No thread of a full team makes way for another team before the round has stopped.
-    if (!was_refused && !has_holders(board) && board.full == 0) return;
-    team.team_barrier();
-    if (was_refused) round.setup.refusals[board.records + 1 + caller.rank] = done;
-    me.writers.for_each(me.items, [&](auto const& writer, auto const& item, std::size_t k) {
-      if (writer.holds(item)) writer.place(item, board.places[k] + me.turns[k]);
-    });
-  }
-
-  KOKKOS_FUNCTION void admit(int64_t item, Board& board) const {
-    if (item == 0) round.begin();
-    board = {};
-    bool const first_round = !round.is_rerun() && !(Round::may_resume && round.setup.resuming);
-    int const state = first_round ? int{pending} : states[item];
-    if (round.is_rerun() ? state < refused : state != pending) return;
-    board.records = state - refused;
-    board.task =
-        round.is_rerun() ? round.setup.refusals[board.records] : round.fresh_task(item, {{item}});
-    board.done.item = item;
-    board.admitted = !Round::may_resume ||
-                     (!round.counters().has_stopped() && round.reserve(beyond_quotas(board.task)));
-    if (board.admitted != 0) return;
-    states[item] = state;
-    fetch_add(&round.counters().postponed, 1);
-  }
-
-  KOKKOS_FUNCTION static bool has_holders(Board const& board) {
-    bool any = false;
-    for (int const holders : board.holders) any |= holders > 0;
-    return any;
-  }
-
-  KOKKOS_FUNCTION typename Round::Reservation beyond_quotas(Task const& task) const {
-    typename Round::Reservation wanted{};
-    round.for_each_channel([&](auto const& channel, std::size_t k) {
-      int64_t const bound = task.tallies[k].missing;
-      if (bound > channel.allowance.quota) wanted.values[k] = bound;
-    });
-    return wanted;
-  }
-
-  KOKKOS_FORCEINLINE_FUNCTION Task run(Member<Exec> const& team, Scratch<Exec>& scratch, Worker& me,
-                                       Board& board, Caller const& caller) const {
-    bool const rerun = round.is_rerun();
-    Task const own = rerun ? round.setup.refusals[board.records + 1 + caller.rank]
-                           : Task{team.league_rank(), {}};
-    Task const done = me.writers.run(team, scratch, own, me.items, 0, rerun, caller.rank == 0);
-    me.writers.finish();
-    if (rerun) me.writers.judge(done, own, true);
-    me.writers.for_each(me.items, [&](auto const& writer, auto const& item, std::size_t k) {
-      if (writer.holds(item)) me.turns[k] = fetch_add<scope>(&board.holders[k], 1);
-      if (rerun) return;
-      Tally const& tally = done.tallies[k];
-      Tally& sum = board.done.tallies[k];
-      if (tally.emitted > 0) add<scope>(&sum.emitted, tally.emitted);
-      if (Round::repeatable && tally.missing > 0) add<scope>(&sum.missing, tally.missing);
-    });
-    if (me.writers.full()) fetch_add<scope>(&board.full, 1);
-    return done;
-  }
-
-  KOKKOS_FORCEINLINE_FUNCTION void conclude(Worker& me, Board& board,
-                                            [[maybe_unused]] bool was_refused,
-                                            [[maybe_unused]] Caller const& caller) const {
-    me.writers.for_each(me.items, [&](auto& writer, auto const& /*item*/, std::size_t k) {
-      if (board.holders[k] > 0) board.places[k] = writer.draw(board.holders[k]);
-    });
-    me.writers.check_promises();
-    if constexpr (Round::may_resume) {
-      int state = finished;
-      if (was_refused) {
-        board.records = round.report_refusal(board.done, 1 + caller.count);
-        state = refused + static_cast<int>(board.records);
-      }
-      states[board.task.item] = state;
-      if (!round.is_rerun()) me.writers.judge(board.done, board.task, false);
-      leave(board.full != 0 || me.writers.full(), beyond_quotas(board.task));
+    typename Round::template Items<1> items{};
+    auto const counts = me.run(item, 0, items, 0, true, leads);
+    for (int k = 0; Round::bounded && k < Round::outputs; ++k) {
+      if (counts[k] > 0) add_in_team(&board.counts[k], counts[k]);
     }
-  }
-
-  // A fence takes as long as a cheap item, so only a team that has news for others makes one.
-  KOKKOS_FUNCTION void leave(bool full, typename Round::Reservation const& held) const {
-    if (full) {
+    Step step{item, 1, 1, 0, 1};
+    me.end_step(step, items);
+    me.finish();
+    if (me.must_stop()) {
       round.counters().stop();
       order_memory();  // The team that takes this one's place sees it.
-    } else if (held.any()) {
-      order_memory();
-      round.release(held);
     }
+    if constexpr (Round::bounded) {
+      team.team_barrier();
+      if (!leads) return;
+      me.check_bounds(item, board.counts);
+      leave();
+    }
+  }
+
+  KOKKOS_FUNCTION bool is_due([[maybe_unused]] int64_t item) const {
+    if constexpr (Round::may_resume) {
+      Window const& window = round.setup.window;
+      if (item < window.first || item >= window.last) return false;
+      if (round.setup.resuming && !postponed[item]) return false;
+      enter();
+      postponed[item] = round.counters().has_stopped();
+      if (!postponed[item]) return true;
+      fetch_add(&round.counters().postponed, 1);
+      leave();
+      return false;
+    } else {
+      return true;
+    }
+  }
+
+  // Teams enter in the order of their tickets. One waits only for those that have entered, which
+  // wait for nobody.
+  KOKKOS_FUNCTION void enter() const {
+    if (!Round::bounded || most_running == 0) return;
+    int64_t const ticket = fetch_add(&round.counters().entered, 1);
+    while (ticket - load_relaxed(&round.counters().left) >= most_running) pause();
+    order_memory();
+  }
+
+  KOKKOS_FUNCTION void leave() const {
+    if (Round::bounded && most_running > 0) increment_ordered(&round.counters().left);
+  }
+};
+
+template <class Round>
+struct ConcludeKernel {
+  Round round;
+
+  KOKKOS_FUNCTION void operator()(Member<typename Round::Exec> const& team) const {
+    round.conclude(Warp<typename Round::Exec>(team));
   }
 };
 
 // Launches the rounds of one call.
-template <class Policy, class Round, class... Channels>
+template <class Policy, class Round, class... Outputs>
 class TeamLauncher {
   using Exec = typename Policy::execution_space;
+  using Kernel = TeamEmitKernel<Round>;
 
  public:
   static constexpr int64_t counter_words = 0;
-  static constexpr bool staged = false;  // So its workers are teams, not threads.
 
+  // No more than `most_running` teams are to run at once.
   TeamLauncher(std::string const& label, Policy const& policy, ScratchPlan const& plan,
-               Extents const& most, OverflowBudget const& /*budget*/)
+               Extents const& most, int64_t most_running)
       : label_(label), policy_(policy), plan_(plan) {
+    // On some of AMD's cards, Kokkos reports half of the threads that can run at once.
+    int64_t const resident =
+        min(2 * resident_teams(policy.space(), policy.team_size()), most.items);
+    most_running_ = most_running < resident ? most_running : 0;
     config_.items = most.items;
     config_.rows = most.rows;
-    config_.most_threads = policy.space().concurrency();
+    config_.threads = policy.space().concurrency();
+    config_.running_items = min(most_running, resident);
   }
 
   LaunchConfig const& config() const { return config_; }
-  int64_t workers() const { return resident_teams(policy_.space(), policy_.team_size()); }
-  // No team starts after a refused one has left, so all the refused were resident together.
-  int64_t most_refusals() const { return 2 * config_.most_threads; }
 
-  void prepare(StageLayout& /*stage*/) {
-    board_ = library_slot<TeamBoard<Round::outputs>>(plan_);
-    if (Round::may_resume) states_ = {policy_.space(), label_ + "::states", config_.items};
+  void prepare(StageLayout& stage) {
+    board_ = stage.add<typename Kernel::Board>(1);
+    stage_ = library_slot<StageLayout::Unit*>(plan_, stage.units());
+    if (Round::may_resume) postponed_ = {policy_.space(), label_ + "::postponed", config_.items};
   }
 
+  // The user's teams may be smaller than a warp, so a launch of its own concludes the round.
   void launch(Round const& round, int64_t* /*counters*/) const {
     Bellows::parallel_for(label_, policy_, plan_,
-                          TeamEmitKernel<Round>{states_.data(), board_, round});
-    // The user's teams may be smaller than a warp.
-    conclude_round(policy_.space(), label_, round);
+                          Kernel{postponed_.data(), most_running_, stage_, board_, round});
+    if (!round.concludes()) return;
+    Kokkos::parallel_for(label_ + "::report", Teams<Exec>(policy_.space(), 1, warp_lanes<Exec>),
+                         ConcludeKernel<Round>{round});
   }
 
   int64_t items_left(RoundReport<Round::outputs> const& report, int64_t /*items*/) const {
@@ -195,10 +148,12 @@ class TeamLauncher {
  private:
   std::string const& label_;
   Policy const& policy_;
-  ScratchPlan plan_;  // the user's slots, then the board
+  ScratchPlan plan_;  // the user's slots, then the stage
   LaunchConfig config_;
-  TeamSlot<TeamBoard<Round::outputs>> board_;
-  Temporary<int*, typename Exec::memory_space> states_;
+  int64_t most_running_;
+  TeamSlot<StageLayout::Unit*> stage_;
+  StageLayout::Array<typename Kernel::Board> board_;
+  Temporary<bool*, typename Exec::memory_space> postponed_;
 };
 
 }  // namespace Bellows::Impl

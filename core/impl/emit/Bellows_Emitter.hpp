@@ -1,4 +1,4 @@
-// The `emit` of a container, which delivers each value once however often its item runs.
+// The `emit` of a container.
 #ifndef BELLOWS_IMPL_EMITTER_HPP
 #define BELLOWS_IMPL_EMITTER_HPP
 
@@ -13,34 +13,27 @@ struct NotCopyable {
   NotCopyable& operator=(NotCopyable const&) = delete;
 };
 
-// The writer has `bool put(Item&, position, may_refuse, values...)`, which is false if it refuses.
-// One that `gives_credit` also has credit(), the values that spend(values...) is sure to take.
-// Those are tallied in advance, and then cost no counting. The writer settles that in open and
-// close.
-template <class Writer, class... Values>
+// Passes values to the writer's `put(Item&, bool holds, values...)`, and counts them. The `Tag`
+// gives containers that share a writer emitters of different types, on which a functor may
+// overload.
+template <class Tag, class Writer, class... Values>
 class Emitter : NotCopyable {
  public:
-  KOKKOS_FUNCTION Emitter(Writer& writer, typename Writer::Item& item, Tally& tally,
-                          bool may_refuse)
-      : writer_(writer), item_(item), tally_(tally), may_refuse_(may_refuse) {}
+  KOKKOS_FUNCTION Emitter(Writer& writer, typename Writer::Item& item, int64_t& count, bool holds,
+                          bool muted = false)
+      : writer_(writer), item_(item), count_(count), holds_(holds), muted_(muted) {}
 
-  // This only counts the values that an earlier run delivered, and those after a refusal.
   KOKKOS_FORCEINLINE_FUNCTION void operator()(Values const&... values) const {
-    if constexpr (Writer::gives_credit) {
-      if (writer_.credit() > 0) return writer_.spend(values...);
-    }
-    if (tally_.missing != 0 || !writer_.put(item_, tally_.emitted, may_refuse_, values...)) {
-      ++tally_.missing;
-    }
-    ++tally_.emitted;
-    if constexpr (Writer::gives_credit) tally_.emitted += writer_.credit();
+    ++count_;
+    if (!muted_) writer_.put(item_, holds_, values...);
   }
 
  private:
   Writer& writer_;
   typename Writer::Item& item_;
-  Tally& tally_;
-  bool may_refuse_;
+  int64_t& count_;
+  bool holds_;
+  bool muted_;
 };
 
 // An item's first value, which stays in registers until the step ends. A functor that emits at
@@ -57,14 +50,22 @@ struct Held {
   KOKKOS_FUNCTION Record get() const { return from_bytes<Record>(decltype(words){words}); }
 };
 
-// Calls f(record) for each of a step's held values, in as many turns as the lane with the most has.
-// Each is picked into one place, so that they stay in registers with one copy of the code.
-template <class Exec, class Record, int N, class F>
-KOKKOS_FORCEINLINE_FUNCTION void drain(Warp<Exec> const& warp, Held<Record> const (&items)[N],
-                                       F const& f) {
-  uint32_t left = 0;
+// A bit for each of a step's items that holds a value.
+template <class Record, int N>
+KOKKOS_FORCEINLINE_FUNCTION uint32_t holders(Held<Record> const (&items)[N]) {
+  uint32_t bits = 0;
   BELLOWS_IMPL_UNROLL
-  for (int b = 0; b < N; ++b) left |= uint32_t{items[b].present} << b;
+  for (int b = 0; b < N; ++b) bits |= uint32_t{items[b].present} << b;
+  return bits;
+}
+
+// Calls take(record) for the items that are `left`, in as many turns as the lane with the most has,
+// and returns those for which that was false. Each is picked into one place, so that they stay in
+// registers with one copy of the code.
+template <class Exec, class Record, int N, class Take>
+KOKKOS_FORCEINLINE_FUNCTION uint32_t drain(Warp<Exec> const& warp, Held<Record> const (&items)[N],
+                                           uint32_t left, Take const& take) {
+  uint32_t refused = 0;
   BELLOWS_IMPL_NO_UNROLL
   for (; warp.any(left != 0); left &= left - 1) {
     Held<Record> next = items[N - 1];
@@ -72,8 +73,9 @@ KOKKOS_FORCEINLINE_FUNCTION void drain(Warp<Exec> const& warp, Held<Record> cons
     for (int b = N - 2; b >= 0; --b) {
       if ((left >> b & 1) != 0) next = items[b];
     }
-    if (left != 0) f(next.get());
+    if (left != 0 && !take(next.get())) refused |= left & -left;
   }
+  return refused;
 }
 
 }  // namespace Bellows::Impl

@@ -7,12 +7,14 @@
 #ifndef BELLOWS_IMPL_OUTPUT_HPP
 #define BELLOWS_IMPL_OUTPUT_HPP
 
-#include <impl/backend/Bellows_OutputTuning.hpp>
+#include <impl/backend/Bellows_Card.hpp>
 #include <impl/base/Bellows_Launch.hpp>
 #include <impl/base/Bellows_Shared.hpp>
 #include <impl/emit/Bellows_ControlBlock.hpp>
+#include <impl/overflow/Bellows_Overflow.hpp>
 
 #include <algorithm>
+#include <tuple>
 
 namespace Bellows::Impl {
 
@@ -20,48 +22,83 @@ enum class Verb { into, insert_into };
 
 enum class OutputKind {
   none,
-  total,      // combines any number of values, and so needs no contract
+  total,      // combines any number of values
   container,  // grows
   rows        // grows, by a row for each item
 };
 
+// How the items of a call relate to the places of their values.
+enum class Order {
+  any,
+  items,  // The values follow each other as the items do, and an item has a row if there are any.
+  segments,  // The same, but the items of a segment share a row.
+  rows       // Each item fills a row, but in no order: it names the row, or it is a user's team.
+};
+
 // A specialisation also has `argument_type`, which the functor takes by reference, and
-// `template <class Exec> using type`, the output, which is constructed from (exec, handle).
-// One that can keep its values in the order of the items also has `Destination`; see ordered/.
-// It may name a `repeatable_type`, a leaner output that relies on refusing items, and say that its
-// `rows_have_places`, which then need no scan to be found.
+// `template <class Exec, Order> using type`, the output. That is constructed from (exec, handle,
+// callables), where the last is a tuple of references to the user's functor, bounds and `row_of`.
 template <Verb V, class State, class = void>
 struct OutputTraits {
   static constexpr OutputKind kind = OutputKind::none;
 };
 
-template <class Traits, class = void>
-inline constexpr bool can_be_ordered = false;
-template <class Traits>
-inline constexpr bool can_be_ordered<Traits, std::void_t<typename Traits::Destination>> = true;
-
 // By way of the state, a class that derives from a handle is an output too.
 template <Verb V, class Handle>
 using OutputFor = OutputTraits<V, StateOf<Handle>>;
+
+// How many copies of a View the callables hold by value.
+template <class... Callables, class View>
+int64_t copies_in(std::tuple<Callables const&...> const& callables, View const& view) {
+  int64_t const before = view.use_count();
+  if (before <= 1) return 0;
+  [[maybe_unused]] std::tuple<Callables...> const copies = callables;
+  return view.use_count() - before;
+}
 
 // Under a policy whose shape is on the device, `items`, `rows` and `teams` are upper bounds.
 struct LaunchConfig {
   int64_t items = 0;
   int64_t rows = 0;             // that an output of rows adds
   bool rows_are_named = false;  // Then some get no item, and one beyond the last takes strays.
-  int64_t bound = -1;           // of this output, if it is a number
-  bool has_room = false;        // by the user's promise, so this output needs no overflow
-  int64_t most_threads = 0;     // that run at once, whatever the number of items
-  // The rest is for a range, whose teams are the library's own and have a *stage* on chip.
-  bool staged = false;
+  int64_t threads = 0;          // that run at once
+  int64_t running_items = 0;    // that may still run after an output has asked them to stop
+
+  bool has_room = false;  // by the user's promise, so this output must not make the host wait
+  bool overflow_is_fixed = false;
+  bool may_restart = false;    // The call starts again if a `repeatable` output loses values.
+  bool counts_on = false;      // This is such an output.
+  int64_t bound = 0;           // of each item's values, if a fixed overflow has to hold them
+  int64_t overflow_bytes = 0;  // this output's share
+
+  // The rest is for a range, whose teams are the library's own.
+  bool staged = false;  // Then they gather values on their *stage*, in scratch.
   int team_size = 0;
   int64_t teams = 0;
-  int batch = 1;           // items that a thread runs in one step
+  int64_t most_teams = 0;  // whatever the number of items
+  int batch = 1;           // items whose first values a thread holds until their step ends
+  int most_run = 1;        // neighbouring items that a thread runs in one step
   int stage_sharers = 1;   // outputs that stage values
   int64_t most_tiles = 0;  // if an output is ordered
 
-  int64_t most_teams() const { return most_threads / team_size; }
+  // For elements of this size, of which so many are `expected`. As many as `unchecked` may arrive
+  // after a stop whatever the bound, such as those on the stage.
+  OverflowSize overflow_size(int64_t element_bytes, int64_t expected, int64_t unchecked) const {
+    int64_t const half = overflow_bytes / 2 / element_bytes;
+    int64_t const bounded = saturating_product(running_items, min(bound, absurd_size));
+    return {expected + half, overflow_is_fixed ? max(half, bounded) + unchecked : half};
+  }
 };
+
+// An output's share of a team's stage, which has the `usual` bytes unless the card would then
+// have room for too few teams.
+template <class Exec>
+int64_t stage_bytes(Exec const& exec, LaunchConfig const& config, int64_t usual) {
+  if constexpr (is_gpu<Exec>) {
+    usual = min(usual, card_of(exec).slot_bytes(Tuning<Exec>::least_teams, config.team_size));
+  }
+  return usual / config.stage_sharers;
+}
 
 // A team's stage, in which each output has its own arrays.
 class StageLayout {
@@ -91,48 +128,40 @@ class StageLayout {
 };
 
 // How far a call has come.
-struct GrowthEstimate {
+struct Progress {
   int64_t rows = 0;      // that the policy adds, now that the host knows
   double done = 0;       // the share of the items that has run
-  int64_t refused = 0;   // items that are about to run again
   bool more = false;     // Another round follows.
   bool stopped = false;  // The round ended early.
-
-  // The size to expect in the end, of what went from `initial` to `now`.
-  double extrapolate(int64_t initial, int64_t now) const {
-    if (done >= 1) return 0;
-    auto const added = static_cast<double>(now - initial);
-    return std::max(static_cast<double>(initial) + growth_margin * added / std::max(done, 1e-9),
-                    min_growth * static_cast<double>(now));
-  }
 };
 
 // Besides these, an output has
 //   Sink
-//   void const* identity()              what two outputs of a call must not share
-//   Sink const& sink(counters, rerun)   for the next round, which may rerun refused items
-// The calls come in the order prepare, cover, then (sink, grow, perhaps cover) for each round, and
-// finish. An empty range has only prepare and finish. After an exception, abandon follows.
+//   void const* identity()       what two outputs of a call must not share
+//   Sink const& sink(counters)   for the next round
+// The calls come in the order prepare, then sink and take_in for each round, and finish. An empty
+// range has no round. After an exception, abandon follows.
 template <class Exec>
 struct OutputBase {
   // All that a value takes in the overflow, with its share of any header.
-  static constexpr double record_bytes(bool /*staged*/) { return 0; }
+  static constexpr int64_t record_bytes(bool /*staged*/) { return 0; }
   static constexpr bool stages = false;     // It wants a share of the stage.
   static constexpr bool concludes = false;  // Its sink must, even if the host does not wait.
   // Limits on the launch of a range. The lowest among the outputs holds.
   static constexpr int team_size = OutputTuning<Exec>::largest_team;
-  static constexpr int thread_percent = 100;
   static constexpr int batch(int /*stage_sharers*/) { return OutputTuning<Exec>::emit_batch; }
 
-  // Whether the host has to wait for each round. Without a wait there is no call of `grow`.
+  // Whether the host has to wait for each round. Without a wait there is no call of `take_in`.
   bool waits() const { return true; }
-  // So many of each item's values never go to the overflow.
-  int64_t own_room() const { return 0; }
+  // Whether a few items should run first, to tell how much room the others need.
+  bool needs_a_sample() const { return false; }
   void prepare(LaunchConfig const& /*config*/, StageLayout& /*stage*/) {}
-  // Lets this many values arrive when the output is full, besides those that it has staged.
-  void cover(int64_t /*values*/) {}
-  // Takes in what overflowed, and makes room.
-  void grow(OutputCounters const& /*report*/, GrowthEstimate const& /*estimate*/) {}
+  // Takes note of a round, and makes room for the next. False once values have been lost, which
+  // only an output that `counts_on` may allow.
+  bool take_in(OutputCounters const& /*report*/, Progress const& /*progress*/) { return true; }
+  // All items are about to run again. An output either forgets what it got and makes room for it,
+  // or has its writer ignore the values of a `rerun`.
+  void restart() {}
   void finish() {}
   // Leaves the output valid, whatever came before. It does not throw.
   void abandon() {}
@@ -142,90 +171,102 @@ struct OutputBase {
 struct Conclusion {
   bool complete;  // No round follows.
   int64_t teams;  // that took part, under a range
-  int64_t tiles;  // of the whole range, if an output is ordered
+  int64_t tiles;  // so far, if an output is ordered
 };
 
 // A sink also names its `Writer`.
 struct SinkBase {
   OutputCounters* counters = nullptr;
 
-  // One thread calls this early in the round.
-  KOKKOS_FUNCTION void begin_round() const {}
-  // Values that surely fit without the overflow.
-  KOKKOS_FUNCTION int64_t room() const { return 0; }
-  // How many items a lane may run in each step while the writer fills columns; 0 if it cannot.
-  int column_run() const { return 1; }
   // One whole warp calls this when all writers have finished.
   template <class Exec>
   KOKKOS_FUNCTION void conclude(Warp<Exec> const& /*warp*/, OutputCounters& /*report*/,
                                 Conclusion const& /*how*/) const {}
 };
 
-// How many values an item has emitted to an output. Those that are missing are always the last.
-// In a rerun, their number starts below zero by what was delivered before.
-struct Tally {
-  int64_t emitted;
-  int64_t missing;
-  int64_t resume_at = 0;  // what the writer leaves for itself, for a rerun
-
-  KOKKOS_FUNCTION int64_t delivered() const { return emitted - missing; }
-  KOKKOS_FUNCTION Tally for_rerun() const { return {0, -delivered(), resume_at}; }
+// A thread of one of the library's teams.
+template <class Exec>
+struct Lane {
+  Member<Exec> const& team;
+  StageLayout::Unit* stage;
+  Warp<Exec> warp;
 };
 
-// A writer is constructed from its sink, which outlives it, and also has
-//   argument(Item&, Tally&, bool may_refuse)   what the functor gets; see Emitter
-// A thread calls open, argument and close for each item, and finish at its end.
+// A thread or vector lane of one of the user's teams, which may be smaller than a warp.
+template <class Exec>
+struct Teammate {
+  Member<Exec> const& team;
+  StageLayout::Unit* stage;
+  Caller caller;
+};
+
+// Atomics on a user's team's stage. Unlike the library's own, such a team may have several threads
+// on a host.
+KOKKOS_INLINE_FUNCTION void add_in_team(int64_t* word, int64_t amount) {
+  BELLOWS_IMPL_ON_HOST((add<Scope::device>(word, amount);))
+  BELLOWS_IMPL_ON_DEVICE((add<Scope::team>(word, amount);))
+}
+
+template <class W>
+KOKKOS_INLINE_FUNCTION W take_number_in_team(W* counter) {
+  W number = 0;
+  BELLOWS_IMPL_ON_HOST((number = take_number<Scope::device>(counter);))
+  BELLOWS_IMPL_ON_DEVICE((number = take_number<Scope::team>(counter);))
+  return number;
+}
+
+// What a warp runs between two meetings of its lanes. Under an ordered output, that is its part of
+// a tile, and the whole team meets.
+struct Step {
+  int64_t first;  // item
+  int items;
+  int run;  // Lane l has the items from first + l * run on, unless the step is a batch.
+  int64_t tile;
+  int next_run;  // A writer lowers this if its stage would not hold so many items' values.
+  bool is_batch = false;
+  bool is_heavy = false;  // A writer sets this if many lanes needed atomics within their items.
+};
+
+// One run of the functor.
+struct Visit {
+  int64_t row;
+  int place;      // of the item in its step
+  bool holds;     // The writer may keep the first value in its Item.
+  bool rerun;     // The call has started again.
+  bool is_light;  // The last step was not heavy.
+};
+
+// A writer is constructed from its sink, and also has
+//   argument(Item&, int64_t& count, Visit const&)   what the functor gets, which counts its values
+// It refers to nothing among the kernel's parameters. A functor that is not inlined would otherwise
+// make each thread copy them all to its stack.
 struct WriterBase {
   struct Item {};  // what the writer keeps of an item until the step ends; it starts as zeros
 
   // Whether the result depends on how the items are numbered. If none does, they follow the
   // policy's order of iteration.
   static constexpr bool numbers_items = false;
+  // Whether its steps must be tiles, which are numbered in the order of their items.
+  static constexpr bool ordered = false;
+  // Whether it gathers values in columns, and so may find a step heavy.
+  static constexpr bool has_columns = false;
+  // Whether a step must have no more than one item for each lane.
+  static constexpr bool has_single_steps = false;
 
-  // Set once a value did not fit, or the output needs the host for another reason. The thread then
-  // starts no further item, and the round stops.
+  // Set once the output needs the host. The warp or team then ends its step, and the round stops.
   bool full = false;
 
-  // In a rerun, the tally starts with what was delivered before.
-  template <class State>
-  KOKKOS_FUNCTION void open(State& /*item*/, int64_t /*row*/, Tally& /*tally*/) const {}
-  template <class State>
-  KOKKOS_FUNCTION void close(State& /*item*/, Tally& /*tally*/) const {}
-  KOKKOS_FUNCTION void finish() const {}
-
-  // Under a TeamPolicy, a writer may hold a thread's first value until all have run the item, so
-  // that the team needs one atomic for them. One thread then draws so many consecutive places,
-  // which may find the output full, and each holder gets one.
-  template <class State>
-  KOKKOS_FUNCTION static bool holds(State const& /*item*/) {
-    return false;
-  }
-  KOKKOS_FUNCTION int64_t draw(int /*count*/) const { return 0; }
-  template <class State>
-  KOKKOS_FUNCTION void place(State const& /*item*/, int64_t /*at*/) const {}
-
-  // Under a range only, the whole team calls `stage` first and `unstage` before `finish`, and a
-  // whole warp calls `end_step` after each batch of items.
-  template <class Exec>
-  KOKKOS_FUNCTION void stage(Member<Exec> const& /*team*/, Warp<Exec> const& /*warp*/,
-                             StageLayout::Unit* /*stage*/) const {}
-  template <class Exec, class State, int N>
-  KOKKOS_FUNCTION void end_step(Warp<Exec> const& /*warp*/, State (&/*items*/)[N]) const {}
-  // Between these two, each step has a run of items for each lane, with a number as their bound. A
-  // writer that `fills_columns` then keeps room for a step on the stage, and needs no atomics.
-  static constexpr bool fills_columns = false;
-  template <class Exec>
-  KOKKOS_FUNCTION void open_columns(Warp<Exec> const& /*warp*/) const {}
-  template <class Exec>
-  KOKKOS_FUNCTION void close_columns(Warp<Exec> const& /*warp*/) const {}
-  // An `ordered` writer has batches of one, and is told when its warp starts and ends a tile. A
-  // warp that stops in a tile goes on with it, `resumed`, in the next round.
-  static constexpr bool ordered = false;
-  KOKKOS_FUNCTION void open_tile(int64_t /*tile*/, bool /*resumed*/) const {}
-  template <class Exec>
-  KOKKOS_FUNCTION void close_tile(Warp<Exec> const& /*warp*/) const {}
-  template <class Exec>
-  KOKKOS_FUNCTION void unstage(Member<Exec> const& /*team*/, Warp<Exec> const& /*warp*/) const {}
+  // The `Thread` is a Lane or a Teammate. A whole team calls `start` and `finish`, and a barrier
+  // follows `start`. `close` follows each run of the functor.
+  template <class Thread>
+  KOKKOS_FUNCTION void start(Thread const& /*thread*/) const {}
+  KOKKOS_FUNCTION void close(Visit const& /*visit*/, int64_t /*count*/) const {}
+  // A teammate has one step, with one item.
+  template <class Thread, class State, int N>
+  KOKKOS_FUNCTION void end_step(Thread const& /*thread*/, Step& /*step*/,
+                                State (&/*items*/)[N]) const {}
+  template <class Thread>
+  KOKKOS_FUNCTION void finish(Thread const& /*thread*/) const {}
 };
 
 }  // namespace Bellows::Impl

@@ -4,8 +4,6 @@
 
 #include <impl/emit/Bellows_EmitRange.hpp>
 
-#include <array>
-
 namespace Bellows::Impl {
 
 // The teams that run a kernel around the functor of a user's Policy.
@@ -30,132 +28,155 @@ struct LibraryTeams {
 };
 
 // Launches the rounds of one call.
-template <class Policy, class Round, class... Channels>
+template <class Policy, class Round, class... Outputs>
 class RangeLauncher {
   using Exec = typename Policy::execution_space;
   using Space = typename Exec::memory_space;
+  using Tuned = OutputTuning<Exec>;
   static constexpr int lanes = warp_lanes<Exec>;
-  static constexpr int stage_sharers = max((int{Channels::Output::stages} + ...), 1);
-  // Items that have bounds of their own, or need a search on a GPU, are run one to a lane.
-  static constexpr int batch =
-      ((Channels::Device::repeatable || Channels::Device::constant_bound) && ...) &&
-              !(is_segments<Policy> && is_gpu<Exec>)
-          ? std::min({Channels::Output::batch(stage_sharers)...})
-          : 1;
+  static constexpr int stage_sharers = max((int{Outputs::stages} + ...), 1);
+  // On a GPU, an item that has a row to itself or needs a search is a step of its own.
+  static constexpr int batch = lanes == 1 || Round::numbers_items || is_segments<Policy>
+                                   ? 1
+                                   : std::min({Outputs::batch(stage_sharers)...});
+  static constexpr int longest_run = Round::has_single_steps ? 1
+                                     : Round::ordered        ? Tuned::ordered_run
+                                     : lanes > 1             ? batch
+                                                             : Tuned::unordered_run;
 
   using Kernel = RangeEmitKernel<Round, batch>;
-  using Teams = LibraryTeams<Policy, Kernel, std::min({Channels::Output::team_size...})>;
+  using Scheduler = typename Kernel::Scheduler;
+  using Teams = LibraryTeams<Policy, Kernel, std::min({Outputs::team_size...})>;
 
  public:
   static constexpr int64_t counter_words = 8 + TileScheduler<Exec>::counter_words;
-  static constexpr bool staged = true;
 
+  // No more than `most_running` items are to run at once.
   RangeLauncher(std::string const& label, Policy const& policy, ScratchPlan const& plan,
-                Extents const& most, OverflowBudget const& budget)
+                Extents const& most, int64_t most_running)
       : label_(label), exec_(policy.space()), plan_(plan) {
     int64_t const items = min(most.items, absurd_size);
-    int64_t const most_workers = budget.most_workers();
     int team_size = Teams::team_size(label, exec_, plan);
-    int64_t const percent = std::min({Channels::Output::thread_percent...});
-    int64_t most_teams =
-        overrides().teams.value_or(ceil_div(resident_teams(exec_, team_size) * percent, 100));
+    int64_t most_teams = overrides().teams.value_or(resident_teams(exec_, team_size));
 
-    // Large bounds leave room for fewer teams, then for a smaller one, and then for fewer lanes.
-    width_ = static_cast<int>(min(most_workers, lanes));
-    team_size = static_cast<int>(clamp(most_workers / lanes * lanes, lanes, team_size));
-    bool const large_bounds = most_workers / team_size < most_teams;
-    most_teams = clamp(most_workers / team_size, 1, most_teams);
+    // Large bounds leave room for shorter steps, fewer teams, a smaller one, and then fewer lanes.
+    bool const limited = most_running / longest_run < most_teams * team_size;
+    schedule_.most_run =
+        limited ? 1 : static_cast<int>(min(tile_items(longest_run, 1), longest_run));
+    schedule_.width = static_cast<int>(min(most_running, lanes));
+    team_size = static_cast<int>(clamp(most_running / lanes * lanes, lanes, team_size));
+    schedule_.team_warps = team_size / lanes;
+    most_teams = clamp(most_running / team_size, 1, most_teams);
+    // A batch of long items would leave other threads idle.
+    unbatched_items_ = limited || (batch == 1 && lanes > 1) || Round::ordered
+                           ? absurd_size
+                           : most_teams * team_size / Tuned::unbatched_part;
 
     config_.items = most.items;
     config_.rows = most.rows;
-    config_.most_threads = most_teams * team_size;
-    config_.staged = staged;
+    config_.staged = true;
     config_.team_size = team_size;
-    may_batch_ = width_ == lanes && items > most_unbatched(config_.most_threads, large_bounds);
-    config_.teams = min(ceil_div(ceil_div(items, may_batch_ ? batch : 1), team_size), most_teams);
-    if (sizeof...(Channels) > 1) {
-      int64_t const busy = ceil_div(items / OutputTuning<Exec>::items_per_thread, team_size);
-      config_.teams =
-          min(config_.teams, max(busy, ceil_div(most_teams, OutputTuning<Exec>::always_busy_part)));
+    config_.most_teams = most_teams;
+    config_.teams = min(ceil_div(items, batch_for(items) * threads_of_team()), most_teams);
+    if (sizeof...(Outputs) > 1) {
+      int64_t const busy = ceil_div(items / Tuned::items_per_thread, team_size);
+      config_.teams = min(config_.teams, max(busy, ceil_div(most_teams, Tuned::always_busy_part)));
     }
+    config_.threads = config_.teams * threads_of_team();
     config_.batch = batch;
+    config_.most_run = schedule_.most_run;
     config_.stage_sharers = stage_sharers;
+    int64_t const step = limited ? 1 : longest_run;
+    config_.running_items = min(config_.threads * step * (Round::ordered ? 2 : 1), items);
     if (Round::ordered) {
-      schedule_.most_tiles = config_.most_tiles = clamp(
-          ceil_div(items, lanes), 1, most_warps() * OutputTuning<Exec>::ordered_tiles_per_warp);
+      schedule_.most_tiles = most_tiles(items);
+      config_.most_tiles = schedule_.most_tiles + 1;  // A sample may end within a tile.
     }
-    schedule_.team_warps = team_size / lanes;
-    schedule_.stratified = Round::may_resume;
   }
 
   LaunchConfig const& config() const { return config_; }
-  int64_t workers() const { return most_warps() * width_; }
-  // A thread starts no item after one that was refused.
-  int64_t most_refusals() const { return workers(); }
 
   void prepare(StageLayout& stage) {
-    if (Round::shape_on_device) scheduler_place_ = stage.add<TileScheduler<Exec>>(1);
+    if (Round::shape_on_device) scheduler_place_ = stage.add<Scheduler>(1);
+    if (Round::ordered) drawn_ = stage.add<typename Kernel::Tile>(1);
     stage_ = library_slot<StageLayout::Unit*>(plan_, stage.units());
-    if (Round::may_resume) bookmarks_ = {exec_, label_ + "::bookmarks", 2 * most_warps()};
+    if (Round::may_resume && !Round::ordered) {
+      bookmarks_ = {exec_, label_ + "::bookmarks", config_.most_teams * schedule_.team_warps};
+    }
   }
 
   // `counters` are `counter_words` that rest at zero.
   void launch(Round round, int64_t* counters) {
     auto const setup = round.setup;
-    bool const batched = may_batch_ && !setup.rerun && round.allows_one();
-    draws_ = &all_draws_[setup.rerun];
-    if (!setup.resuming) *draws_ = {};
-    schedule_.batch = batched ? batch : 1;
+    if (!setup.resuming) {
+      schedule_.window = setup.window;
+      schedule_.earlier = {};
+      if (setup.window.first == 0) schedule_.earlier_tiles = 0;
+      schedule_.batch = batch_for(setup.window.size(config_.items));
+      teams_ = schedule_.teams_for(config_.items, config_.teams);
+    }
     schedule_.counters = counters + 8;
-    schedule_.earlier = *draws_;
+    round.setup.earlier_tiles = schedule_.earlier_tiles;
     launch_teams(
-        label_,
-        typename Teams::TeamPolicy(exec_, static_cast<int>(config_.teams), config_.team_size),
+        label_, typename Teams::TeamPolicy(exec_, static_cast<int>(teams_), config_.team_size),
         plan_,
-        Kernel{sharing(setup.items), bookmarks_.data() + (setup.rerun ? most_warps() : 0), counters,
-               stage_, width_, batched, batched ? round.column_run() : 0, std::move(round)});
+        Kernel{sharing(setup.items), bookmarks_.data(), counters, stage_, drawn_, schedule_.width,
+               schedule_.most_run, schedule_.batch > 1, std::move(round)});
   }
 
-  // Once the launch has ended: about how many of its items have yet to run.
+  // Once the launch has ended: about how many items of its window have yet to run.
   int64_t items_left(RoundReport<Round::outputs> const& report, int64_t items) {
-    int64_t teams = config_.teams;
-    if constexpr (Round::shape_on_device) teams = sharing(items).teams_for(items, teams);
-    TileScheduler<Exec> const tiles(schedule_, items, teams);
-    *draws_ = tiles.total(report.draws);
-    return report.control.round.postponed + tiles.untaken(*draws_);
+    RoundCounters const& round = report.control.round;
+    if constexpr (Round::ordered) {
+      schedule_.earlier_tiles = max(schedule_.earlier_tiles, round.tiles);
+      schedule_.window.first = max(schedule_.window.first, round.end);
+      return schedule_.window.size(items);
+    } else {
+      Scheduler const tiles(schedule_, items, schedule_.teams_for(items, teams_));
+      schedule_.earlier = tiles.total(report.draws);
+      return round.postponed + tiles.untaken(schedule_.earlier);
+    }
   }
 
  private:
-  // A batch of long items would leave other threads idle, and let the lanes of its warp drift
-  // apart.
-  static int64_t most_unbatched(int64_t threads, bool large_bounds) {
-    if (large_bounds) return threads * OutputTuning<Exec>::unbatched_bounded_items;
-    return Round::repeatable ? threads : threads / OutputTuning<Exec>::unbatched_part;
+  int64_t threads_of_team() const { return int64_t{schedule_.team_warps} * schedule_.width; }
+
+  // The fewest items for which a thread is launched.
+  int batch_for(int64_t items) const {
+    if (items <= unbatched_items_) return 1;
+    return lanes > 1 ? batch : Tuned::emit_batch;
+  }
+
+  // Each takes a few words. There are so many that a tile may be as short as is worth while.
+  int64_t most_tiles(int64_t items) const {
+    if (items == absurd_size) return Tuned::unknown_tiles;
+    int64_t const for_balance = items / max(config_.threads * Tuned::emit_tiles_per_warp, 1);
+    int64_t const least_run =
+        clamp(min(for_balance, Tuned::least_ordered_run), 1, config_.most_run);
+    int64_t const tiles = max(ceil_div(items, least_run * threads_of_team()), 1);
+    check_fits<int>(label_, "the number of tiles", tiles);
+    return tiles;
   }
 
   auto sharing([[maybe_unused]] int64_t items) const {
     if constexpr (Round::shape_on_device) {
-      return DeviceSchedule<Exec>{schedule_, scheduler_place_};
+      return typename Kernel::DeviceSchedule{schedule_, scheduler_place_};
     } else {
-      return TileScheduler<Exec>(schedule_, items, config_.teams);
+      return Scheduler(schedule_, items, teams_);
     }
   }
-
-  int64_t most_warps() const { return config_.most_threads / lanes; }
 
   std::string const& label_;
   Exec exec_;
   ScratchPlan plan_;  // the user's slots, then the stage
   LaunchConfig config_;
-  int width_;
-  bool may_batch_;
+  int64_t unbatched_items_;
+  Schedule schedule_;  // of the present window
+  int64_t teams_ = 0;  // the same
   TeamSlot<StageLayout::Unit*> stage_;
-  Schedule schedule_;  // of the last launch
-  StageLayout::Array<TileScheduler<Exec>> scheduler_place_;
-  // Of these two, the second half is for reruns, which come between the rounds of the first runs.
-  Temporary<Bookmark<lanes>*, Space> bookmarks_;
-  std::array<Draws, 2> all_draws_{};
-  Draws* draws_ = nullptr;
+  StageLayout::Array<Scheduler> scheduler_place_;
+  StageLayout::Array<typename Kernel::Tile> drawn_;
+  Temporary<Cursor*, Space> bookmarks_;
 };
 
 }  // namespace Bellows::Impl

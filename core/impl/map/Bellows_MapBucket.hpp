@@ -16,7 +16,7 @@ template <class Value>
 struct Payload {
   Value value;
   KOKKOS_FUNCTION Value const& get() const { return value; }
-  KOKKOS_FUNCTION void set(Value const& first) { value = first; }
+  KOKKOS_FUNCTION void set(Value const& first) { assign(value, first); }
 };
 template <>
 struct Payload<Nothing> {
@@ -61,7 +61,7 @@ struct WordBucket : Payload<V> {
 
   KOKKOS_FUNCTION void reset() {
     word = vacant;
-    if constexpr (!claim_stores_value) this->value = identity<Operation, Value>();
+    if constexpr (!claim_stores_value) assign(this->value, identity<Operation, Value>());
   }
 
   KOKKOS_FUNCTION bool occupied() const { return word != vacant; }

@@ -28,7 +28,7 @@ struct StoreRecord {
   MapRecord<Bucket>* records;
 
   KOKKOS_FUNCTION void operator()(int64_t position, ExtractedKey<Bucket> const& entry) const {
-    records[position] = MapRecord<Bucket>::of(entry.key, buckets[entry.bucket].get());
+    assign(records[position], MapRecord<Bucket>::of(entry.key, buckets[entry.bucket].get()));
   }
 };
 

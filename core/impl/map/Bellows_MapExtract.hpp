@@ -45,9 +45,9 @@ struct WriteEntry {
   KOKKOS_FUNCTION void operator()(int64_t position, ExtractedKey<Bucket> const& entry) const {
     positions[entry.bucket] = position;
     if (position >= room) return;
-    keys(position) = entry.key;
+    assign(keys(position), entry.key);
     if constexpr (!std::is_same_v<typename Bucket::Value, Nothing>) {
-      values(position) = buckets[entry.bucket].get();
+      assign(values(position), buckets[entry.bucket].get());
     }
   }
 };

@@ -19,7 +19,7 @@ struct KeysSoFar {
 };
 
 // How many more it will add, if new keys get rarer in step with their number. So they do for draws
-// from a fixed set. Skewed keys thin out sooner and last longer, so they get a low estimate.
+// from a fixed set. Skewed keys thin out sooner and last longer, so they get a low progress.
 inline double keys_to_come(KeysSoFar const& before, KeysSoFar const& now) {
   if (before.done <= 0 || now.done <= before.done || now.keys <= before.keys) return 0;
   double const recent_rate = (now.keys - before.keys) / (now.done - before.done);
@@ -28,17 +28,25 @@ inline double keys_to_come(KeysSoFar const& before, KeysSoFar const& now) {
   return -std::expm1(-decay * (1 - now.done)) * rate / decay;
 }
 
-// Upserts records into a table that has room for them all.
-template <class Bucket>
+// Upserts the overflow's records or nodes from `first` on, into a table that has room for them all.
+template <class Bucket, class Waiting>
 struct Absorb {
-  MapRecord<Bucket> const* records;
+  OverflowRef<Waiting> overflow;
+  int64_t first;
   Table<Bucket> table;
   uint64_t seed;
-  int64_t* size;
 
-  KOKKOS_FUNCTION void operator()(int64_t i) const {
-    Probe<Bucket> const probe(records[i].key, seed);
-    if (table.upsert(probe, records[i].get()) == InsertResult::inserted) take_number(size);
+  KOKKOS_FUNCTION void operator()(int64_t i) const { add(*overflow.at(first + i)); }
+
+  KOKKOS_FUNCTION void add(MapRecord<Bucket> const& record) const { add(record.key, record.get()); }
+  KOKKOS_FUNCTION void add(TreeNode<Bucket> const& node) const {
+    if (node.bucket.occupied()) add(node.bucket.key(node.aside), node.bucket.get());
+  }
+  KOKKOS_FUNCTION void add(typename Bucket::Key const& key,
+                           typename Bucket::Value const& value) const {
+    if (table.upsert({key, seed}, value) == InsertResult::inserted) {
+      take_number(&table.counters->size);
+    }
   }
 };
 
@@ -54,15 +62,22 @@ struct Recount {
   }
 };
 
-// What `into` and `insert_into` have in common.
-template <class Exec, class Bucket, class Space>
+// What `into` and `insert_into` have in common. The overflow holds a `Waiting` for each update or
+// key that the table did not take, and is emptied after each round.
+template <class Exec, class Bucket, class Space, class Waiting>
 class MapOutputBase : public OutputBase<Exec> {
   static_assert(check_access<Exec, Space>());
 
  public:
-  template <class Map>
-  MapOutputBase(Exec const& exec, Map const& map) : exec_(exec), state_(*Access::state(map)) {}
+  static constexpr int64_t record_bytes(bool /*staged*/) { return bytes_of<Waiting>; }
 
+  template <class Map, class Callables>
+  MapOutputBase(Exec const& exec, Map const& map, Callables const& /*callables*/)
+      : exec_(exec),
+        state_(*Access::state(map)),
+        overflow_(exec, state_.label, bytes_of<Waiting>) {}
+
+  bool needs_a_sample() const { return state_.capacity == 0; }
   void const* identity() const { return &state_; }
 
   void finish() {
@@ -80,191 +95,194 @@ class MapOutputBase : public OutputBase<Exec> {
   }
 
  protected:
+  // So many `staged` updates may arrive after a stop. The first that waits stops the round.
+  void open_overflow(LaunchConfig const& config, int64_t staged) {
+    threads_ = config.threads;
+    if (config.has_room || config.items == 0) return;
+    OverflowSize size = config.overflow_size(bytes_of<Waiting>, 0, staged);
+    if (config.overflow_is_fixed) size.margin += size.limit;
+    size.limit = 0;
+    overflow_.open(size, config.overflow_is_fixed);
+  }
+
   // All threads together keep at most `uncounted` keys from the count, or one each.
-  void attach(MapSinkBase<Bucket>& sink, OutputCounters* counters, int64_t uncounted) {
+  template <class Sink>
+  void attach(Sink& sink, OutputCounters* counters, int64_t uncounted) {
     launched_ = true;
     state_.attach(sink, counters);
     sink.table = state_.table();
     sink.seed = state_.seed;
     sink.capacity = state_.capacity;
-    sink.most_uncounted =
-        static_cast<int>(clamp(uncounted / exec_.concurrency(), 1, max_uncounted_keys));
+    sink.most_uncounted = static_cast<int>(clamp(uncounted / threads_, 1, max_uncounted_keys));
+    sink.waits = overflow_.is_open();
+    sink.overflow = overflow_.template for_kernel<Waiting>(counters->overflow);
+  }
+
+  // Grows if need be, also for `further` keys, and empties the overflow into the table. Its records
+  // may share their keys, so they go in portions, each no larger than the map or the first.
+  void absorb(OutputCounters const& report, Progress const& progress, int64_t further) {
+    overflow_.collect(report.overflow, false);
+    int64_t const waiting = overflow_.used();
+    int64_t size = report.size_after;
+    int64_t portion = min(waiting, max(size, tile_items(first_portion, 1)));
+    make_room(report, progress, portion + further);
+    for (int64_t done = 0; done < waiting;) {
+      for_each_index(exec_, state_.label + "::absorb", portion,
+                     Absorb<Bucket, Waiting>{overflow_.template ref<Waiting>(), done,
+                                             state_.table(), state_.seed});
+      carries_.reset();
+      done += portion;
+      if (done == waiting && waiting <= report.size_after) break;
+      Counters const now = state_.read_counters(exec_);
+      carries_ = now.carries;
+      size = now.size;
+      portion = min(waiting - done, max(size, portion));
+      if (done == waiting) {
+        trim(size);
+      } else if (size + portion > state_.capacity) {
+        state_.grow(exec_, Demand(state_.capacity, size + portion), size);
+      }
+    }
+    overflow_.clear();
+  }
+
+  Exec const& exec_;
+  MapState<Bucket, Space>& state_;
+  Overflow<Exec> overflow_;
+  std::optional<uint64_t> carries_ = 0;  // as the host last knew them
+
+ private:
+  // Gives back what was allocated for records that turned out to share their keys.
+  void trim(int64_t size) {
+    if (state_.capacity <= 3 * size) return;
+    // If this fails, the larger table serves as well.
+    try_resize(2 * size, [&](int64_t keys) { state_.reallocate(exec_, keys, size, state_.seed); });
   }
 
   // Grows if need be, so that the keys of `waiting` records fit as well.
-  void make_room(OutputCounters const& report, GrowthEstimate const& estimate, int64_t waiting) {
+  void make_room(OutputCounters const& report, Progress const& progress, int64_t waiting) {
     if (!initial_size_) initial_size_ = report.size_before;
-    double const done_before = std::exchange(done_, estimate.done);
+    double const done_before = std::exchange(done_, progress.done);
     int64_t const size = report.size_after;
     state_.spare_is_empty = true;
     carries_ = report.carries;
     if (size <= state_.capacity && waiting == 0) return;
 
-    Demand demand(max(state_.capacity, size), size + waiting + (estimate.more ? 1 : 0));
+    Demand demand(max(state_.capacity, size), size + waiting + (progress.more ? 1 : 0));
     auto const added = [&](int64_t keys) { return static_cast<double>(keys - *initial_size_); };
     double const to_come = keys_to_come({done_before, added(report.size_before)},
-                                        {estimate.done, added(demand.needed)});
+                                        {progress.done, added(demand.needed)});
     demand.expected = map_growth_margin * (static_cast<double>(demand.needed) + to_come);
     // Waiting records may share their keys, so only the size can bound the growth.
     demand.reach = max_growth * static_cast<double>(size);
     // The prediction may well fall short, so a map that has more to take at least doubles.
-    if (estimate.more) demand.factor = 2;
+    if (progress.more) demand.factor = 2;
     state_.grow(exec_, demand, size);
   }
 
-  Exec const& exec_;
-  MapState<Bucket, Space>& state_;
-  std::optional<uint64_t> carries_ = 0;  // as the host last knew them
-
- private:
+  int64_t threads_ = 1;
   bool launched_ = false;
   std::optional<int64_t> initial_size_;
   double done_ = 0;  // the share of the items that had run after the last round
 };
 
 template <class Exec, class Bucket, class Space>
-class MapOutput : public MapOutputBase<Exec, Bucket, Space> {
-  using Base = MapOutputBase<Exec, Bucket, Space>;
+class MapOutput : public MapOutputBase<Exec, Bucket, Space, MapRecord<Bucket>> {
+  using Base = MapOutputBase<Exec, Bucket, Space, MapRecord<Bucket>>;
   using Base::exec_;
   using Base::state_;
-  using Record = MapRecord<Bucket>;
   static constexpr int queued = is_gpu<Exec> ? 0 : map_queue_length;
 
  public:
   using Base::Base;
   using Sink = MapSink<Bucket>;
-  static constexpr double record_bytes(bool /*staged*/) { return bytes_of<Record>; }
   static constexpr bool stages = true;
   static constexpr int batch(int /*stage_sharers*/) {
-    return sizeof(Record) <= 16 ? OutputTuning<Exec>::map_batch : 1;
+    return sizeof(MapRecord<Bucket>) <= 16 ? OutputTuning<Exec>::emit_batch : 1;
   }
 
   void prepare(LaunchConfig const& config, StageLayout& stage) {
-    if (!config.staged) return;
+    if (!config.staged) return this->open_overflow(config, 0);
     // A smaller team shares its multiprocessor with more others.
-    int64_t const bytes = OutputTuning<Exec>::combining_bytes * config.team_size / Base::team_size /
-                          config.stage_sharers;
-    int64_t const count = max(overrides().stage_values.value_or(bytes / bytes_of<Bucket>), 1);
-    sink_.team_table_size = static_cast<int>(count);
-    sink_.team_table = stage.add<Bucket>(count + 1);
+    int64_t const bytes = stage_bytes(
+        exec_, config, OutputTuning<Exec>::combining_bytes * config.team_size / Base::team_size);
+    int64_t const usual = bytes / bytes_of<TeamBucket<Bucket>>;
+    sink_.team_table_size = static_cast<int>(max(overrides().stage_values.value_or(usual), 1));
+    int64_t const buckets = MapWriter<Bucket>::team_buckets(sink_.team_table_size);
+    sink_.team_table = stage.add<TeamBucket<Bucket>>(buckets);
     if (queued > 0) sink_.queue = stage.add<typename MapQueue<Bucket>::Update>(queued);
-    if (config.has_room) return;
-    partition_.prepare(config, stage);
-    staged_values_ =
-        config.most_teams() * (count + 1) + config.most_threads * (config.batch + queued);
+    if (!config.has_room) partition_.prepare(config, stage);
+    this->open_overflow(config, config.teams * buckets + config.threads * queued);
   }
 
-  void cover(int64_t values) {
-    overflow_ = {};
-    sink_.overflow_size = values + staged_values_;
-    overflow_ = {exec_, state_.label + "::overflow", sink_.overflow_size};
-    sink_.overflow = overflow_.data();
-  }
-
-  Sink const& sink(OutputCounters* counters, bool /*rerun*/) {
+  Sink const& sink(OutputCounters* counters) {
     this->attach(sink_, counters, state_.capacity / 2);
     sink_.partition = partition_.sink();
     return sink_;
   }
 
-  void grow(OutputCounters const& report, GrowthEstimate const& estimate) {
-    this->make_room(report, estimate, report.taken + partition_.crowding_keys(report));
-    if (report.taken > 0) absorb_overflow(report);
+  bool take_in(OutputCounters const& report, Progress const& progress) {
+    this->absorb(report, progress, partition_.crowding_keys(report));
     if (report.emitted > 0) this->carries_ = partition_.absorb().carries;
-    partition_.plan_next_round(report, estimate);
+    partition_.plan_next_round(report, progress);
+    return true;
   }
 
  private:
-  void absorb_overflow(OutputCounters const& report) {
-    for_each_index(
-        exec_, state_.label + "::absorb", report.taken,
-        Absorb<Bucket>{overflow_.data(), state_.table(), state_.seed, &state_.counters->size});
-    this->carries_.reset();
-    if (report.taken > report.size_after) trim();
-  }
-
-  // Gives back what was allocated for waiting records that turned out to share their keys.
-  void trim() {
-    Counters const now = state_.read_counters(exec_);
-    this->carries_ = now.carries;
-    if (state_.capacity <= 3 * now.size) return;
-    // If this fails, the larger table serves as well.
-    try_resize(2 * now.size,
-               [&](int64_t keys) { state_.reallocate(exec_, keys, now.size, state_.seed); });
-  }
-
   Sink sink_;
-  Temporary<Record*, Space> overflow_;
   MapPartition<Exec, Bucket, Space> partition_{exec_, state_};
-  int64_t staged_values_ = 0;
 };
 
-// A bucket that is vacant whenever the cache has it. The type keeps other users away.
-template <class Bucket>
-struct RestingBucket {
-  Bucket bucket;
+// A link that is zero whenever the cache has it. The type keeps other users away.
+struct TreeRoot {
+  int64_t link;
 };
 
 template <class Exec, class Bucket, class Space>
-class MapInsertOutput : public MapOutputBase<Exec, Bucket, Space> {
-  using Base = MapOutputBase<Exec, Bucket, Space>;
+class MapInsertOutput : public MapOutputBase<Exec, Bucket, Space, TreeNode<Bucket>> {
+  using Base = MapOutputBase<Exec, Bucket, Space, TreeNode<Bucket>>;
   using Base::exec_;
   using Base::state_;
 
  public:
   using Base::Base;
   using Sink = MapInsertSink<Bucket>;
-  static constexpr double record_bytes(bool /*staged*/) {
-    return buckets_per_key * bytes_of<Bucket>;
-  }
   static constexpr int team_size = Tuning<Exec>::team_size;
   static constexpr int batch(int /*stage_sharers*/) { return 1; }
 
   void prepare(LaunchConfig const& config, StageLayout& /*stage*/) {
-    threads_ = config.most_threads;
+    this->open_overflow(config, 0);
+    if (!this->overflow_.is_open()) return;
+    bool is_new = false;
+    roots_ = take_block<Space, TreeRoot>(exec_, state_.label + "::roots",
+                                         bytes_of<TreeRoot> << tree_root_bits, &is_new);
+    sink_.roots = &roots_.data()->link;
+    if (is_new) clear_roots();
   }
 
-  void cover(int64_t values) { covered_ = values; }
-
-  // A quarter of the spare buckets is for uncounted keys, and a half for what arrives after them.
-  Sink const& sink(OutputCounters* counters, bool /*rerun*/) {
-    int64_t const spare = state_.table().size - state_.capacity;
-    sink_.extra = {};
-    if (covered_ + threads_ > spare / 2) take_extra_buckets();
-    this->attach(sink_, counters, spare / 4);
+  Sink const& sink(OutputCounters* counters) {
+    this->attach(sink_, counters, state_.capacity / 4);
     return sink_;
   }
 
-  void grow(OutputCounters const& report, GrowthEstimate const& estimate) {
-    this->make_room(report, estimate, report.taken);
-    if (report.taken == 0) return;
-    rehash(exec_, state_.label, sink_.extra, state_.table(), state_.seed);
-    state_.update(exec_, SetSize{report.size_after + report.taken});
-    reset_table(exec_, state_.label, sink_.extra);
+  bool take_in(OutputCounters const& report, Progress const& progress) {
+    if (report.overflow.taken > 0) clear_roots();
+    this->absorb(report, progress, 0);
+    return true;
   }
 
   void abandon() {
     Base::abandon();
-    if (sink_.is_exact()) reset_table(exec_, state_.label, sink_.extra);
+    if (sink_.roots != nullptr) clear_roots();
   }
 
  private:
-  void take_extra_buckets() {
-    int64_t const count = max(saturating_product(covered_, buckets_per_key), 1);
-    bool is_new = false;
-    extra_ = {};
-    std::string const label = state_.label + "::extra buckets";
-    extra_ = take_block<Space, RestingBucket<Bucket>>(
-        exec_, label, view_bytes<Bucket*>(label, count + 1), &is_new);
-    Bucket* const buckets = &extra_.data()->bucket;
-    if (is_new) reset_table(exec_, state_.label, Table<Bucket>{buckets, length_of(extra_) - 1});
-    sink_.extra = {buckets, count, state_.table().carries};
+  void clear_roots() {
+    clear_words<Space>(exec_, state_.label, sink_.roots, int64_t{1} << tree_root_bits);
   }
 
   Sink sink_;
-  Block<Space, RestingBucket<Bucket>> extra_;
-  int64_t threads_ = 0;
-  int64_t covered_ = 0;
+  Block<Space, TreeRoot> roots_;
 };
 
 template <Verb V, class Bucket, class Space>
@@ -272,7 +290,7 @@ struct OutputTraits<V, MapState<Bucket, Space>> {
   static constexpr OutputKind kind = OutputKind::container;
   using argument_type = std::conditional_t<V == Verb::into, typename MapWriter<Bucket>::Argument,
                                            MapInserter<Bucket>>;
-  template <class Exec>
+  template <class Exec, Order>
   using type = std::conditional_t<V == Verb::into, MapOutput<Exec, Bucket, Space>,
                                   MapInsertOutput<Exec, Bucket, Space>>;
 };

@@ -95,7 +95,7 @@ class PartitionWriter {
     if (!full) {
       uint32_t const at = fetch_add<Scope::team>(lengths_ + part, 1);
       full = at >= buffers.room;
-      if (!full) buffers.buffer(part, team_)[at] = {record};
+      if (!full) assign(buffers.buffer(part, team_)[at], {record});
     }
     return !full;
   }
@@ -117,7 +117,7 @@ class PartitionWriter {
   }
 
  private:
-  PartitionSink<Bucket> const& sink_;
+  PartitionSink<Bucket> sink_;
   uint32_t* lengths_ = nullptr;
   uint32_t team_ = 0;
 };
@@ -172,8 +172,10 @@ class MapPartition {
   PartitionSink<Bucket> const& sink() const { return sink_; }
 
   void prepare(LaunchConfig const& config, StageLayout& stage) {
-    int64_t const least =
-        overrides().split_bytes.value_or(OutputTuning<Exec>::split_bytes) / bytes_of<Bucket>;
+    // A CPU's prefetches hide its misses without a split.
+    int64_t const part_bytes = int64_t{1} << (bit_width(card_of(exec_).cache_bytes) - 1);
+    int64_t const usual = is_gpu<Exec> ? least_parts * part_bytes : absurd_size;
+    int64_t const least = overrides().split_bytes.value_or(usual) / bytes_of<Bucket>;
     buckets_ = state_.table().size;
     if (buckets_ < least || buckets_ > saturating_product(least, split_range)) return;
     int64_t const first_updates = max(least / split_sample_part, 1);
@@ -210,15 +212,15 @@ class MapPartition {
   }
 
   // Once the buffers are empty.
-  void plan_next_round(OutputCounters const& report, GrowthEstimate const& estimate) {
-    if (sink_.sample.mask == 0 || !estimate.more) return;
+  void plan_next_round(OutputCounters const& report, Progress const& progress) {
+    if (sink_.sample.mask == 0 || !progress.more) return;
     if (state_.table().size != buckets_) {
       go_direct();  // The parts were those of the old table.
     } else if (sink_.buffers.room > 0) {
       if (report.emitted * split_least_fill < sink_.buffers.count() * sink_.buffers.room)
         go_direct();
     } else if (report.sampled_updates >= sink_.sample.enough) {
-      if (!would_pay(report, estimate) || !take_buffers()) go_direct();
+      if (!would_pay(report, progress) || !take_buffers()) go_direct();
     }
   }
 
@@ -226,10 +228,10 @@ class MapPartition {
   // The bucket beside the table has a home too.
   int parts() const { return static_cast<int>(buckets_ >> part_bits_) + 1; }
 
-  bool would_pay(OutputCounters const& report, GrowthEstimate const& estimate) const {
+  bool would_pay(OutputCounters const& report, Progress const& progress) const {
     auto const updates = static_cast<double>(report.sampled_updates * sink_.sample.scale());
     return sink_.sample.favours_split(report) &&
-           updates >= split_updates_per_bucket * static_cast<double>(buckets_) * estimate.done;
+           updates >= split_updates_per_bucket * static_cast<double>(buckets_) * progress.done;
   }
 
   // False if there is no memory for them.

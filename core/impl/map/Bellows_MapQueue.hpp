@@ -29,7 +29,7 @@ class MapQueue {
     prefetch_to_update(buckets + home);
     Update& place = updates_[pushed_ % map_queue_length];
     if (pushed_++ >= map_queue_length) send(place.record, place.home);
-    place.record.key = key;
+    assign(place.record.key, key);
     place.record.set(value);
     place.home = home;
   }

@@ -73,7 +73,7 @@ class MapRef {
 
  private:
   KOKKOS_FUNCTION Table<Bucket> table() const {
-    return {buckets_.data(), length_of(buckets_) - 1, &counters_->carries};
+    return {buckets_.data(), length_of(buckets_) - 1, counters_.view.data()};
   }
 
   KOKKOS_FUNCTION Bucket* bucket_of(Key const& key) const {

@@ -23,7 +23,7 @@ struct MapRecord : Payload<typename Bucket::Value> {
   KOKKOS_FUNCTION static MapRecord of(typename Bucket::Key const& key,
                                       typename Bucket::Value const& value) {
     Uninitialized<MapRecord> record;
-    record.value.key = key;
+    assign(record.value.key, key);
     record.value.set(value);
     return record.value;
   }
@@ -113,7 +113,7 @@ struct MapState : ContainerState<Space> {
 
  private:
   Table<Bucket> table_in(Kokkos::View<Bucket*, Space> const& memory) const {
-    return {memory.data(), length_of(memory) - 1, &this->counters->carries};
+    return {memory.data(), length_of(memory) - 1, this->counters.view.data()};
   }
 };
 

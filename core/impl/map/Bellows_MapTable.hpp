@@ -2,6 +2,7 @@
 #ifndef BELLOWS_IMPL_MAP_TABLE_HPP
 #define BELLOWS_IMPL_MAP_TABLE_HPP
 
+#include <impl/emit/Bellows_ContainerState.hpp>
 #include <impl/map/Bellows_MapBucket.hpp>
 #include <impl/map/Bellows_MapGate.hpp>
 
@@ -36,7 +37,7 @@ struct Table {
 
   Bucket* buckets = nullptr;
   Index size = 0;
-  uint64_t* carries = nullptr;
+  Counters* counters = nullptr;
 
   // A map's keys keep their order as it grows, so a rehash streams. A team's table may
   // turn keys away, so a weaker hash serves it, which spares hot keys a tenth of their time.
@@ -94,8 +95,18 @@ struct Table {
                                                   typename Bucket::Value const& value) const {
     Index const at = home(probe);
     if (buckets[at].template glance<S>(probe.tag) != Found::match) return false;
-    combine(at, probe, value);
+    combine(buckets[at], probe, value);
     return true;
+  }
+
+  // Combines with the value of a bucket that holds the probe's key.
+  KOKKOS_FORCEINLINE_FUNCTION void combine(Bucket& bucket, Probe<Bucket> const& probe,
+                                           typename Bucket::Value const& value) const {
+    int const carry = bucket.template combine<S>(value);
+    if (Bucket::has_carries && carry != 0) {
+      uint64_t const fingerprint = mix(mix(Bucket::hash_of(probe.tag)) + (probe.aside ? 1 : 2)) | 1;
+      fetch_add(&counters->carries, static_cast<uint64_t>(int64_t{carry}) * fingerprint);
+    }
   }
 
  private:
@@ -123,6 +134,7 @@ struct Table {
         order_memory<S>();  // This thread's later glances see that key too.
       }
       if (found != Found::other) {
+        if (S == Scope::device && probes > inserter_probes) raise_to(&counters->farthest, probes);
         return found == Found::match ? InsertResult::present : InsertResult::inserted;
       }
       if (static_cast<Index>(probes) == size || !gate.keep_probing(probes)) {
@@ -136,17 +148,8 @@ struct Table {
                                                   typename Bucket::Value const& value,
                                                   InsertResult result) const {
     bool const stored = result == InsertResult::inserted && Bucket::claim_stores_value;
-    if (result != InsertResult::full && !stored) combine(at, probe, value);
+    if (result != InsertResult::full && !stored) combine(buckets[at], probe, value);
     return result;
-  }
-
-  KOKKOS_FORCEINLINE_FUNCTION void combine(Index at, Probe<Bucket> const& probe,
-                                           typename Bucket::Value const& value) const {
-    int const carry = buckets[at].template combine<S>(value);
-    if (Bucket::has_carries && carry != 0) {
-      uint64_t const fingerprint = mix(mix(Bucket::hash_of(probe.tag)) + (probe.aside ? 1 : 2)) | 1;
-      fetch_add(carries, static_cast<uint64_t>(int64_t{carry}) * fingerprint);
-    }
   }
 };
 

@@ -14,6 +14,15 @@ struct MapSinkBase : ContainerSink {
   uint64_t seed = 0;
   int64_t capacity = 0;
   int most_uncounted = 1;
+  bool waits = true;  // the host, for each round. Otherwise there is no overflow.
+
+  // Others may have added a little by now, which only affects the estimate of the growth.
+  template <class Team>
+  KOKKOS_FUNCTION void note_first_size(Team const& team) const {
+    if (waits && team.league_rank() == 0 && team.team_rank() == 0) {
+      store_relaxed(&counters->size_before, load_relaxed(&container->size));
+    }
+  }
 
   // A thread counts its new keys in batches, so the map may exceed its capacity for a moment, which
   // its spare buckets allow. True if it does.
@@ -26,6 +35,32 @@ struct MapSinkBase : ContainerSink {
   }
 };
 
+// The bucket of a team's table. It keeps a sum in a wider type, so that a hot key's many small
+// terms reach the map as one.
+template <class Bucket>
+struct TeamBucketOf {
+  using type = Bucket;
+};
+template <template <class...> class Kind, class Key, class Value, class Traits>
+struct TeamBucketOf<Kind<Key, Value, Op::Sum, Traits>> {
+  using type = MapBucket<Key, WideSum<Value>, Op::Sum, Traits>;
+};
+template <class Bucket>
+using TeamBucket = typename TeamBucketOf<Bucket>::type;
+
+template <class Bucket>
+inline constexpr bool widens = !std::is_same_v<TeamBucket<Bucket>, Bucket>;
+
+// Whether adding the term to the sum would keep only the term's first few binary digits. Adding a
+// fraction of it then changes nothing.
+template <class T>
+KOKKOS_INLINE_FUNCTION bool dwarfs(T const& sum, T const& term) {
+  using Wide = WideSum<T>;
+  Wide const nudged = static_cast<Wide>(sum) + static_cast<Wide>(term) * heavy_fraction;
+  return static_cast<Wide>(static_cast<T>(nudged)) == static_cast<Wide>(sum) &&
+         static_cast<Wide>(term) != Wide{};
+}
+
 template <class Bucket>
 class MapWriter;
 
@@ -33,11 +68,8 @@ template <class Bucket>
 struct MapSink : MapSinkBase<Bucket> {
   using Writer = MapWriter<Bucket>;
 
-  // It holds all that items within their bounds can send, so a record beyond it belongs to a call
-  // that throws.
-  MapRecord<Bucket>* overflow = nullptr;
-  int64_t overflow_size = 0;
-  StageLayout::Array<Bucket> team_table;
+  OverflowRef<MapRecord<Bucket>> overflow{};
+  StageLayout::Array<TeamBucket<Bucket>> team_table;
   int team_table_size = 0;
   StageLayout::Array<typename MapQueue<Bucket>::Update> queue;  // on a CPU
   PartitionSink<Bucket> partition;
@@ -46,6 +78,9 @@ struct MapSink : MapSinkBase<Bucket> {
 // The first keys that a team meets combine in its own table until the kernel ends; hot keys are
 // likely among them. Others go to the map, or wait in the partition of a large one. Once a thread
 // sees the map beyond its capacity, it sends new keys to the overflow.
+//
+// A key whose narrow sum has grown so large that a term would lose most of its digits is *heavy*.
+// It gets into a second table of the team's, however late it comes.
 template <class Bucket>
 class MapWriter : public WriterBase {
   using Key = typename Bucket::Key;
@@ -59,68 +94,81 @@ class MapWriter : public WriterBase {
   };
 
  public:
-  using Argument = std::conditional_t<std::is_same_v<Value, Nothing>, Emitter<MapWriter, Key>,
-                                      Emitter<MapWriter, Key, Value>>;
+  using Argument = std::conditional_t<std::is_same_v<Value, Nothing>, Emitter<void, MapWriter, Key>,
+                                      Emitter<void, MapWriter, Key, Value>>;
   using Item = Held<Record>;
-  static constexpr bool gives_credit = false;
 
   KOKKOS_FUNCTION explicit MapWriter(MapSink<Bucket> const& sink)
       : sink_(sink), partition_(sink.partition) {}
 
-  KOKKOS_FUNCTION Argument argument(Item& item, Tally& tally, bool may_refuse) {
-    return {*this, item, tally, may_refuse};
+  KOKKOS_FUNCTION Argument argument(Item& item, int64_t& count, Visit const& visit) {
+    return {*this, item, count, staged_ && visit.holds, visit.rerun};
   }
 
   template <class Exec>
-  KOKKOS_FUNCTION void stage(Member<Exec> const& team, Warp<Exec> const& /*warp*/,
-                             StageLayout::Unit* memory) {
-    own_ = {sink_.team_table.in(memory), sink_.team_table_size, sink_.table.carries};
-    if constexpr (!is_gpu<Exec>) queue_ = MapQueue<Bucket>(sink_.queue.in(memory));
-    partition_.stage(team, memory);
+  KOKKOS_FUNCTION void start(Teammate<Exec> const& me) const {
+    sink_.note_first_size(me.team);
+  }
+
+  template <class Exec>
+  KOKKOS_FUNCTION void start(Lane<Exec> const& me) {
+    sink_.note_first_size(me.team);
+    own_ = {sink_.team_table.in(me.stage), sink_.team_table_size, sink_.container};
+    if constexpr (!is_gpu<Exec>) queue_ = MapQueue<Bucket>(sink_.queue.in(me.stage));
+    partition_.stage(me.team, me.stage);
     staged_ = true;
-    for (int at = team.team_rank(); at <= own_.size; at += team.team_size()) {
+    for (int at = me.team.team_rank(); at < team_buckets(own_.size); at += me.team.team_size()) {
       own_.buckets[at].reset();
     }
-    team.team_barrier();
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION bool put([[maybe_unused]] Item& item, int64_t position,
-                                       bool may_refuse, Key const& key, Value const& value = {}) {
-    if (!staged_ || position > 0) return upsert(key, value, may_refuse);
-    BELLOWS_IMPL_ON_HOST((upsert_by_queue(key, value);))
-    BELLOWS_IMPL_ON_DEVICE((item.set(Record::of(key, value));))
-    return true;
+  KOKKOS_FORCEINLINE_FUNCTION void put(Item& item, bool holds, Key const& key,
+                                       Value const& value = {}) {
+    if (holds && !item.present) return item.set(Record::of(key, value));
+    BELLOWS_IMPL_ON_HOST((if (staged_) return upsert_by_queue(key, value);))
+    if (!upsert(key, value)) to_overflow(Record::of(key, value));
   }
 
+  using WriterBase::end_step;
   template <class Exec, int N>
-  KOKKOS_FORCEINLINE_FUNCTION void end_step(Warp<Exec> const& warp, Item (&items)[N]) {
+  KOKKOS_FORCEINLINE_FUNCTION void end_step(Lane<Exec> const& me, Step& step, Item (&items)[N]) {
+    if (!step.is_batch) return;
     // Hot keys mostly end here, so that a warp searches less often than once for each item.
     if constexpr (N > 1) {
       BELLOWS_IMPL_UNROLL
       for (int b = 0; b < N; ++b) {
         if (!items[b].present) continue;
         Record const record = items[b].get();
-        items[b].present = !own_.update_at_home({record.key, sink_.seed}, record.get());
+        items[b].present =
+            !own_.update_at_home({record.key, sink_.seed}, static_cast<Wide>(record.get()));
         missed_ = missed_ && items[b].present;
       }
     }
-    drain(warp, items, [&](Record const& record) { upsert(record.key, record.get(), false); });
+    // A wait for the overflow within the first loop would cost a multiprocessor a team.
+    uint32_t const refused = drain(me.warp, items, holders(items), [&](Record const& record) {
+      return upsert(record.key, record.get());
+    });
+    drain(me.warp, items, refused, [&](Record const& record) { return to_overflow(record); });
   }
 
   template <class Exec>
-  KOKKOS_FUNCTION void unstage(Member<Exec> const& team, Warp<Exec> const& warp) {
+  KOKKOS_FUNCTION void finish(Lane<Exec> const& me) {
     if constexpr (!is_gpu<Exec>) queue_.drain(FromQueue{*this});
-    team.team_barrier();
-    partition_.unstage(team, warp, *sink_.counters);
-    for (int at = team.team_rank(); at <= own_.size; at += team.team_size()) {
-      if (!own_.buckets[at].occupied()) continue;
-      Probe<Bucket> const probe(own_.key_at(at), sink_.seed);
-      to_map(sink_.table.home(probe), probe, own_.buckets[at].get(), false);
-    }
+    me.team.team_barrier();
+    partition_.unstage(me.team, me.warp, *sink_.counters);
+    empty(me.team, own_);
+    if constexpr (widens<Bucket>) empty(me.team, heavy());
+    count_the_rest();
   }
 
-  KOKKOS_FUNCTION void finish() {
-    if (uncounted_ > 0 && sink_.count_keys(uncounted_)) full = true;
+  template <class Exec>
+  KOKKOS_FUNCTION void finish(Teammate<Exec> const& /*me*/) {
+    count_the_rest();
+  }
+
+  // Of both tables of a team, if the first has this size.
+  KOKKOS_FUNCTION static constexpr int team_buckets(int size) {
+    return size + 1 + (widens<Bucket> ? heavy_keys + 1 : 0);
   }
 
   // The writer is its own gate to the map.
@@ -130,45 +178,82 @@ class MapWriter : public WriterBase {
   }
 
  private:
-  KOKKOS_FORCEINLINE_FUNCTION bool upsert(Key const& key, Value const& value, bool may_refuse) {
+  using TeamTable = Table<TeamBucket<Bucket>, Scope::team>;
+  using Wide = typename TeamBucket<Bucket>::Value;
+
+  KOKKOS_FUNCTION TeamTable heavy() const {
+    return {own_.buckets + own_.size + 1, heavy_keys, own_.counters};
+  }
+
+  template <class Team>
+  KOKKOS_FORCEINLINE_FUNCTION void empty(Team const& team, TeamTable const& table) {
+    for (int at = team.team_rank(); at <= table.size; at += team.team_size()) {
+      if (!table.buckets[at].occupied()) continue;
+      Probe<Bucket> const probe(table.key_at(at), sink_.seed);
+      to_map_or_overflow(sink_.table.home(probe), probe,
+                         static_cast<Value>(table.buckets[at].get()));
+    }
+  }
+
+  KOKKOS_FUNCTION void count_the_rest() {
+    if (uncounted_ > 0 && sink_.count_keys(uncounted_)) full = true;
+  }
+
+  // False if the update has to wait in the overflow.
+  KOKKOS_FORCEINLINE_FUNCTION bool upsert(Key const& key, Value const& value) {
     Probe<Bucket> const probe(key, sink_.seed);
-    if (staged_ && to_team(probe, value)) return true;
+    if (staged_ && to_team({key, sink_.seed}, value)) return true;
     int64_t const home = sink_.table.home(probe);
-    return (staged_ && partition_.put(home, Record::of(key, value), full)) ||
-           to_map(home, probe, value, may_refuse);
+    if (staged_ && partition_.put(home, Record::of(key, value), full)) return true;
+    return (staged_ && to_heavy(probe, value)) || to_map(home, probe, value);
   }
 
   struct FromQueue {
     MapWriter& writer;
 
     KOKKOS_FORCEINLINE_FUNCTION void operator()(Record const& record, int64_t home) const {
-      writer.to_map(home, {record.key, writer.sink_.seed}, record.get(), false);
+      Probe<Bucket> const probe(record.key, writer.sink_.seed);
+      if (!writer.to_heavy(probe, record.get()))
+        writer.to_map_or_overflow(home, probe, record.get());
     }
   };
 
   KOKKOS_FORCEINLINE_FUNCTION void upsert_by_queue(Key const& key, Value const& value) {
-    Probe<Bucket> const probe(key, sink_.seed);
-    if (to_team(probe, value)) return;
-    int64_t const home = sink_.table.home(probe);
+    if (to_team({key, sink_.seed}, value)) return;
+    int64_t const home = sink_.table.home({key, sink_.seed});
     if (partition_.put(home, Record::of(key, value), full)) return;
     queue_.push(key, value, sink_.table.buckets, home, FromQueue{*this});
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION bool to_team(Probe<Bucket> const& probe, Value const& value) {
+  // A glance at the sum decides. It may be out of date, which does no harm.
+  KOKKOS_FORCEINLINE_FUNCTION bool to_heavy([[maybe_unused]] Probe<Bucket> const& probe,
+                                            [[maybe_unused]] Value const& value) {
+    if constexpr (widens<Bucket>) {
+      Bucket const* const bucket = sink_.table.find(probe);
+      if (bucket == nullptr || !dwarfs(bucket->get(), value)) return false;
+      return heavy().upsert({probe.key(), sink_.seed}, static_cast<Wide>(value),
+                            TeamGate{{}, combining_probes}) != InsertResult::full;
+    } else {
+      return false;
+    }
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION bool to_team(Probe<TeamBucket<Bucket>> const& probe,
+                                           Value const& value) {
     BELLOWS_IMPL_ON_HOST((if (misses_ >= combining_misses) {
       if (++misses_ == combining_misses + combining_rest) misses_ = 0;
       return false;
     }))
     TeamGate gate{{}, host_combining_probes};
     BELLOWS_IMPL_ON_DEVICE((gate.most_probes = missed_ ? 1 : combining_probes;))
-    bool const hit = own_.upsert(probe, value, gate) != InsertResult::full;
+    bool const hit = own_.upsert(probe, static_cast<Wide>(value), gate) != InsertResult::full;
     misses_ = hit ? 0 : misses_ + 1;
     missed_ = !hit;
     return hit;
   }
 
   KOKKOS_FORCEINLINE_FUNCTION bool to_map(int64_t home, Probe<Bucket> const& probe,
-                                          Value const& value, bool may_refuse) {
+                                          Value const& value) {
     KeySample const& sample = sink_.partition.sample;
     bool const sampled = staged_ && sample.has(home);
     InsertResult const result = sink_.table.upsert_from(home, probe, value, *this);
@@ -182,14 +267,24 @@ class MapWriter : public WriterBase {
       return true;
     }
     full = closed_ = true;
-    if (may_refuse) return false;
-    int64_t const at = take_number(&sink_.counters->taken);
-    if (at < sink_.overflow_size) sink_.overflow[at] = Record::of(probe.key(), value);
+    return false;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION bool to_overflow(Record const& record) {
+    if (!sink_.waits) return false;
+    int64_t const at = sink_.overflow.take_together(1);
+    if (!sink_.overflow.reach(at + 1, full)) return false;
+    assign(*sink_.overflow.at(at), record);
     return true;
   }
 
-  MapSink<Bucket> const& sink_;
-  Table<Bucket, Scope::team> own_;
+  KOKKOS_FORCEINLINE_FUNCTION void to_map_or_overflow(int64_t home, Probe<Bucket> const& probe,
+                                                      Value const& value) {
+    if (!to_map(home, probe, value)) to_overflow(Record::of(probe.key(), value));
+  }
+
+  MapSink<Bucket> sink_;
+  TeamTable own_;
   MapQueue<Bucket> queue_;
   PartitionWriter<Bucket> partition_;
   int uncounted_ = 0;

@@ -54,6 +54,23 @@ class Cache {
     return cache;
   }
 
+  // Memory that is kept elsewhere, but is counted and released with the blocks.
+  class Annex {
+   public:
+    virtual void release_idle() = 0;
+    virtual void add_to(CacheStatistics& statistics) = 0;
+
+   protected:
+    ~Annex() = default;
+  };
+
+  // False after Kokkos::finalize has begun, when the annex may keep nothing.
+  bool adopt(Annex& annex) {
+    std::lock_guard<std::mutex> const lock(mutex_);
+    annex_ = &annex;
+    return is_open();
+  }
+
   // An idle block of at least `bytes`, or an empty View after making way for a new one.
   template <class View>
   View take(Stream const& stream, int64_t bytes) {
@@ -87,18 +104,6 @@ class Cache {
     return found->block;
   }
 
-  // The size of the largest idle block of at most so many bytes, or 0.
-  template <class View>
-  int64_t largest_idle(Stream const& stream, int64_t most) {
-    std::lock_guard<std::mutex> const lock(mutex_);
-    int64_t bytes = 0;
-    for (auto const& e : shelf(stream.instance_id).entries) {
-      if (e->bytes <= most && e->serves(stream) && dynamic_cast<EntryOf<View> const*>(e.get()))
-        bytes = e->bytes;
-    }
-    return bytes;
-  }
-
   // True if it is the instance's only block.
   template <class View>
   bool keep(Stream const& stream, View const& block, int64_t bytes) {
@@ -109,8 +114,7 @@ class Cache {
     entry->band = band_of(bytes);
     entry->capture = stream.capture;
     std::lock_guard<std::mutex> const lock(mutex_);
-    if (closed_) return false;
-    if (!std::exchange(hooked_, true)) Kokkos::push_finalize_hook([this] { close(); });
+    if (!is_open()) return false;
     auto& entries = shelf(stream.instance_id).entries;
     auto const larger = [&](auto const& other) { return other->bytes > entry->bytes; };
     auto const at = std::find_if(entries.begin(), entries.end(), larger);
@@ -132,13 +136,6 @@ class Cache {
     }
   }
 
-  // Lets the block at this address be freed when its user is done, unless a graph has it.
-  void forget(void const* data) {
-    std::lock_guard<std::mutex> const lock(mutex_);
-    for (auto& one : shelves_)
-      one.entries.remove_if([&](auto const& e) { return e->data == data && !e->in_graph(); });
-  }
-
   // For when no graph will be launched again. Their last launches may be on any stream.
   void release_graphs() {
     std::lock_guard<std::mutex> const lock(mutex_);
@@ -151,6 +148,7 @@ class Cache {
 
   void release_idle() {
     std::lock_guard<std::mutex> const lock(mutex_);
+    if (annex_ != nullptr) annex_->release_idle();
     for (auto& one : shelves_) one.entries.remove_if([](auto const& e) { return e->idle(); });
     shelves_.remove_if([](Shelf const& one) { return one.entries.empty(); });
     stocked_ = clamp(num_shelves(), cached_instances, max_cached_instances);
@@ -159,6 +157,7 @@ class Cache {
   CacheStatistics statistics() {
     std::lock_guard<std::mutex> const lock(mutex_);
     CacheStatistics result{0, 0, hits_, misses_};
+    if (annex_ != nullptr) annex_->add_to(result);
     for (auto const& one : shelves_) {
       for (auto const& e : one.entries) {
         (e->idle() ? result.bytes_idle : result.bytes_in_use) += e->bytes;
@@ -202,10 +201,16 @@ class Cache {
 
   Cache() = default;
 
+  bool is_open() {
+    if (!std::exchange(hooked_, true)) Kokkos::push_finalize_hook([this] { close(); });
+    return !closed_;
+  }
+
   // Finalize hooks that run after this one get blocks that the cache does not keep.
   void close() {
     std::lock_guard<std::mutex> const lock(mutex_);
     closed_ = true;
+    if (annex_ != nullptr) annex_->release_idle();
     shelves_.clear();
   }
 
@@ -248,6 +253,7 @@ class Cache {
 
   std::mutex mutex_;
   std::list<Shelf> shelves_;
+  Annex* annex_ = nullptr;
   int64_t stocked_ = cached_instances;
   bool hooked_ = false;
   bool closed_ = false;

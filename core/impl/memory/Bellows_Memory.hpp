@@ -75,12 +75,6 @@ Block<Space, T> take_block(Exec const& exec, std::string const& label, int64_t b
   return block;
 }
 
-// The largest block, of at most so many bytes, that can be had without allocating.
-template <class Space, class T, class Exec>
-int64_t idle_bytes(Exec const& exec, int64_t most) {
-  return Cache::instance().largest_idle<Block<Space, T>>(stream_of(exec), most);
-}
-
 // A handle that keeps a block beyond one call must report each kernel that it launches on the block
 // and does not wait for, since `exec` need not be the instance that took it.
 template <class Exec>

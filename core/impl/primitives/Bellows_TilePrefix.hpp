@@ -13,9 +13,10 @@
 namespace Bellows::Impl {
 
 // What a tile tells its successors. Its team alone writes it: from nothing (all bits zero) to the
-// tile's own sum, and then to the sum of all tiles up to it.
+// tile's own sum, and then to the sum of all tiles up to it, or else to `late`.
 struct TileStatus {
   static constexpr uint64_t inclusive_bit = uint64_t{1} << 63;
+  static constexpr uint64_t late = largest<uint64_t>;  // It gave up waiting for that sum.
 
   KOKKOS_FUNCTION static uint64_t aggregate(int64_t sum) { return static_cast<uint64_t>(sum) + 1; }
   KOKKOS_FUNCTION static uint64_t inclusive(int64_t sum) { return aggregate(sum) | inclusive_bit; }
@@ -27,15 +28,23 @@ struct TileStatus {
   }
 };
 
-// The sum of all tiles before `tile`.
-template <class Exec>
+// The sum of all tiles before `tile`. If it `MayGiveUp`, that is -1 after so many `polls` in vain
+// (never, if they are negative), or if the sum would have to come from a late tile.
+template <bool MayGiveUp = false, class Exec>
 KOKKOS_INLINE_FUNCTION int64_t look_back(Warp<Exec> const& warp, uint64_t const* statuses,
-                                         int64_t tile) {
+                                         int64_t tile, int polls = -1) {
   int64_t sum = 0;
   for (int64_t at = tile - 1 - warp.lane;; at -= warp.lanes) {
     uint64_t status = at < 0 ? TileStatus::inclusive(0) : load_relaxed(statuses + at);
-    for (; status == 0; status = load_relaxed(statuses + at)) pause();
+    for (; status == 0 && polls != 0; status = load_relaxed(statuses + at)) {
+      pause();
+      if (polls > 0) --polls;
+    }
+    if (MayGiveUp && status == 0) status = TileStatus::late;
     auto const inclusive = warp.ballot(TileStatus::is_inclusive(status));
+    if (MayGiveUp && warp.any(warp.count_before(inclusive) == 0 && status == TileStatus::late)) {
+      return -1;
+    }
     if (warp.count_before(inclusive) == 0) sum += TileStatus::sum(status);
     if (inclusive != 0) return warp.sum(sum);
   }

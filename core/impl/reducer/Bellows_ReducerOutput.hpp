@@ -42,7 +42,8 @@ class ReducerOutput : public OutputBase<Exec> {
   static constexpr bool concludes = true;
   static constexpr int team_size = Tuning<Exec>::team_size;
 
-  ReducerOutput(Exec const& exec, Reducer const& reducer)
+  template <class Callables>
+  ReducerOutput(Exec const& exec, Reducer const& reducer, Callables const& /*callables*/)
       : exec_(exec), sink_(reducer), result_(reducer.view().data()) {
     if (result_ == nullptr) fail("reducer", "its result is an empty View");
   }
@@ -53,7 +54,7 @@ class ReducerOutput : public OutputBase<Exec> {
   void prepare(LaunchConfig const& config, StageLayout& stage) {
     staged_ = config.staged;
     if (staged_) sink_.of_warps = stage.add<Value>(config.team_size / warp_lanes<Exec>);
-    int64_t const most = staged_ ? config.most_teams() : OutputTuning<Exec>::shared_partials;
+    int64_t const most = staged_ ? config.most_teams : OutputTuning<Exec>::shared_partials;
     // As words, since a reducer's value need not be trivially copyable in name.
     workspace_ = {exec_, "Bellows::partial results", words_for(most + 1)};
     sink_.partials = reinterpret_cast<Partial*>(workspace_.data());
@@ -66,21 +67,23 @@ class ReducerOutput : public OutputBase<Exec> {
     }
   }
 
-  Sink const& sink(OutputCounters* counters, bool rerun) {
+  Sink const& sink(OutputCounters* counters) {
     if (!staged_) {
       for_each_index(exec_, "Bellows::partial results", sink_.num_partials,
                      ResetPartials<Reducer>{sink_});
     }
     sink_.counters = counters;
-    sink_.rerun = rerun;
-    delivered_ = !rerun;
+    delivered_ = true;
     return sink_;
   }
 
-  void grow(OutputCounters const& /*report*/, GrowthEstimate const& estimate) {
+  bool take_in(OutputCounters const& /*report*/, Progress const& progress) {
     sink_.is_total = true;
-    if (estimate.stopped) delivered_ = false;
+    if (progress.stopped || progress.more) delivered_ = false;
+    return true;
   }
+
+  void restart() { sink_.is_total = false; }
 
   // The result is there on return if the call has waited at all.
   void finish() {
@@ -107,7 +110,7 @@ template <class Reducer>
 struct OutputTraits<Verb::into, Reducer, std::enable_if_t<Kokkos::is_reducer<Reducer>::value>> {
   static constexpr OutputKind kind = OutputKind::total;
   using argument_type = typename Reducer::value_type;
-  template <class Exec>
+  template <class Exec, Order>
   using type = ReducerOutput<Exec, Reducer>;
 };
 

@@ -39,7 +39,6 @@ struct ReducerSink : SinkBase {
   Value* result = nullptr;
   StageLayout::Array<Value> of_warps;
   bool is_total = false;
-  bool rerun = false;  // Then every value has been counted before.
 
   KOKKOS_FUNCTION Value identity() const {
     Value value{};
@@ -60,7 +59,6 @@ struct ReducerSink : SinkBase {
   template <class Exec>
   KOKKOS_FUNCTION void conclude(Warp<Exec> const& warp, OutputCounters& /*report*/,
                                 Conclusion const& how) const {
-    if (rerun) return;
     Value value = is_total && warp.leads() ? *total : identity();
     int64_t const written = how.teams > 0 ? how.teams : num_partials;
     for (int k = warp.lane; k < written; k += warp.lanes) reducer.join(value, partials[k].value);
@@ -89,30 +87,26 @@ class ReducerWriter : public WriterBase {
   KOKKOS_FUNCTION explicit ReducerWriter(ReducerSink<Reducer> const& sink)
       : sink_(sink), value_(sink.identity()) {}
 
-  KOKKOS_FUNCTION Value& argument(Item& /*item*/, Tally& /*tally*/, bool /*may_refuse*/) {
+  KOKKOS_FUNCTION Value& argument(Item& /*item*/, int64_t& /*count*/, Visit const& /*visit*/) {
     return value_;
   }
 
   template <class Exec>
-  KOKKOS_FUNCTION void stage(Member<Exec> const& /*team*/, Warp<Exec> const& /*warp*/,
-                             StageLayout::Unit* memory) {
-    of_warps_ = sink_.of_warps.in(memory);
-    staged_ = true;
-  }
-
-  template <class Exec>
-  KOKKOS_FUNCTION void unstage(Member<Exec> const& team, Warp<Exec> const& warp) const {
+  KOKKOS_FUNCTION void finish(Lane<Exec> const& me) const {
+    auto const& [team, stage, warp] = me;
+    Value* const of_warps = sink_.of_warps.in(stage);
     Value value = sink_.join_lanes(warp, value_);
-    if (warp.leads()) of_warps_[warp.in_team] = value;
+    if (warp.leads()) of_warps[warp.in_team] = value;
     team.team_barrier();
     if (team.team_rank() != 0) return;
-    for (int k = 1; k < team.team_size() / warp.lanes; ++k) sink_.reducer.join(value, of_warps_[k]);
+    for (int k = 1; k < team.team_size() / warp.lanes; ++k) sink_.reducer.join(value, of_warps[k]);
     sink_.partials[team.league_rank()] = {value, 0};
   }
 
   // As in Kokkos, the vector lanes of a thread hold one value between them.
-  KOKKOS_FUNCTION void finish() const {
-    if (staged_ || sink_.rerun || Target::vector_lane() != 0) return;
+  template <class Exec>
+  KOKKOS_FUNCTION void finish(Teammate<Exec> const& /*me*/) const {
+    if (Target::vector_lane() != 0) return;
     Peers const peers(sink_.partials);
     auto const join = [&](Value into, Value const& from) {
       sink_.reducer.join(into, from);
@@ -131,10 +125,8 @@ class ReducerWriter : public WriterBase {
   }
 
  private:
-  ReducerSink<Reducer> const& sink_;
+  ReducerSink<Reducer> sink_;
   Value value_;
-  Value* of_warps_ = nullptr;
-  bool staged_ = false;
 };
 
 }  // namespace Bellows::Impl

@@ -2,6 +2,7 @@
 #ifndef BELLOWS_IMPL_VECTOR_DESTINATION_HPP
 #define BELLOWS_IMPL_VECTOR_DESTINATION_HPP
 
+#include <impl/sequence/Bellows_OrderedOutput.hpp>
 #include <impl/vector/Bellows_VectorState.hpp>
 #include <impl/vector/Bellows_VectorWriter.hpp>
 
@@ -10,9 +11,9 @@ namespace Bellows::Impl {
 template <class T, class Space>
 class VectorDestination {
  public:
+  using tag = VectorTag;
   using value_type = T;
   using memory_space = Space;
-  using emitter_type = typename VectorWriter<T>::Argument;
   using offset_type = void;
 
   template <class Vector>
@@ -22,7 +23,11 @@ class VectorDestination {
   std::string const& label() const { return state_.label; }
   int64_t capacity() const { return state_.capacity(); }
   T* data() const { return state_.values.data(); }
-  bool is_writable() const { return true; }
+
+  template <class Callables>
+  bool is_writable(Callables const& callables) const {
+    return !state_.is_refilled_from(callables);
+  }
 
   // Whoever has this may change the size.
   SizeBefore size() const {
@@ -32,13 +37,12 @@ class VectorDestination {
 
   template <class Exec>
   void make_room(Exec const& exec, int64_t size, int64_t needed, int64_t kept) const {
-    if (needed <= capacity()) return;
-    grow_to_meet(roomy_demand(capacity(), needed),
-                 [&](int64_t room) { state_.reallocate(exec, room, size, 0, kept); });
+    state_.make_room(exec, size, needed, kept);
   }
 
   template <class Exec>
   void set_size(Exec const& exec, int64_t size, SizeIs how) const {
+    if (size > 0) state_.is_cleared = false;
     if (how == SizeIs::not_stored) state_.update(exec, SetSize{size});
     if (how == SizeIs::stored) state_.seen_size = size;
   }

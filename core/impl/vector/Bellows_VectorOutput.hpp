@@ -1,13 +1,9 @@
-// A vector as an output of parallel_emit.
+// A vector as an output of parallel_emit, in any order.
 #ifndef BELLOWS_IMPL_VECTOR_OUTPUT_HPP
 #define BELLOWS_IMPL_VECTOR_OUTPUT_HPP
 
-#include <Bellows_Temporary.hpp>
-#include <impl/base/Bellows_Shared.hpp>
 #include <impl/vector/Bellows_VectorDestination.hpp>
 #include <impl/vector/Bellows_VectorInserter.hpp>
-#include <impl/vector/Bellows_VectorState.hpp>
-#include <impl/vector/Bellows_VectorWriter.hpp>
 
 namespace Bellows::Impl {
 
@@ -19,126 +15,127 @@ struct ClampSize {
   }
 };
 
-// The functor may write to the original storage through a View, in any round. So the elements in
-// it move only when the call ends.
+// The storage stays where it is until the last round has ended, so the functor may use it through a
+// View or a ref. It then grows once, and takes in the overflow.
 template <class Exec, class T, class Space, Verb V>
 class VectorOutput : public OutputBase<Exec> {
   static_assert(check_access<Exec, Space>());
-  using State = VectorState<T, Space>;
-  static constexpr int lanes = warp_lanes<Exec>;
-
-  static constexpr int64_t buffer_values(int stage_sharers) {
-    return OutputTuning<Exec>::append_stage_bytes / stage_sharers / bytes_of<T>;
-  }
 
  public:
   using Sink = std::conditional_t<V == Verb::into, VectorSink<T, VectorWriter>,
                                   VectorSink<T, VectorInsertWriter>>;
-  static constexpr double record_bytes(bool /*staged*/) { return bytes_of<T>; }
+  static constexpr int64_t record_bytes(bool /*staged*/) { return bytes_of<T>; }
   static constexpr bool stages = V == Verb::into;
   static constexpr int team_size = Tuning<Exec>::team_size;
 
-  // A batch's first values fill at most half of a buffer.
+  // A batch's first values fill about half of a column.
   static constexpr int batch(int stage_sharers) {
     if (!stages) return 1;
-    return clamp(buffer_values(stage_sharers) / (2 * int64_t{lanes}), 1,
-                 OutputTuning<Exec>::emit_batch);
+    return clamp(batch_bytes / stage_sharers / bytes_of<T>, 1, OutputTuning<Exec>::emit_batch);
   }
 
-  template <class Vector>
-  VectorOutput(Exec const& exec, Vector const& vector)
-      : exec_(exec), state_(*Access::state(vector)), original_(state_.values) {}
+  template <class Vector, class Callables>
+  VectorOutput(Exec const& exec, Vector const& vector, Callables const& callables)
+      : exec_(exec),
+        state_(*Access::state(vector)),
+        is_refilled_(state_.is_refilled_from(callables)),
+        overflow_(exec, state_.label, bytes_of<T>) {}
 
   void const* identity() const { return &state_; }
 
   void prepare(LaunchConfig const& config, StageLayout& stage) {
-    has_room_ = config.has_room;
-    uncovered_ = config.most_threads;  // A thread refuses only after its first value beyond.
-    if (!stages || !config.staged) return;
-    int const warps = config.team_size / lanes;
-    int64_t const step = int64_t{config.batch} * lanes;
-    sink_.buffer_size = static_cast<int>(
-        max(overrides().stage_values.value_or(buffer_values(config.stage_sharers)), step));
-    int const rows = sink_.buffer_size / lanes;
-    if (config.bound > 0 && config.bound <= rows / 2) {
-      sink_.run = static_cast<int>(min(rows / 2 / config.bound, most_column_run));
-      sink_.columns_end = rows * lanes;
-      sink_.columns_limit = static_cast<int>(rows - sink_.run * config.bound + 1) * lanes;
-    }
-    sink_.buffers = stage.add<T>(warps * sink_.buffer_size);
-    if (config.bound != 1) sink_.kept_free = rows / later_values_part * lanes;
-    // A warp's last step may flush one buffer and fill another.
-    uncovered_ += config.most_teams() * warps * (sink_.buffer_size + step);
+    config_ = config;
+    if (config.items == 0) return;
+    if (stages && config.staged) sink_.columns = StageColumns<T>::lay_out(exec_, config, stage);
+    if (stages) sink_.template lay_out_sums<Exec>(config, stage);
+    is_refilled_ = is_refilled_ && !config.has_room;
+    if (is_refilled_ || config.may_restart) first_size_ = state_.size(exec_);
+    sink_.positions.data = state_.values.data();
+    sink_.positions.capacity = is_refilled_ ? first_size_ : state_.capacity();
+    sink_.positions.has_refs = state_.has_refs && !config.has_room;
+    if (config.has_room) sink_.end_of_room = state_.capacity();
+    // What breaks a promise of room may go anywhere in the vector, since the kernel aborts.
+    if (config.has_room && state_.capacity() > 0) return;
+    int64_t const for_items = saturating_product(config.items, item_capacity_bytes / bytes_of<T>);
+    open_overflow(is_refilled_ ? min(state_.capacity(), for_items) : 0);
   }
 
-  void cover(int64_t values) {
-    overflow_ = {};
-    sink_.overflow_size = has_room_ ? 0 : values + uncovered_;
-    if (has_room_ && is_gpu<Exec> && state_.capacity() > 0) return;
-    overflow_ = {exec_, state_.label + "::overflow", sink_.overflow_size + 1};
-  }
-
-  Sink const& sink(OutputCounters* counters, bool /*rerun*/) {
-    state_.attach(sink_, counters);
-    sink_.data = state_.values.data();
-    sink_.capacity = state_.capacity();
-    // What breaks a promise of room may go anywhere in the vector, since a GPU is sure to abort.
-    sink_.overflow = overflow_.data() != nullptr ? overflow_.data() : sink_.data;
-    if (has_room_) sink_.last_position = max(sink_.capacity - 1, 0);
-    sink_.original = original_.data();
-    sink_.original_capacity = length_of(original_);
+  Sink const& sink(OutputCounters* counters) {
+    state_.attach(sink_.container, counters);
+    state_.is_cleared = false;
+    sink_.counters = counters;
+    Positions<T>& positions = sink_.positions;
+    positions.size = is_refilled_ || overflow_.used() > 0 ? nullptr : &state_.counters->size;
+    positions.overflow = overflow_.template for_kernel<T>(counters->overflow);
+    if (!overflow_.is_open()) positions.overflow.data = positions.data;
+    if (config_.has_room) positions.overflow.limit = positions.overflow.standing = 0;
     return sink_;
   }
 
-  void grow(OutputCounters const& report, GrowthEstimate const& estimate) {
-    if (!initial_size_) initial_size_ = min(report.size_before, sink_.capacity);
+  bool take_in(OutputCounters const& report, Progress const& progress) {
     state_.spare_is_empty = true;
-    if (report.size_after <= sink_.capacity) {
-      state_.seen_size = report.size_after;
-      return;
+    stored_ = min(report.size_after, state_.capacity());
+    if (is_refilled_ && stored_ != first_size_) {
+      fail(state_.label,
+           "a ref appended to it while the functor read its contents from before a clear; "
+           "emit those values instead");
     }
-    Demand demand(sink_.capacity, report.size_after + report.missing);
-    demand.expected = estimate.extrapolate(*initial_size_, demand.needed);
-    grow_to_meet(demand, [&](int64_t capacity) {
-      state_.reallocate(exec_, capacity, report.size_after, length_of(original_), sink_.capacity);
-    });
-    copy(exec_, state_.move_label(), state_.values.data() + sink_.capacity, overflow_.data(),
-         report.size_after - sink_.capacity);
+    overflow_.collect(report.overflow, config_.counts_on);
+    if (progress.more && overflow_.is_open()) overflow_.make_room(progress.done);
+    return !overflow_.has_lost();
+  }
+
+  void restart() {
+    first_total_ = *stored_ + overflow_.used();
+    state_.update(exec_, SetSize{first_size_});
+    config_.counts_on = false;
+    if (overflow_.is_open()) open_overflow(overflow_.used());
   }
 
   void finish() {
-    if (original_.data() != state_.values.data() && length_of(original_) > 0) {
-      copy(exec_, state_.move_label(), state_.values.data(), original_.data(),
-           length_of(original_));
-      state_.seen_size = {};  // So `view` waits for the values.
+    if (!stored_) return;
+    int64_t const waiting = overflow_.used();
+    int64_t const total = *stored_ + waiting;
+    if (first_total_)
+      check_repeated(state_.label, *first_total_ - first_size_, total - first_size_);
+    if (waiting == 0) {
+      state_.seen_size = total;
+      return;
     }
-    original_ = state_.values;
+    if (!state_.make_room(exec_, total, total, *stored_)) state_.update(exec_, SetSize{total});
+    overflow_.copy_to(state_.move_label(), state_.values.data() + *stored_);
   }
 
-  void abandon() {
-    finish();
-    state_.update(exec_, ClampSize{state_.capacity()});
-  }
+  void abandon() { state_.update(exec_, ClampSize{state_.capacity()}); }
 
  private:
+  void open_overflow(int64_t expected) {
+    int64_t const staged = config_.threads * sink_.columns.length;
+    overflow_.open(config_.has_room ? OverflowSize{0, 1}
+                                    : config_.overflow_size(bytes_of<T>, expected, staged),
+                   config_.overflow_is_fixed || config_.has_room);
+  }
+
   Exec const& exec_;
-  State& state_;
-  Kokkos::View<T*, Space> original_;
+  VectorState<T, Space>& state_;
+  bool is_refilled_;  // Then all new values wait in the overflow.
+  Overflow<Exec> overflow_;
+  LaunchConfig config_;
   Sink sink_;
-  Temporary<T*, Space> overflow_;
-  int64_t uncovered_ = 0;  // values that may overflow whatever the bounds
-  bool has_room_ = false;
-  std::optional<int64_t> initial_size_;
+  int64_t first_size_ = 0;              // if it is refilled, or may have to start again
+  std::optional<int64_t> stored_;       // the size without the overflow, after the last round
+  std::optional<int64_t> first_total_;  // if the call has started again
 };
 
 template <Verb V, class T, class Space>
 struct OutputTraits<V, VectorState<T, Space>> {
   static constexpr OutputKind kind = OutputKind::container;
+  static constexpr bool may_be_ordered = true;
   using argument_type =
-      std::conditional_t<V == Verb::into, typename VectorWriter<T>::Argument, VectorInserter<T>>;
-  template <class Exec>
-  using type = VectorOutput<Exec, T, Space, V>;
-  using Destination = VectorDestination<T, Space>;
+      std::conditional_t<V == Verb::into, SequenceEmitter<VectorTag, T>, VectorInserter<T>>;
+  template <class Exec, Order O>
+  using type = std::conditional_t<O == Order::any, VectorOutput<Exec, T, Space, V>,
+                                  OrderedOutput<Exec, VectorDestination<T, Space>, O>>;
 };
 
 }  // namespace Bellows::Impl

@@ -46,20 +46,37 @@ struct VectorState : ContainerState<Space> {
     return min(this->read_counters(exec).size, capacity());
   }
 
-  // Changes to new storage, of which the first `size` elements count. Only those in [first, last)
-  // are moved there.
+  // Changes to new storage, of which the first `size` elements count. The first `kept` are moved
+  // there.
   template <class Exec>
-  void reallocate(Exec const& exec, int64_t new_capacity, int64_t size, int64_t first,
-                  int64_t last) {
+  void reallocate(Exec const& exec, int64_t new_capacity, int64_t size, int64_t kept) {
     auto const moved = allocate<Kokkos::View<T*, Space>>(exec, this->label, new_capacity);
-    copy(exec, move_label(), moved.data() + first, values.data() + first, last - first);
+    copy(exec, move_label(), moved.data(), values.data(), kept);
     this->start_generation(exec, size);
     values = moved;
   }
 
   template <class Exec>
   void reallocate(Exec const& exec, int64_t new_capacity, int64_t size) {
-    reallocate(exec, new_capacity, size, 0, size);
+    reallocate(exec, new_capacity, size, size);
+  }
+
+  // The same if the capacity is below `needed`, and otherwise false.
+  template <class Exec>
+  bool make_room(Exec const& exec, int64_t size, int64_t needed, int64_t kept) {
+    if (needed <= capacity()) return false;
+    grow_to_meet(roomy_demand(capacity(), needed),
+                 [&](int64_t room) { reallocate(exec, room, size, kept); });
+    return true;
+  }
+
+  // Whether a call's callables hold a View of the values from before a `clear`. A ref holds such a
+  // View too, and with it the counters, but it is to see the new values.
+  template <class Callables>
+  bool is_refilled_from(Callables const& callables) const {
+    if (!is_cleared) return false;
+    int64_t const views = copies_in(callables, values);
+    return views > 0 && views > copies_in(callables, this->counters.view);
   }
 
   template <class Exec>
@@ -70,6 +87,7 @@ struct VectorState : ContainerState<Space> {
     }
     fill(exec, this->label + "::resize", values.data() + before, max(n - before, 0), value);
     this->update(exec, SetSize{n});
+    is_cleared = is_cleared || n < before;
   }
 
   template <class Exec, class Predicate, class... Order>
@@ -90,6 +108,7 @@ struct VectorState : ContainerState<Space> {
   }
 
   Kokkos::View<T*, Space> values;
+  bool is_cleared = false;  // or cut short, since the last kernel of parallel_emit
 };
 
 }  // namespace Bellows::Impl

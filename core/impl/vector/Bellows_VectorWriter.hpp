@@ -1,234 +1,125 @@
-// How a kernel of parallel_emit appends to a vector.
+// How a step's values get to a vector that is filled in any order.
 #ifndef BELLOWS_IMPL_VECTOR_WRITER_HPP
 #define BELLOWS_IMPL_VECTOR_WRITER_HPP
 
-#include <impl/ordered/Bellows_Column.hpp>
-#include <impl/vector/Bellows_VectorSink.hpp>
+#include <impl/emit/Bellows_ContainerState.hpp>
+#include <impl/sequence/Bellows_SequenceWriter.hpp>
 
 namespace Bellows::Impl {
 
-// Values wait in the warp's buffer, so that many share one atomic on the vector's size.
-//
-// An item's first value stays in registers until the step ends, and then joins a *list* that grows
-// down from the buffer's end. Later values go to their lane's *column*, which grows up from its
-// start, and so do all values on a CPU or while the columns are open. The warp writes out both
-// between two steps. No other lane touches a column during a step, so a lane whose column has
-// reached the list writes it out itself, and nobody waits for that.
-template <class T>
-class VectorWriter : public WriterBase {
-  using Sink = VectorSink<T, Impl::VectorWriter>;
-  static constexpr int together = clamp(column_copy_bytes / bytes_of<T>, 1, 4);
+struct VectorTag;
 
- public:
-  using Argument = SequenceEmitter<VectorWriter, T>;
-  using Item = Held<T>;
-  static constexpr bool gives_credit = false;
-  static constexpr bool fills_columns = true;
+template <class T, template <class> class WriterOf>
+struct VectorSink : SequenceSink<T> {
+  using Writer = WriterOf<T>;
 
-  KOKKOS_FUNCTION explicit VectorWriter(Sink const& sink) : sink_(sink) {}
-
-  KOKKOS_FUNCTION Argument argument(Item& item, Tally& tally, bool may_refuse) {
-    return {*this, item, tally, may_refuse};
-  }
+  ContainerSink container;
+  // Keeps a functor within its own arrays until a broken promise of room aborts the kernel.
+  int64_t end_of_room = largest<int64_t>;
 
   template <class Exec>
-  KOKKOS_FORCEINLINE_FUNCTION void stage(Member<Exec> const& /*team*/, Warp<Exec> const& warp,
-                                         StageLayout::Unit* memory) {
-    buffer_ = sink_.buffers.in(memory) + warp.in_team * sink_.buffer_size;
-    lanes_ = warp.lanes;
-    next_ = warp.lane;
+  KOKKOS_FUNCTION void conclude(Warp<Exec> const& warp, OutputCounters& report,
+                                Conclusion const& how) const {
+    container.conclude(warp, report, how);
   }
+};
 
-  KOKKOS_FORCEINLINE_FUNCTION bool put(Item& item, int64_t position, bool may_refuse,
-                                       T const& value) {
-    if (in_columns_) {
-      if (next_ < sink_.columns_end) push(value);  // or else the item is beyond its bound
-      return true;
-    }
-    if (position == 0 && (lanes_ > 1 || (lanes_ == 0 && !may_refuse))) {
-      item.set(value);
-      return true;
-    }
-    // Without the hint, GCC moves the store out of line.
-    if (!BELLOWS_IMPL_LIKELY(column_has_room())) {
-      if (lanes_ > 0 && next_ >= lanes_) flush_own_column();
-      if (may_refuse && full) return false;
-      if (!column_has_room()) {
-        sink_.append(value, full);
-        return true;
-      }
-    }
-    push(value);
-    return true;
-  }
+// The columns of a warp share one atomic on the vector's size, and those of a team do at its end.
+template <class T>
+class VectorWriter : public SequenceWriter<T> {
+  using Base = SequenceWriter<T>;
+  using Base::filled;
+  using Base::share_;
+  using Base::sink_;
 
-  KOKKOS_FUNCTION static bool holds(Item const& item) { return item.present; }
-  KOKKOS_FUNCTION int64_t draw(int count) { return sink_.draw(count, full); }
-  KOKKOS_FUNCTION void place(Item const& item, int64_t position) const {
-    sink_.at(position) = item.get();
+ public:
+  using typename Base::Item;
+  static constexpr bool has_columns = true;
+
+  KOKKOS_FUNCTION explicit VectorWriter(SequenceSink<T> const& sink) : Base(sink, Placement::any) {}
+
+  KOKKOS_FORCEINLINE_FUNCTION SequenceEmitter<VectorTag, T> argument(Item& item, int64_t& count,
+                                                                     Visit const& visit) {
+    this->is_light_ = visit.is_light;
+    return {*this, item, count, visit.holds};
   }
 
   template <class Exec, int N>
-  KOKKOS_FORCEINLINE_FUNCTION void end_step(Warp<Exec> const& warp, Item (&items)[N]) {
-    if constexpr (Warp<Exec>::lanes == 1) {
-      if (2 * next_ > sink_.buffer_size) flush(warp);
-    } else if (in_columns_) {
-      if (warp.any(next_ >= sink_.columns_limit)) flush_columns(warp);
-    } else {
-      typename Warp<Exec>::Mask ballots[N];
-      int first = 0;
-      BELLOWS_IMPL_UNROLL
-      for (int b = 0; b < N; ++b) {
-        ballots[b] = warp.ballot(items[b].present);
-        first += warp.count(ballots[b]);
-      }
-      // A column that is in use keeps room to grow by a quarter, and by two more values.
-      int const wanted = next_ < warp.lanes ? sink_.kept_free : next_ + next_ / 4 + 2 * warp.lanes;
-      if (warp.any(flushed_own_ || listed_ + first + wanted > sink_.buffer_size)) flush(warp);
-      listed_ += first;
-      T* to = buffer_ + sink_.buffer_size - listed_;
-      BELLOWS_IMPL_UNROLL
-      for (int b = 0; b < N; ++b) {
-        if (items[b].present) to[warp.count_before(ballots[b])] = items[b].get();
-        to += warp.count(ballots[b]);
+  KOKKOS_FORCEINLINE_FUNCTION void end_step(Lane<Exec> const& me, [[maybe_unused]] Step& step,
+                                            [[maybe_unused]] Item (&items)[N]) {
+    if constexpr (Warp<Exec>::lanes > 1) {
+      if (step.is_batch) {
+        int held = 0;
+        BELLOWS_IMPL_UNROLL
+        for (int b = 0; b < N; ++b) held += items[b].present;
+        if (me.warp.any(held > this->left_)) flush(me.warp);
+        BELLOWS_IMPL_UNROLL
+        for (int b = 0; b < N; ++b) {
+          if (items[b].present) this->push(items[b].get());
+        }
+      } else {
+        items_ += step.run;
+        if (me.warp.any(this->has_written_)) step.is_heavy = true;
+        this->has_written_ = false;
+        if (me.warp.any(2 * filled() > sink_.columns.length)) {
+          step.next_run = this->fitting_run(step.next_run, flush(me.warp), items_, me.warp.lanes);
+          items_ = 0;
+        } else if (step.next_run > items_) {
+          step.next_run = items_;
+        }
       }
     }
   }
 
   template <class Exec>
-  KOKKOS_FORCEINLINE_FUNCTION void open_columns(Warp<Exec> const& warp) {
-    flush(warp);
-    in_columns_ = true;
+  KOKKOS_FORCEINLINE_FUNCTION void end_step(Teammate<Exec> const& me, Step& /*step*/,
+                                            Item (&items)[1]) {
+    int const turn = meet_holders(me, *share_, items[0].present, [&](int holders) {
+      share_->first = sink_.positions.draw(holders, this->full);
+    });
+    if (items[0].present) assign(sink_.positions.of_draw(share_->first, turn), items[0].get());
   }
 
+  using Base::finish;
   template <class Exec>
-  KOKKOS_FORCEINLINE_FUNCTION void close_columns(Warp<Exec> const& warp) {
-    flush_columns(warp);
-    in_columns_ = false;
-  }
-
-  template <class Exec>
-  KOKKOS_FORCEINLINE_FUNCTION void unstage(Member<Exec> const& /*team*/, Warp<Exec> const& warp) {
-    flush(warp);
+  KOKKOS_FORCEINLINE_FUNCTION void finish(Lane<Exec> const& me) {
+    int const through = running_sum(me.warp);
+    int const count = me.warp.from_lane(me.warp.lanes - 1, through);
+    auto const [drawn, in_team] = place_team(me, sink_.sums.in(me.stage), count, [&](int64_t all) {
+      return me.warp.leads() && all > 0 ? sink_.positions.draw(all, this->full) : 0;
+    });
+    write(me.warp, through, count, drawn < 0 ? drawn - in_team : drawn + in_team);
   }
 
  private:
-  // All columns have the same room.
-  KOKKOS_FORCEINLINE_FUNCTION bool column_has_room() const {
-    return lanes_ > 0 && (next_ | (lanes_ - 1)) < sink_.buffer_size - listed_;
+  template <class Exec>
+  KOKKOS_FORCEINLINE_FUNCTION int running_sum(Warp<Exec> const& warp) const {
+    return static_cast<int>(warp.inclusive_sum(static_cast<uint32_t>(filled())));
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void push(T const& value) {
-    buffer_[next_] = value;
-    next_ += lanes_;
-  }
-
-  // The lanes that get here together share an atomic, and their stores coalesce.
-  KOKKOS_FORCEINLINE_FUNCTION void flush_own_column() {
-    Peers const peers(sink_.container);
-    int const rows = next_ / lanes_;
-    int const count = rows * peers.size();
-    int64_t const first =
-        peers.from_first(peers.rank() == 0 ? fetch_add(&sink_.container->size, count) : 0);
-    next_ &= lanes_ - 1;
-    flushed_own_ = true;
-    T const* from = buffer_ + next_;
-    int k = peers.rank();
-    if (first + count <= sink_.capacity) {
-      T* const to = sink_.data + first;
-      BELLOWS_IMPL_NO_UNROLL
-      for (; k + (together - 1) * peers.size() < count; from += together * lanes_) {
-        Item values[together];
-        BELLOWS_IMPL_UNROLL
-        for (int r = 0; r < together; ++r) values[r].set(from[r * lanes_]);
-        BELLOWS_IMPL_UNROLL
-        for (int r = 0; r < together; ++r, k += peers.size()) to[k] = values[r].get();
-      }
-    } else {
-      full = true;
-    }
-    BELLOWS_IMPL_NO_UNROLL
-    for (; k < count; k += peers.size(), from += lanes_) sink_.at(first + k) = *from;
+  // Returns the number of values.
+  template <class Exec>
+  KOKKOS_FORCEINLINE_FUNCTION int flush(Warp<Exec> const& warp) {
+    int const through = running_sum(warp);
+    int const count = warp.from_lane(warp.lanes - 1, through);
+    write(warp, through, count, warp.once([&] { return sink_.positions.draw(count, this->full); }));
+    return count;
   }
 
   template <class Exec>
-  KOKKOS_FORCEINLINE_FUNCTION void flush(Warp<Exec> const& warp) {
-    if constexpr (Warp<Exec>::lanes == 1) {
-      write_out(warp, buffer_, next_);
-      next_ = 0;
-    } else {
-      warp.sync();
-      write_out(warp, buffer_ + sink_.buffer_size - listed_, listed_);
-      listed_ = 0;
-      flushed_own_ = false;
-      if (warp.any(next_ >= warp.lanes)) flush_columns<1>(warp);
+  KOKKOS_FORCEINLINE_FUNCTION void write(Warp<Exec> const& warp, int through, int count,
+                                         int64_t drawn) {
+    Positions<T> const& positions = sink_.positions;
+    if (T* const to = positions.as_array(drawn, count)) {
+      return this->write_columns(warp, through, to);
     }
-  }
-
-  template <class Exec>
-  KOKKOS_FORCEINLINE_FUNCTION void write_out(Warp<Exec> const& warp, T const* values, int count) {
-    if (count == 0) return;
-    int64_t const first = warp.draw(&sink_.container->size, count);
-    int const fitting = static_cast<int>(clamp(sink_.capacity - first, 0, count));
-    if (fitting > 0) warp.copy_out(values, fitting, sink_.data, first);
-    if (fitting < count) {
-      full = true;
-      BELLOWS_IMPL_NO_UNROLL
-      for (int k = fitting + warp.lane; k < count; k += warp.lanes) {
-        sink_.beyond_capacity(first + k) = values[k];
-      }
-    }
-    warp.sync();
-  }
-
-  // N rows at a time are faster, and take registers even from a functor that emits only once.
-  template <int N = together, class Exec>
-  KOKKOS_FORCEINLINE_FUNCTION void flush_columns(Warp<Exec> const& warp) {
-    int const rows = static_cast<int>(static_cast<uint32_t>(next_) / warp.lanes);
-    next_ = warp.lane;
-    int const count = warp.sum(rows);
-    if (count == 0) return;
-    int64_t const first = warp.draw(&sink_.container->size, count);
-    bool const fits = first + count <= sink_.capacity;  // Unlike `full`, all lanes agree on it.
-    if (!fits) full = true;
-    if (N > 1 && fits) {
-      T* const to = sink_.data + first;
-      copy_rows<N>(warp, rows, count, [&](uint32_t k) -> T& { return to[k]; });
-    } else {
-      copy_rows<1>(warp, rows, count, [&](uint32_t k) -> T& { return sink_.at(first + k); });
-    }
-    warp.sync();
-  }
-
-  // Copies the columns' `count` values to place(0), place(1), ..., N rows at a time.
-  template <int N, class Exec, class Place>
-  KOKKOS_FORCEINLINE_FUNCTION void copy_rows(Warp<Exec> const& warp, int rows, int count,
-                                             Place const& place) const {
-    T const* from = buffer_ + warp.lane;
+    int const own = filled();
+    T const* const from = this->rewind();
     BELLOWS_IMPL_NO_UNROLL
-    for (int done = 0; done < count; rows -= N, from += N * warp.lanes) {
-      Item values[N] = {};
-      BELLOWS_IMPL_UNROLL
-      for (int r = 0; r < N; ++r) {
-        if (r < rows) values[r].set(from[r * warp.lanes]);
-      }
-      BELLOWS_IMPL_UNROLL
-      for (int r = 0; r < N; ++r) {
-        auto const row = warp.ballot(r < rows);
-        T& to = place(done + warp.count_before(row));
-        if (r < rows) to = values[r].get();
-        done += warp.count(row);
-      }
-    }
+    for (int k = 0; k < own; ++k) assign(positions.of_draw(drawn, through - own + k), from[k]);
   }
 
-  Sink const& sink_;
-  T* buffer_ = nullptr;
-  int listed_ = 0;
-  int next_ = 0;   // the place of this lane's next value in its column
-  int lanes_ = 0;  // that share the buffer; none under a TeamPolicy
-  bool in_columns_ = false;
-  bool flushed_own_ = false;  // Then the warp has to meet before the list takes those places.
+  int items_ = 0;  // of a lane, in the runs since the columns were empty
 };
 
 }  // namespace Bellows::Impl

@@ -17,6 +17,7 @@ class Gpu;
 
 // What `concurrency()` returns. A test may lower it.
 inline int reported_threads = resident_threads;
+inline bool has_addresses = true;  // to reserve
 
 void* allocate_garbage(char const* label, std::size_t bytes, std::size_t logical_bytes);
 

@@ -1,0 +1,163 @@
+// Memory that can be extended while a kernel uses it, and never moves.
+#ifndef BELLOWS_IMPL_GROWING_MEMORY_HPP
+#define BELLOWS_IMPL_GROWING_MEMORY_HPP
+
+#include <impl/backend/Bellows_OutputTuning.hpp>
+#include <impl/backend/Bellows_Pages.hpp>
+#include <impl/backend/Bellows_Streams.hpp>
+
+#include <array>
+#include <atomic>
+#include <mutex>
+#include <new>
+#include <string>
+#include <vector>
+
+namespace Bellows::Impl {
+
+// The bytes [0, bytes()), as a list of chunks. Any thread may call `extend` and `grant`. The rest
+// is for the thread that launches the kernels, while none runs.
+class GrowingMemory {
+ public:
+  GrowingMemory(GrowingMemory const&) = delete;
+  GrowingMemory& operator=(GrowingMemory const&) = delete;
+  virtual ~GrowingMemory() = default;
+
+  int64_t bytes() const { return bytes_; }
+
+  // Names the chunks that are added from now on.
+  void set_label(std::string const& label) { label_ = label; }
+
+  // False if there is no memory. It frees nothing, since Kokkos would wait for the running kernel.
+  bool extend(int64_t wanted) noexcept {
+    if (wanted <= bytes_) return true;
+    std::lock_guard<std::mutex> const lock(mutex_);
+    try {
+      while (bytes_ < wanted) {
+        Chunk chunk{label_, bytes_, chunk_bytes(wanted)};
+        if (overrides().before_allocation) overrides().before_allocation(label_, chunk.bytes);
+        chunks_.reserve(chunks_.size() + 1);
+        chunk.data = add(chunk);
+        if (chunk.data == nullptr) return false;
+        chunks_.push_back(std::move(chunk));
+        bytes_ += chunks_.back().bytes;
+      }
+    } catch (std::exception const&) {
+      return false;
+    }
+    return true;
+  }
+
+  // Answers a kernel that has run out. Returns the bytes that it may use, or 0. They are always
+  // more than it wants, so that the number of its requests is logarithmic.
+  int64_t grant(int64_t wanted) noexcept {
+    for (double const factor : {min_growth, scarce_growth}) {
+      auto const generous = static_cast<int64_t>(factor * static_cast<double>(wanted));
+      if (extend(generous)) return generous;
+    }
+    return 0;
+  }
+
+  // Kokkos's tools need not be safe for threads, so they learn of new chunks only here.
+  void tell_tools() {
+    for (; told_ < chunks_.size(); ++told_) {
+      Chunk const& chunk = chunks_[told_];
+      Kokkos::Tools::allocateData(space_, chunk.label, chunk.data, chunk.bytes);
+    }
+  }
+
+  // Frees chunks until no more than `most` bytes are left.
+  void trim(int64_t most) {
+    if (bytes_ <= most) return;
+    tell_tools();
+    fence_all_instances("Bellows: fence before freeing an overflow");
+    for (; bytes_ > most; chunks_.pop_back(), --told_) {
+      Chunk const& chunk = chunks_.back();
+      Kokkos::Tools::deallocateData(space_, chunk.label, chunk.data, chunk.bytes);
+      remove(chunk);
+      bytes_ = chunk.offset;
+    }
+  }
+
+ protected:
+  struct Chunk {
+    std::string label;
+    int64_t offset;
+    int64_t bytes;
+    char* data = nullptr;
+  };
+
+  explicit GrowingMemory(char const* space) : space_(Kokkos::Tools::make_space_handle(space)) {}
+
+ private:
+  // The size of the next chunk on the way to `wanted` bytes.
+  virtual int64_t chunk_bytes(int64_t wanted) const = 0;
+  // Returns the chunk's memory, or null.
+  virtual char* add(Chunk const& chunk) = 0;
+  virtual void remove(Chunk const& chunk) = 0;
+
+  Kokkos::Tools::SpaceHandle space_;
+  std::string label_;
+  std::mutex mutex_;
+  std::vector<Chunk> chunks_;
+  std::size_t told_ = 0;  // The tools know of so many chunks.
+  std::atomic<int64_t> bytes_{0};
+};
+
+// A host's growing memory. It reserves no addresses, which `ulimit -v` would count, so each chunk
+// is an allocation of its own: a *segment*. There are four to each doubling of the size. A segment
+// is longer than its share by the *slack*, so an array of no more than that may start at any
+// offset.
+class SegmentedMemory final : public GrowingMemory {
+ public:
+  explicit SegmentedMemory(int64_t slack)
+      : GrowingMemory(Kokkos::HostSpace::name()), slack_(slack) {}
+  SegmentedMemory(SegmentedMemory const&) = delete;
+  SegmentedMemory& operator=(SegmentedMemory const&) = delete;
+  ~SegmentedMemory() override { trim(0); }
+
+  int64_t slack() const { return slack_; }
+
+  char* at(int64_t offset) const {
+    Segment const& segment = segments_[index_of(offset)];
+    return segment.data + (offset - segment.offset);
+  }
+
+ private:
+  static constexpr std::align_val_t alignment{64};
+
+  struct Segment {
+    char* data;
+    int64_t offset;
+  };
+
+  // The segment that holds an offset has 2^size_bits bytes.
+  static int size_bits(int64_t offset) {
+    return highest_bit(static_cast<uint64_t>(offset + 4 * first_segment_bytes)) - 2;
+  }
+  static int64_t index_of(int64_t offset) {
+    int const bits = size_bits(offset);
+    return int64_t{4} * bits + ((offset + 4 * first_segment_bytes) >> bits & 3);
+  }
+
+  int64_t chunk_bytes(int64_t /*wanted*/) const override {
+    return int64_t{1} << size_bits(bytes());
+  }
+
+  char* add(Chunk const& chunk) override {
+    auto* const data =
+        static_cast<char*>(::operator new(chunk.bytes + slack_, alignment, std::nothrow));
+    if (data != nullptr) prefer_huge_pages(data, chunk.bytes);
+    segments_[index_of(chunk.offset)] = {data, chunk.offset};
+    return data;
+  }
+
+  void remove(Chunk const& chunk) override { ::operator delete(chunk.data, alignment); }
+
+  int64_t slack_;
+  std::array<Segment, 256> segments_{};
+};
+
+}  // namespace Bellows::Impl
+
+#endif
