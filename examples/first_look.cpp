@@ -57,7 +57,7 @@ void emitting(Exec const& exec, Range const& all, Ints const& x) {
   Vector copies(exec, "copies");
   int total = 0;
   Bellows::parallel_emit("repeat", all,
-      Bellows::into(copies, Bellows::at_most(3)), Bellows::into(Kokkos::Sum<int>(total)),
+      Bellows::into(copies), Bellows::into(Kokkos::Sum<int>(total)),
       KOKKOS_LAMBDA(std::int64_t i, Vector::emitter_type& emit, int& sum) {
         for (int k = 0; k < x(i); ++k) emit(static_cast<int>(i));
         sum += x(i);
@@ -99,7 +99,7 @@ void rows(Exec const& exec, Range const& all, Ints const& x) {
   // [begin ragged]
   using Rows = Bellows::RaggedArray<int>;
   Rows rows(exec, "rows");
-  Bellows::parallel_emit("count up", all, rows, Bellows::repeatable,
+  Bellows::parallel_emit("count up", all, rows,
       KOKKOS_LAMBDA(std::int64_t i, Rows::emitter_type& emit) {
         for (int k = 0; k < x(i); ++k) emit(k);
       });
@@ -121,7 +121,7 @@ void padded_rows(Exec const& exec, Range const& all, Ints const& x) {
   // [begin padded]
   using Rows = Bellows::PaddedArray<int>;
   Rows rows(exec, "rows");
-  Bellows::parallel_emit("count up", all, rows, Bellows::repeatable,
+  Bellows::parallel_emit("count up", all, rows,
       KOKKOS_LAMBDA(std::int64_t i, Rows::emitter_type& emit) {
         for (int k = 0; k < x(i); ++k) emit(k);
       });
@@ -138,7 +138,7 @@ void map(Exec const& exec, Range const& all, Ints const& x) {
   // [begin map]
   using Map = Bellows::AccumulateMap<int, int>;
   Map sums(exec, "sums by parity");
-  Bellows::parallel_emit("add", all, sums, Bellows::at_most(1),
+  Bellows::parallel_emit("add", all, sums,
       KOKKOS_LAMBDA(std::int64_t i, Map::emitter_type& emit) { emit(x(i) % 2, x(i)); });
   auto [keys, values] = sums.extract(exec, Bellows::sorted);  // keys 0, 1 and values 2, 4
   // [end map]

@@ -49,8 +49,7 @@ Segments march(Exec const& exec, Field const& field) {
   // [begin march]
   Segments segments(exec, "segments");
   Bellows::parallel_emit(
-      "march", Grid(exec, {0, 0}, {n - 1, n - 1}),
-      Bellows::into(segments, Bellows::at_most(2), Bellows::in_order),
+      "march", Grid(exec, {0, 0}, {n - 1, n - 1}), segments, Bellows::in_order,
       KOKKOS_LAMBDA(std::int64_t i, std::int64_t j, Segments::emitter_type & emit) {
         auto const first = 2 * (i * n + j);
         Kokkos::Array<std::int64_t, 4> const edge{{first, first + 2 * n + 1, first + 2, first + 1}};
@@ -73,8 +72,7 @@ Kokkos::View<std::int64_t*> weld(Exec const& exec, Kokkos::View<Segment*> const&
   // [begin weld]
   EdgeSet crossed(exec, "crossed edges");
   Bellows::parallel_emit(
-      "collect edges", all, crossed, Bellows::at_most(2),
-      KOKKOS_LAMBDA(std::int64_t s, EdgeSet::emitter_type & emit) {
+      "collect edges", all, crossed, KOKKOS_LAMBDA(std::int64_t s, EdgeSet::emitter_type & emit) {
         emit(segments(s).from);
         emit(segments(s).to);
       });

@@ -57,7 +57,7 @@ Lists find_nearest(Exec const& exec, Kokkos::View<Point*> const& points, int k) 
   auto const heaps = plan.per_thread<Candidate*>(k);
   Lists nearest(exec, "nearest");
   Bellows::parallel_emit(
-      "find nearest", Range(exec, 0, n), plan, nearest, Bellows::at_most(k),
+      "find nearest", Range(exec, 0, n), plan, nearest,
       KOKKOS_LAMBDA(std::int64_t i, Bellows::Scratch<> & scratch, Lists::emitter_type & emit) {
         auto const heap = scratch[heaps];
         for (int slot = 0; slot < k; ++slot) heap(slot) = Candidate{beyond_all, -1};

@@ -53,8 +53,7 @@ CellList make_cell_list(Exec const& exec, System const& s) {
   // [begin cells]
   CellSet cells(exec, "occupied cells");
   Bellows::parallel_emit(
-      "find cells", atoms, cells, Bellows::at_most(1),
-      KOKKOS_LAMBDA(std::int64_t i, CellSet::emitter_type & emit) {
+      "find cells", atoms, cells, KOKKOS_LAMBDA(std::int64_t i, CellSet::emitter_type & emit) {
         emit(s.grid.cell_of(s.points(i)));
       });
   auto const num_cells = length(cells.extract(exec, Bellows::sorted).keys);
@@ -81,7 +80,6 @@ KOKKOS_FUNCTION void for_each_neighbor(System const& s, CellList const& cells, s
   });
 }
 
-// Nothing bounds an atom's neighbours, but the search has no side effects: that is `repeatable`.
 // The atoms of a cell read the same candidates, so they take their turns together.
 template <class Lists>
 Lists find_neighbors(Exec const& exec, System const& s) {
@@ -92,8 +90,7 @@ Lists find_neighbors(Exec const& exec, System const& s) {
   Lists neighbors(exec, "neighbors");
   auto const atom = KOKKOS_LAMBDA(std::int64_t k) { return cells.order(k); };
   Bellows::parallel_emit(
-      "find neighbors", Range(exec, 0, n),
-      Bellows::into(neighbors, Bellows::repeatable, Bellows::to_rows(n, atom)),
+      "find neighbors", Range(exec, 0, n), neighbors, Bellows::to_rows(n, atom),
       KOKKOS_LAMBDA(std::int64_t k, Emitter & emit) {
         for_each_neighbor(s, cells, atom(k), emit);
       });

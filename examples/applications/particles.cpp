@@ -92,11 +92,11 @@ class Shower {
   void step(Exec const& exec) {
     // clang-format off
     // [begin move]
-    using Bellows::at_most, Bellows::into;
+    using Bellows::into;
     auto const before = particles_.view(exec);
     Bellows::parallel_emit("move", Range(exec, 0, length(before)),
-        into(particles_, at_most(1)), into(hits_, at_most(1)), into(stopped_, at_most(1)),
-        into(dose_), into(Kokkos::Sum<std::int64_t>(energy_)),
+        into(particles_), into(hits_), into(stopped_), into(dose_),
+        into(Kokkos::Sum<std::int64_t>(energy_)),
         KOKKOS_LAMBDA(std::int64_t i, Particles::emitter_type& spawn, Particles::emitter_type& hit,
                       Ids::emitter_type& stop, Dose::emitter_type& deposit, std::int64_t& energy) {
           Particle& particle = before(i);  // Changes to it are kept, though the vector may grow.

@@ -58,12 +58,11 @@ namespace {
 // Of all the moves that lead to a new board, exactly one learns that it is new.
 void expand(Exec const& exec, Puzzle const& puzzle, Kokkos::View<Board const*> const& frontier,
             Seen const& seen, Frontier const& next) {
-  using Bellows::at_most, Bellows::insert_into, Bellows::into;
+  using Bellows::insert_into, Bellows::into;
   next.clear(exec);
   // [begin expand]
   Bellows::parallel_emit(
-      "expand", Range(exec, 0, length(frontier)), insert_into(seen, at_most(4)),
-      into(next, at_most(4)),
+      "expand", Range(exec, 0, length(frontier)), insert_into(seen), into(next),
       KOKKOS_LAMBDA(std::int64_t i, Seen::inserter_type & insert, Frontier::emitter_type & emit) {
         puzzle.for_each_move(frontier(i), [&](Board board) {
           bool const is_new = insert(board);
@@ -81,7 +80,7 @@ Levels search(Exec const& exec, Puzzle const& puzzle, std::int64_t max_moves) {
   Board const start = puzzle.start();
   frontier.resize(exec, 1, start);
   Bellows::parallel_emit(
-      "start", Range(exec, 0, 1), seen, Bellows::at_most(1),
+      "start", Range(exec, 0, 1), seen,
       KOKKOS_LAMBDA(std::int64_t, Seen::emitter_type & emit) { emit(start); });
 
   Levels levels{1};

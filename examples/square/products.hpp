@@ -41,7 +41,6 @@ inline Entries sum_products(Exec const& exec, Factor const& a, int part = 0, int
   Entries square(exec, "square");
   Bellows::parallel_emit(
       "products", Bellows::segments(Range(exec, 0, length(a.values)), num_products), square,
-      Bellows::at_most(1),
       KOKKOS_LAMBDA(std::int64_t ik, std::int64_t j, Entries::emitter_type & emit) {
         std::int64_t const kj = a.row_map(a.columns(ik)) + j;
         emit(Position{{a.rows(ik), a.columns(kj)}}, a.values(ik) * a.values(kj));

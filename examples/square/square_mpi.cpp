@@ -26,7 +26,7 @@ Entries combine_on_owners(Exec const& exec, Entries const& partial, int ranks) {
 
   Entries owned(exec, "owned");
   Bellows::parallel_emit(
-      "combine", Range(exec, 0, length(values)), owned, Bellows::at_most(1),
+      "combine", Range(exec, 0, length(values)), owned,
       KOKKOS_LAMBDA(std::int64_t e, Entries::emitter_type & emit) {
         emit(Position{{positions(e)[0], positions(e)[1]}}, values(e));
       });

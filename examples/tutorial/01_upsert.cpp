@@ -39,15 +39,13 @@ Arrays random_updates(Exec const& exec, std::int64_t n) {
   return updates;
 }
 
-// `at_most(1)` says how often an item emits. In return each item runs exactly once, however often
-// the map has to grow.
+// Each item runs exactly once, however often the map has to grow.
 Arrays sum_with_bellows(Exec const& exec, Arrays const& updates, Map& map) {
   Range const all(exec, 0, length(updates.values));
   // [begin bellows]
   map = Map(exec, "sums");
   Bellows::parallel_emit(
-      "add", all, map, Bellows::at_most(1),
-      KOKKOS_LAMBDA(std::int64_t i, Map::emitter_type & emit) {
+      "add", all, map, KOKKOS_LAMBDA(std::int64_t i, Map::emitter_type & emit) {
         emit(updates.positions(i), updates.values(i));
       });
   auto const sums = map.extract(exec);

@@ -45,7 +45,7 @@ Kokkos::View<Hit*> find_with_append(Exec const& exec, Matrix const& matrix) {
   // [begin append]
   Hits hits(exec, "hits");
   Bellows::parallel_emit(
-      "find", cells, hits, Bellows::at_most(1),
+      "find", cells, hits,
       KOKKOS_LAMBDA(std::int64_t i, std::int64_t j, Hits::emitter_type & emit) {
         if (matrix(i, j) == 16) emit(Hit{static_cast<int>(i), static_cast<int>(j)});
       });

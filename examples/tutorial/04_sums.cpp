@@ -65,7 +65,7 @@ double sum_with_emit(Halves const& halves, Total const& total) {
   for (auto const& half : halves) {
     auto const x = half.x;
     Bellows::parallel_emit(
-        "add", Range(half.exec, 0, length(x)), Bellows::into(total),
+        "add", Range(half.exec, 0, length(x)), total,
         KOKKOS_LAMBDA(std::int64_t i, Total::emitter_type & add) { add(x(i)); });
   }
   halves[1].exec.fence();

@@ -3,14 +3,13 @@
 #include <cstdint>
 #include <iostream>
 
-using Bellows::at_most, Bellows::into;
+using Bellows::into;
 
 void move_particles(std::int64_t n) {
   Kokkos::DefaultExecutionSpace const exec;
-  Kokkos::RangePolicy<> const particles(exec, 0, n);
   Kokkos::View<double*> const x("x", n);
   Kokkos::parallel_for(
-      "place", particles, KOKKOS_LAMBDA(std::int64_t i) { x(i) = 1000 * (i + 0.5) / n; });
+      "place", n, KOKKOS_LAMBDA(std::int64_t i) { x(i) = 1000 * (i + 0.5) / n; });
 
   // [begin move]
   using List = Bellows::AppendVector<std::int64_t>;
@@ -19,8 +18,7 @@ void move_particles(std::int64_t n) {
   Map per_cell(exec, "per cell");
   double sum = 0;
   Bellows::parallel_emit(
-      "move", particles, into(leaving, at_most(1)), into(per_cell, at_most(1)),
-      into(Kokkos::Sum<double>(sum)),
+      "move", n, into(leaving), into(per_cell), into(Kokkos::Sum<double>(sum)),
       KOKKOS_LAMBDA(std::int64_t i, List::emitter_type & out, Map::emitter_type & add, double& s) {
         x(i) += 2.5;  // Each particle moves exactly once, however often the outputs grow.
         if (x(i) >= 1000) out(i);
