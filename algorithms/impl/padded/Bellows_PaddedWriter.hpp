@@ -32,7 +32,9 @@ class PaddedWriter : public SequenceWriter<T> {
   static constexpr bool numbers_items = true;
 
   KOKKOS_FUNCTION explicit PaddedWriter(PaddedSink<T, Layout> const& sink)
-      : Base(sink, Placement::padded_row), rows_(sink.rows), num_rows_(sink.num_rows) {}
+      : Base(sink, Placement::padded_row), rows_(sink.rows), num_rows_(sink.num_rows) {
+    this->is_light_ = true;  // Rows seldom exceed the width.
+  }
 
   KOKKOS_FORCEINLINE_FUNCTION SequenceEmitter<PaddedTag, T> argument(Item& item, int64_t& count,
                                                                      Visit const& visit) {

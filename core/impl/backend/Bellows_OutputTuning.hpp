@@ -79,9 +79,8 @@ inline constexpr int64_t least_column_bytes = 48;
 // The registers of a kernel that has columns let this share of a card's threads run at once, at
 // most.
 inline constexpr double column_occupancy = 0.75;
-// Rounds of a copy from the overflow whose loads overlap. From the stage, more than one would take
-// too many registers.
-inline constexpr int piece_copy_batch = 4;
+// Rounds of a warp's copy whose loads overlap.
+inline constexpr int copy_batch = 4;
 // The values of a padded row that one thread moves. A usual neighbour list is a single run.
 inline constexpr int64_t padded_copy_run = 256;
 

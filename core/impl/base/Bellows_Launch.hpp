@@ -97,8 +97,34 @@ struct CopyFrom {
   KOKKOS_FUNCTION void operator()(int64_t i) const { assign(to[i], from[i]); }
 };
 
+// The first indices each copy a unit of the widest store, and the others the remaining bytes.
+struct CopyWide {
+  using Unit = Bytes<16>;
+  char* to;
+  char const* from;
+  int64_t units;
+
+  KOKKOS_FUNCTION void operator()(int64_t i) const {
+    if (i < units) {
+      reinterpret_cast<Unit*>(to)[i] = reinterpret_cast<Unit const*>(from)[i];
+    } else {
+      int64_t const at = units * bytes_of<Unit> + (i - units);
+      to[at] = from[at];
+    }
+  }
+};
+
 template <class Exec, class T>
 void copy(Exec const& exec, std::string const& label, T* to, T const* from, int64_t n) {
+  if constexpr (is_gpu<Exec>) {
+    constexpr int64_t unit = bytes_of<CopyWide::Unit>;
+    int64_t const bytes = n * bytes_of<T>;
+    if ((reinterpret_cast<uintptr_t>(to) | reinterpret_cast<uintptr_t>(from)) % unit == 0) {
+      return for_each_index(
+          exec, label, bytes / unit + bytes % unit,
+          CopyWide{reinterpret_cast<char*>(to), reinterpret_cast<char const*>(from), bytes / unit});
+    }
+  }
   for_each_index(exec, label, n, CopyFrom<T>{to, from});
 }
 

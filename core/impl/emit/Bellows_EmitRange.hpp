@@ -80,7 +80,7 @@ struct RangeEmitKernel {
         Tile const next = stopped ? Tile{} : tiles.draw(run);
         if (next.begin < next.end) {
           tile = next;
-          raise_to(&round.counters().tiles, next.number + 1);
+          raise_to(&round.counters().tiles, int64_t{next.number} + 1);
           raise_to(&round.counters().end, next.end);
         } else {
           tile.run = 0;

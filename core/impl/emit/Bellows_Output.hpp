@@ -221,7 +221,7 @@ struct Step {
   int64_t first;  // item
   int items;
   int run;  // Lane l has the items from first + l * run on, unless the step is a batch.
-  int64_t tile;
+  int tile;
   int next_run;  // A writer lowers this if its stage would not hold so many items' values.
   bool is_batch = false;
   bool is_heavy = false;  // A writer sets this if many lanes needed atomics within their items.

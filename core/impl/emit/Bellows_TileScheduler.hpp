@@ -169,9 +169,9 @@ class OrderedScheduler {
 
  public:
   struct Tile {
-    int64_t number;
     int64_t begin;
     int64_t end;
+    int number;
     int run;  // the items of a lane
   };
 
@@ -196,8 +196,8 @@ class OrderedScheduler {
     int64_t const word = fetch_add(counter_, (int64_t{1} << unit_bits) + units);
     int64_t const unit = int64_t{least_run_} * threads_;
     int64_t const begin = begin_ + (word & ((int64_t{1} << unit_bits) - 1)) * unit;
-    return {earlier_tiles_ + (word >> unit_bits), begin, min(begin + units * unit, end_),
-            units * least_run_};
+    return {begin, min(begin + units * unit, end_),
+            static_cast<int>(earlier_tiles_ + (word >> unit_bits)), units * least_run_};
   }
 
   KOKKOS_FUNCTION static bool all_dealt() { return false; }

@@ -6,11 +6,18 @@
 
 namespace Bellows::Impl {
 
+// A unit that a lane holds between its load and its store. nvcc would take `Bytes` apart for that.
+template <int Size>
+struct [[gnu::may_alias]] alignas(Size) CopyUnit {
+  using Part = std::conditional_t<Size % 4 == 0, uint32_t, char>;
+  Part parts[Size / sizeof(Part)];
+};
+
 // Each lane has an array of `count` values, and `through` is the sum of the counts up to and with
 // its own. The warp copies them as one sequence, so that no lane idles and its stores coalesce.
 // Value k of the sequence goes from *from(owner, k) to *to(owner, k), where `owner` is the `own` of
 // the lane that has it. `first` is where the first value goes.
-template <class T, int Batch, class Exec, class Owner, class From, class To>
+template <class T, class Exec, class Owner, class From, class To>
 KOKKOS_FORCEINLINE_FUNCTION void concatenate(Warp<Exec> const& warp, int count,
                                              [[maybe_unused]] int through,
                                              [[maybe_unused]] T const* first, Owner own,
@@ -20,7 +27,7 @@ KOKKOS_FORCEINLINE_FUNCTION void concatenate(Warp<Exec> const& warp, int count,
     for (int k = 0; k < count; ++k) assign(*to(own, k), *from(own, k));
   } else {
     // Neighbouring lanes take the neighbouring units of a struct.
-    using Unit = Bytes<min(alignof(T), 16)>;
+    using Unit = CopyUnit<min(alignof(T), 16)>;
     using Mask = typename Warp<Exec>::Mask;
     constexpr int units = sizeof(T) / sizeof(Unit);
     int const total = warp.from_lane(lanes - 1, through) * units;
@@ -42,14 +49,14 @@ KOKKOS_FORCEINLINE_FUNCTION void concatenate(Warp<Exec> const& warp, int count,
     // Each round of stores starts on a sector of memory, because a part costs as much as the whole.
     int const skew = static_cast<int>(reinterpret_cast<uintptr_t>(first) % 32 / sizeof(Unit));
     BELLOWS_IMPL_NO_UNROLL
-    for (int done = -skew; done < total; done += Batch * lanes) {
+    for (int done = -skew; done < total; done += copy_batch * lanes) {
       auto const unit_of = [&](int b) {
         return static_cast<uint32_t>(done + warp.lane + b * lanes);
       };
-      Unit values[Batch];
-      Owner owners[Batch];
+      Unit values[copy_batch] = {};  // Otherwise they would hold registers throughout the kernel.
+      Owner owners[copy_batch];
       BELLOWS_IMPL_UNROLL
-      for (int b = 0; b < Batch; ++b) {
+      for (int b = 0; b < copy_batch; ++b) {
         Mask const begins = warp.mark(static_cast<uint32_t>(begin - done - b * lanes));
         owners[b] = warp.from_lane(last_owner + warp.count(begins & up_to_here), own);
         last_owner += warp.count(begins);
@@ -58,7 +65,7 @@ KOKKOS_FORCEINLINE_FUNCTION void concatenate(Warp<Exec> const& warp, int count,
         }
       }
       BELLOWS_IMPL_UNROLL
-      for (int b = 0; b < Batch; ++b) {
+      for (int b = 0; b < copy_batch; ++b) {
         if (uint32_t const unit = unit_of(b); unit < static_cast<uint32_t>(total)) {
           reinterpret_cast<Unit*>(to(owners[b], unit / units))[unit % units] = values[b];
         }

@@ -100,7 +100,7 @@ class OrderedOutput : public OutputBase<Exec> {
   void restart() {
     destination_.set_size(exec_, size_, SizeIs::not_stored);
     first_count_ = std::exchange(sink_.earlier_values, 0);
-    config_.counts_on = has_late_tiles_ = false;
+    has_late_tiles_ = false;
     start(*first_count_);
   }
 

@@ -184,6 +184,8 @@ class OrderedWriter : public SequenceWriter<T> {
     }
     if constexpr (has_ends) write_ends(warp, step, max(of_team, 0) + strip);
 
+    // The count is read again, to spare the look-back two registers.
+    count = own_.sums.in(me.stage)[warp.in_team];
     int64_t const first = of_team + in_team;
     bool const fits = of_team >= 0 && first + count <= own_.positions.capacity;
     if (!fits && own_.has_room) this->full = true;

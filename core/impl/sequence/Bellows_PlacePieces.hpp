@@ -63,7 +63,7 @@ struct PlacePieces {
     };
     int const begin = through - count;
     Copy const own{overflow.at(piece.from) - begin, values + place - begin};
-    concatenate<T, piece_copy_batch>(
+    concatenate<T>(
         warp, count, through, warp.from_lane(0, own.to), own,
         [](Copy const& copy, auto k) { return copy.from + k; },
         [](Copy const& copy, auto k) { return copy.to + k; });

@@ -90,7 +90,7 @@ class SequenceWriter : public WriterBase {
     T const* const columns = rewind() - own;
     warp.sync();
     if (to == nullptr) return;
-    concatenate<T, 1>(
+    concatenate<T>(
         warp, count, through, to, own - (through - count),
         [&](int shift, auto k) { return columns + (shift + static_cast<int>(k)); },
         [&](int /*shift*/, auto k) { return to + k; });
