@@ -91,7 +91,7 @@ TYPED_TEST(BurstsInto, AGrowingOverflowNeedNoContract) {
 TYPED_TEST(BurstsInto, AFixedOverflowNeedAContract) {
   this->overrides->fixed_overflow = true;
   int const values = this->burst;
-  EXPECT_TRUE(throws_error([&] { takes<TypeParam>(values); },
+  EXPECT_TRUE(throws_error([&] { EXPECT_TRUE(takes<TypeParam>(values)); },
                            {"subject", "reserve", "at_most", "BELLOWS_OVERFLOW_MIB"}));
   EXPECT_TRUE(takes<TypeParam>(values, Bellows::at_most(values)));
   if constexpr (!std::is_same_v<TypeParam, Set>) {

@@ -203,6 +203,8 @@ TYPED_TEST(Functors, MayUseEverySlotOfAPlan) {
 TYPED_TEST(Functors, AnExceptionArrivesAndLeavesTheContainerValid) {
   if (std::string_view(Exec::name()) != "Serial") GTEST_SKIP() << "only Serial lets a kernel throw";
   for_each_tuning([] {
+    // A repeatable map cannot start again.
+    if (overflow_is_fixed()) Bellows::Impl::overrides().overflow_budget.reset();
     for (int64_t const capacity : {0, 2000}) {
       for_each_call<TypeParam>([=](auto& container, auto one) {
         container.reserve(Exec(), capacity);

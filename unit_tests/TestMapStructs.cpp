@@ -128,7 +128,7 @@ TEST(MapStructs, ASetHoldsEachKeyOnce) {
   for_each_tuning([] {
     Exec const exec;
     Set set(exec, "subject");
-    Bellows::parallel_emit("members", Range(0, 5000), set, Bellows::repeatable, EmitRemainders{});
+    Bellows::parallel_emit("members", Range(0, 5000), set, Bellows::at_most(1), EmitRemainders{});
     EXPECT_EQ(set.size(exec), 777);
     set.reserve(exec, 1000);
     EXPECT_EQ(complete(set.ref(), 1000), 223);

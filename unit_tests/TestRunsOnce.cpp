@@ -94,11 +94,13 @@ void expect_the_draws_of_a_plain_loop() {
     int64_t const n = 100000;
     DrawFromPool<Pool> const plain{Pool(7), filled<int64_t>(n, 0)};
     Kokkos::parallel_for(own_label, Range(0, n), plain);
-    for_each_tuning([&] {
+    for (int64_t const budget : {256, 8 << 20}) {
+      ScopedOverrides const overrides;
+      overrides->overflow_budget = budget;
       DrawFromPool<Pool> const emitting{Pool(7), filled<int64_t>(n, 0)};
       parallel_emit("draw", Range(0, n), Vector(Exec(), "subject"), emitting);
       EXPECT_TRUE(holds(emitting.draws, to_host(plain.draws)));
-    });
+    }
   }
 }
 

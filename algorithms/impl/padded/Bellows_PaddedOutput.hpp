@@ -92,7 +92,6 @@ class PaddedOutput : public OutputBase<Exec> {
 
   void restart() {
     if (longest_ > storage_.width()) widen();
-    config_.counts_on = false;
     open_overflow();
   }
 

@@ -82,7 +82,8 @@ class EmitLoop<Policy, Functor, TakesScratch, std::index_sequence<K...>, Request
         take_workspace(stage);
         if (!run_items(false)) {
           (nth<K>(channels_).restart(), ...);
-          run_items(true);
+          if (!run_items(true))
+            fail(label_, "the items are not repeatable: they emitted more when they ran again");
         }
       }
       (nth<K>(channels_).output.finish(), ...);

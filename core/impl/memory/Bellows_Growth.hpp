@@ -53,7 +53,8 @@ void grow_to_meet(Demand const& demand, Resize const& resize) {
   auto const wanted = static_cast<int64_t>(goal);
   auto const capacity = static_cast<double>(demand.capacity);
   auto const step = static_cast<int64_t>(demand.factor * capacity);
-  int64_t const least = max(demand.needed, static_cast<int64_t>(scarce_growth * capacity));
+  int64_t const least =
+      max(demand.needed, min(step, static_cast<int64_t>(scarce_growth * capacity)));
   if (wanted > max(step, least) && try_resize(wanted, resize)) return;
   if (step > least && try_resize(step, resize)) return;
   resize(least);

@@ -88,7 +88,6 @@ class VectorOutput : public OutputBase<Exec> {
   void restart() {
     first_total_ = *stored_ + overflow_.used();
     state_.update(exec_, SetSize{first_size_});
-    config_.counts_on = false;
     if (overflow_.is_open()) open_overflow(overflow_.used());
   }
 
