@@ -119,6 +119,7 @@ TEST(AppendVector, ARefTakenAfterAnyNumberOfClearsStartsFromEmpty) {
 }
 
 TEST(AppendVector, EmittingAndAskingTheSizeWaitsOnce) {
+  BELLOWS_SKIP_IF_OVERFLOW_IS_FIXED();  // There, a call waits to learn its largest bound.
   BELLOWS_SKIP_WITHOUT_INSTANCES();
   Exec const exec;
   Vector vector(exec, "subject", 10);

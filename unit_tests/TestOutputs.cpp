@@ -247,6 +247,7 @@ TEST(Outputs, LoseNothingUnderContention) {
 // ---- Costs
 
 TEST(Outputs, WithEnoughCapacityTakeOneLaunchOneWaitAndNoAllocation) {
+  BELLOWS_SKIP_IF_OVERFLOW_IS_FIXED();  // There, a call waits to learn its largest bound.
   for (Shape const shape : all_shapes) {
     MixJob const job(shape, items_for(shape, sized(3000, 400)), 4);
     SCOPED_TRACE(job);

@@ -260,6 +260,7 @@ TEST(Ranges, MakingOneLaunchesNothingAndALoopNeitherWaitsNorAllocates) {
 }
 
 TEST(Ranges, EmittingWaitsOnceAndStaysOnItsInstance) {
+  BELLOWS_SKIP_IF_OVERFLOW_IS_FIXED();  // There, a call waits to learn its largest bound.
   BELLOWS_SKIP_WITHOUT_INSTANCES();
   auto const segments = segments_of({3, 0, 50});
   Ragged const rows(Exec(), "subject");

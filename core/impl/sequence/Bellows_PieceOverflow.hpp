@@ -63,9 +63,10 @@ class PieceOverflow {
   }
 
   // False once values have been lost.
-  bool collect(OutputCounters report, bool counts_on) {
-    if (!is_staged_) report.overflow.taken = report.pieces.taken;  // see write_alone
-    values_.collect(report.overflow, counts_on);
+  bool collect(OutputCounters const& report, bool counts_on) {
+    OverflowCounters of_values = report.overflow;
+    if (!is_staged_) of_values.taken = report.pieces.taken;  // see write_alone
+    values_.collect(of_values, counts_on);
     headers_.collect(report.pieces, counts_on);
     if (!values_.has_lost() && !headers_.has_lost()) return true;
     values_.count_on();
