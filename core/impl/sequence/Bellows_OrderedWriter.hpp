@@ -3,8 +3,7 @@
 // The values of a lane in one step are its *strip*: the pieces that it has spilled, and then its
 // column. At the end of a tile, the team sums its strips and looks back for its place. It does not
 // wait long. If an earlier tile is late, or the storage has no room, the columns become pieces too,
-// and the team goes on. So do those of a warp that has spilled, and rows that are filled in no
-// order.
+// and the team goes on. So do those of a warp that has spilled, and of rows filled in no order.
 #ifndef BELLOWS_IMPL_ORDERED_WRITER_HPP
 #define BELLOWS_IMPL_ORDERED_WRITER_HPP
 

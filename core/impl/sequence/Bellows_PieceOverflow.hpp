@@ -44,7 +44,8 @@ class PieceOverflow {
     size.piece = length * max(warp_lanes<Exec>, sink.columns_at_once) + rounding;
     values_.open(size, fixed);
 
-    // A strip that has spilled ends with a short piece. It has that for each column only at worst.
+    // At worst each full column is a piece, and a short one follows it. An overflow that can grow
+    // starts with less.
     int64_t const halves = config.staged ? 2 : 1;
     int64_t const columns = expected / length;
     config.bound = ceil_div(min(config.bound, absurd_size), length);

@@ -4,10 +4,12 @@
 //   - the column of a vector in any order goes straight to its positions;
 //   - any other column goes to the overflow;
 //   - the cursor of a padded row moves to the overflow.
-// A thread takes room there for several columns at once. What it has put into that room is its
-// *open piece*, which gets its header when the room is used up, or else when the step ends. A
-// thread of a user's team has no cursor. It holds its first value until the team meets, and stores
-// the others one by one.
+//
+// A thread takes room in the overflow for several columns at once. What it has put into that room
+// is its *open piece*, which gets its header when the room is used up, or else when the step ends.
+//
+// A thread of a user's team has no cursor. It holds its first value until the team meets, and
+// stores the others one by one.
 //
 // The classes that derive from this say what happens at the end of a step. They share this type so
 // that a container has one type of emitter. Once it has inlined the functor, the compiler sees
@@ -125,8 +127,8 @@ class SequenceWriter : public WriterBase {
   SequenceSink<T> sink_;
   Placement placement_;
   bool has_cursor_ = false;
-  bool is_light_ = false;     // the present visit
-  bool has_written_ = false;  // its column to a vector, in this step
+  bool is_light_ = false;     // Few lanes are expected to need more room; see run_in_loop.
+  bool has_written_ = false;  // The lane's column went to a vector within this step.
   T* next_ = nullptr;
   int left_ = 0;        // places from the cursor on
   int64_t stride_ = 1;  // of a padded row
@@ -137,8 +139,9 @@ class SequenceWriter : public WriterBase {
 
  private:
   KOKKOS_FORCEINLINE_FUNCTION void make_room() {
-    if (placement_ == Placement::any)
+    if (placement_ == Placement::any) {
       return Target::run_in_loop(is_light_, [&] { write_own_column(); });
+    }
     int const length = sink_.columns.length;
     T* const piece = next_column();
     if (placement_ == Placement::padded_row) {
