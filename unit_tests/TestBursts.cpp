@@ -115,6 +115,7 @@ TEST_F(Bursts, OfUpdatesTakeAWorkspaceThatFollowsTheKeys) {
   if (emulated) GTEST_SKIP() << "it would have to run too many items for its threads";
   int const keys = options().large || !on_host ? 1000000 : 5000;
   int const each = 1000;
+  if (keys < 1000000) overrides->teams = 1;  // The workspace also follows the running items.
   Set const map(Exec(), "subject");
   Observed const observed = observe_cold([&] {
     Bellows::parallel_emit("update", Range(0, keys), map, UpdateEvenly{keys, each});
