@@ -4,6 +4,7 @@
 
 #include <Bellows_AccumulateMap.hpp>
 #include <Bellows_Accumulator.hpp>
+#include <Bellows_Along.hpp>
 #include <Bellows_AppendVector.hpp>
 #include <Bellows_Argwhere.hpp>
 #include <Bellows_CopyIf.hpp>
@@ -11,6 +12,8 @@
 #include <Bellows_Emit.hpp>
 #include <Bellows_Error.hpp>
 #include <Bellows_GroupBy.hpp>
+#include <Bellows_GrowingExtent.hpp>
+#include <Bellows_GrowingView.hpp>
 #include <Bellows_KeyTraits.hpp>
 #include <Bellows_LockArray.hpp>
 #include <Bellows_Offsets.hpp>

@@ -7,9 +7,9 @@
 #include <impl/select/Bellows_FillHoles.hpp>
 #include <impl/select/Bellows_ShiftRows.hpp>
 
-#include <array>
 #include <cstdint>
 #include <string>
+#include <vector>
 
 namespace Bellows {
 
@@ -88,63 +88,41 @@ class Selection {
     return counted();
   }
 
-  /// The kept rows of a View of any rank, in which an item is the first index.
+  /// The kept rows of a View of any rank, in which an item is the first index, or that of
+  /// `along<K>(view)`.
   template <class Exec, class In>
-  Impl::GatheredView<In> gather(Exec const& exec, In const& in) const {
-    check_rows<Exec>(in);
-    auto const out = Impl::allocate_rows(exec, label() + "::gathered", in, count(exec));
-    gather(exec, in, out);
+  auto gather(Exec const& exec, In const& in) const {
+    auto const rows = Impl::as_rows(in);
+    check_rows<Exec>(rows);
+    auto out = Impl::allocate_rows(exec, label() + "::gathered", rows, count(exec));
+    gather_rows(exec, rows, Impl::as_rows<decltype(rows)::axis>(out));
     return out;
   }
 
-  /// `out` may overlap `in`, but not start where it does.
+  /// `out` may overlap `in`, but not start where it does. Unless it has an `along` of its own, its
+  /// items are in the same index.
   template <class Exec, class In, class Out>
   Count<Space> gather(Exec const& exec, In const& in, Out const& out) const {
-    using T = typename In::non_const_value_type;
-    static_assert(Impl::check_output<Exec, Out, T, Impl::rank_of<In>>());
-    check_rows<Exec>(in);
-    Impl::IndexBox const box = Impl::box_of(in);
-    Impl::IndexBox const out_box = Impl::box_of(out);
-    for (int r = 1; r < Impl::rank_of<In>; ++r) {
-      if (box.extents[r].size != out_box.extents[r].size) {
-        Impl::fail(label(), "extent ", r, " of the input is ", box.extents[r].size,
-                   ", but the output's is ", out_box.extents[r].size);
-      }
-    }
-    if (out.size() > 0 && in.size() > 0 && in.data() == out.data()) {
-      Impl::fail(label(), "cannot gather a View into itself; use compact");
-    }
-    auto const from = Impl::rows_from<T const>(in, origin());
-    auto const to = Impl::elements_of<T>(out);
-    std::int64_t const room = Impl::min(Impl::length_of(out), size());
-    char const* const kernel = "Bellows::Selection::gather";
-    if (Impl::lie_apart(in, out) || !Impl::overlap(rows_of(in), Impl::footprint(out, 0, room))) {
-      Impl::copy_rows(exec, kernel, bitmask(exec), box, from, to, room);
-    } else {
-      Temporary<T**, Space> const buffer(exec, label() + "::gather", room, Impl::row_size(box));
-      Impl::copy_rows(exec, kernel, bitmask(exec), box, from, packed<In>(buffer.data(), box), room);
-      Impl::copy_rows(exec, kernel, bitmask(exec), box, packed<In, T const>(buffer.data(), box), to,
-                      room, true);
-    }
+    gather_rows(exec, Impl::as_rows(in), Impl::as_rows<decltype(Impl::as_rows(in))::axis>(out));
     return counted();
   }
 
-  /// Moves the kept rows of each View to the start of the range, in order. Does not wait.
-  template <class Exec, class... Views>
-  Count<Space> compact(Exec const& exec, Views const&... views) const {
-    check_movable<Exec>(views...);
-    Impl::shift_rows(exec, bitmask(exec), Impl::ColumnsOf<Exec, Views>(views, origin())...);
+  /// Moves the kept rows of each array to the start of the range, in order. An array is a View, a
+  /// std::vector of Views, or `along<K>` of either. It passes over a default-constructed View.
+  /// Does not wait.
+  template <class Exec, class... Arrays>
+  Count<Space> compact(Exec const& exec, Arrays const&... arrays) const {
+    check_movable<Exec>(arrays...);
+    Impl::shift_rows(exec, bitmask(exec), origin(), arrays...);
     return counted();
   }
 
   /// The same, but only as many rows move as there are holes among the first `count`. Every such
   /// call on one Selection makes the same moves.
-  template <class Exec, class... Views>
-  Count<Space> compact(Exec const& exec, AnyOrder /*tag*/, Views const&... views) const {
-    check_movable<Exec>(views...);
-    Impl::fill_holes(exec, "Bellows::Selection::compact", bitmask(exec),
-                     Impl::MoveRows<Impl::ColumnsOf<Exec, Views>...>{
-                         {{Impl::ColumnsOf<Exec, Views>(views, origin())}...}});
+  template <class Exec, class... Arrays>
+  Count<Space> compact(Exec const& exec, AnyOrder /*tag*/, Arrays const&... arrays) const {
+    check_movable<Exec>(arrays...);
+    Impl::fill_holes(exec, bitmask(exec), origin(), arrays...);
     return counted();
   }
 
@@ -159,7 +137,10 @@ class Selection {
   template <class Exec, class F>
   void for_each(Exec const& exec, std::string const& label, AnyOrder /*tag*/, F const& f) const {
     static_assert(check_visitor<F>());
-    Impl::fill_holes(exec, label, bitmask(exec), Impl::EachMove<F>{{}, origin(), f});
+    Impl::Bitmask const& bits = bitmask(exec);
+    auto const fillers = Impl::list_fillers(exec, bits);
+    Impl::scatter<Impl::Listed::holes>(exec, label, bits, size(),
+                                       Impl::EachMove<F>{{}, origin(), f, fillers.data()});
   }
 
   /// Calls `f(from, to)` for each rejected item, with its position among those. Does not wait.
@@ -205,25 +186,60 @@ class Selection {
     Impl::scatter<Which>(exec, kernel, bitmask(exec), size(), Impl::EachKept<F>{{}, origin(), f});
   }
 
-  template <class Exec, class... Views>
-  void check_movable(Views const&... views) const {
-    static_assert((Impl::check_output<Exec, Views, typename Views::non_const_value_type,
-                                      Impl::rank_of<Views>>() &&
-                   ...));
-    (check_rows<Exec>(views), ...);
-    check_disjoint(std::array<Impl::Footprint, sizeof...(Views)>{rows_of(views)...});
+  template <class Exec, class In, class Out>
+  void gather_rows(Exec const& exec, In const& in, Out const& out) const {
+    using T = typename In::non_const_value_type;
+    static_assert(Impl::check_output<Exec, typename Out::view_type, T, In::rank>());
+    check_rows<Exec>(in);
+    Impl::IndexBox const box = Impl::box_of(in);
+    Impl::IndexBox const out_box = Impl::box_of(out);
+    for (int r = 1; r < In::rank; ++r) {
+      if (box.extents[r].size != out_box.extents[r].size) {
+        Impl::fail(label(), "extent ", In::index_at(r), " of the input is ", box.extents[r].size,
+                   ", but the output's is ", out_box.extents[r].size);
+      }
+    }
+    if (out_box.size > 0 && box.size > 0 && in.data() == out.data()) {
+      Impl::fail(label(), "cannot gather a View into itself; use compact");
+    }
+    auto const from = Impl::rows_from<T const>(in, origin());
+    auto const to = Impl::elements_of<T>(out);
+    std::int64_t const room = Impl::min(out_box.extents[0].size, size());
+    char const* const kernel = "Bellows::Selection::gather";
+    Impl::Bitmask const& bits = bitmask(exec);
+    if (Impl::lie_apart(in, out) || !Impl::overlap(rows_of(in), Impl::footprint(out, 0, room))) {
+      Impl::copy_rows(exec, kernel, bits, box, from, to, room);
+    } else {
+      Temporary<T**, Space> const buffer(exec, label() + "::gather", room, Impl::row_size(box));
+      Impl::copy_rows(exec, kernel, bits, box, from, packed<In>(buffer.data(), box), room);
+      Impl::copy_rows(exec, kernel, bits, box, packed<In, T const>(buffer.data(), box), to, room,
+                      true);
+    }
   }
 
-  template <class Exec, class View>
-  void check_rows(View const& view) const {
-    static_assert(Impl::check_view<Exec, View>() &&
-                  Impl::check_element<typename View::non_const_value_type>());
-    static_assert(Impl::rank_of<View> > 0, "Bellows::Selection: a View of rank 0 has no rows");
+  template <class Exec, class... Arrays>
+  void check_movable(Arrays const&... arrays) const {
+    std::vector<Impl::Footprint> views;
+    [[maybe_unused]] auto const check = [&](auto const& rows) {
+      using View = typename std::decay_t<decltype(rows)>::view_type;
+      static_assert(Impl::check_output<Exec, View, typename View::non_const_value_type,
+                                       Impl::rank_of<View>>());
+      if (!rows.is_default_constructed()) check_rows<Exec>(rows);
+      views.push_back(rows_of(rows));
+    };
+    (Impl::for_each_group(check, arrays), ...);
+    check_disjoint(views);
+  }
+
+  template <class Exec, class Rows>
+  void check_rows(Rows const& rows) const {
+    static_assert(Impl::check_view<Exec, typename Rows::view_type>() &&
+                  Impl::check_element<typename Rows::non_const_value_type>());
     if (size() == 0) return;
     if (origin() < 0) Impl::fail(label(), "starts at ", origin(), ", but rows start at 0");
-    if (origin() + size() > Impl::length_of(view)) {
-      Impl::fail(label(), "needs ", origin() + size(), " rows, but \"", view.label(), "\" has ",
-                 view.extent(0));
+    if (origin() + size() > static_cast<std::int64_t>(rows.extent(0))) {
+      Impl::fail(label(), "needs ", origin() + size(), " rows, but \"", rows.view.label(),
+                 "\" has ", rows.extent(0));
     }
   }
 
@@ -243,8 +259,7 @@ class Selection {
     return rows;
   }
 
-  template <std::size_t N>
-  void check_disjoint(std::array<Impl::Footprint, N> const& views) const {
+  void check_disjoint(std::vector<Impl::Footprint> const& views) const {
     for (auto a = views.begin(); a != views.end(); ++a) {
       for (auto b = views.begin(); b != a; ++b) {
         if (!Impl::overlap(*a, *b)) continue;

@@ -8,6 +8,7 @@
 #include <impl/base/Bellows_Overlap.hpp>
 #include <impl/base/Bellows_Shared.hpp>
 #include <impl/map/Bellows_MapErase.hpp>
+#include <impl/map/Bellows_MapGrowingRef.hpp>
 #include <impl/map/Bellows_MapOutput.hpp>
 #include <impl/map/Bellows_MapRef.hpp>
 
@@ -58,6 +59,7 @@ class AccumulateMap {
   using memory_space = Space;
   using entries_type = MapEntries<Key, Value, Space>;
   using ref_type = Impl::MapRef<Bucket, Space>;
+  using growing_ref_type = Impl::MapGrowingRef<Bucket, Space>;
   using emitter_type = typename Impl::MapWriter<Bucket>::Argument;
   using inserter_type = Impl::MapInserter<Bucket>;
 
@@ -70,30 +72,41 @@ class AccumulateMap {
 
   std::string const& label() const { return state_->label; }
   std::int64_t capacity() const { return state_->capacity; }
+  /// Throws while the map is open.
   ref_type ref() const { return ref_type(*state_); }
+
+  /// Lets any kernels on `exec` upsert without a limit. Does not wait. The map is then *open*,
+  /// until another call that takes an instance or emits into it. That one waits and takes the new
+  /// keys in, or throws if they found no memory. The growing ref aborts from then on.
+  template <class Exec>
+  growing_ref_type growing_ref(Exec const& exec) const {
+    return growing_ref_type(
+        Impl::open_sink<Impl::MapInsertOutput<Exec, Bucket, Space>>(exec, *this));
+  }
 
   /// Waits.
   template <class Exec>
   std::int64_t size(Exec const& exec) const {
-    return state_->checked_counters(exec).size;
+    return Impl::closed_state(exec, *this).checked_counters(exec).size;
   }
 
   /// How many calls `try_upsert` and `try_insert` have refused since the last `clear`. Waits.
   template <class Exec>
   std::int64_t dropped(Exec const& exec) const {
-    return state_->checked_counters(exec).dropped;
+    return Impl::closed_state(exec, *this).checked_counters(exec).dropped;
   }
 
   /// Keeps the capacity. Does not wait.
   template <class Exec>
   void clear(Exec const& exec) const {
-    state_->reset_counts(exec);
+    Impl::closed_state(exec, *this).reset_counts(exec);
     Impl::reset_table(exec, label(), state_->table());
   }
 
   /// Waits if it has to grow. A failure changes nothing.
   template <class Exec>
   void reserve(Exec const& exec, std::int64_t n) const {
+    state_->close(exec);
     if (Impl::checked_size(label(), "the capacity", n) > capacity()) {
       state_->reallocate(exec, n, size(exec), state_->seed);
     }
@@ -128,6 +141,7 @@ class AccumulateMap {
                        Order... /*order*/) const {
     static_assert(Impl::check_output<Exec, Keys, Key>() &&
                   Impl::check_output<Exec, Values, Value>());
+    state_->close(exec);
     std::int64_t const room = Impl::min(Impl::length_of(keys), Impl::length_of(values));
     if (Impl::overlap(Impl::footprint(keys, 0, room), Impl::footprint(values, 0, room))) {
       Impl::fail(label(), "the Views for the keys and the values overlap");
@@ -141,6 +155,7 @@ class AccumulateMap {
   Count<Space> extract(Exec const& exec, Keys const& keys, Order... /*order*/) const {
     static_assert(is_set, "Bellows::AccumulateMap::extract: pass a View for the values too");
     static_assert(Impl::check_output<Exec, Keys, Key>());
+    state_->close(exec);
     return Impl::extract<SortTraits<Order...>>(exec, *state_, Impl::strided(keys), {},
                                                Impl::length_of(keys), capacity());
   }
@@ -167,7 +182,7 @@ Count<Space> erase_if(Exec const& exec,
     static_assert(std::is_invocable_v<Predicate const&, Key const&, Value const&>,
                   "Bellows::erase_if: a map's predicate must take (key, value)");
   }
-  return Impl::erase_entries(exec, *Impl::Access::state(map), predicate);
+  return Impl::erase_entries(exec, Impl::closed_state(exec, map), predicate);
 }
 
 }  // namespace Bellows

@@ -4,6 +4,7 @@
 #include <Bellows_Count.hpp>
 #include <Bellows_Emit.hpp>
 #include <impl/base/Bellows_Shared.hpp>
+#include <impl/vector/Bellows_VectorGrowingRef.hpp>
 #include <impl/vector/Bellows_VectorOutput.hpp>
 
 #include <cstdint>
@@ -70,6 +71,7 @@ class AppendVector {
   using memory_space = Space;
   using view_type = Kokkos::View<T*, Space>;
   using ref_type = AppendVectorRef<T, Space>;
+  using growing_ref_type = Impl::VectorGrowingRef<T, Space>;
   using emitter_type = Impl::SequenceEmitter<Impl::VectorTag, T>;
   using inserter_type = Impl::VectorInserter<T>;
 
@@ -84,18 +86,29 @@ class AppendVector {
 
   std::string const& label() const { return state_->label; }
   std::int64_t capacity() const { return state_->capacity(); }
+  /// Throws while the vector is open.
   ref_type ref() const { return ref_type(*state_); }
+
+  /// Lets any kernels on `exec` append without a limit. Does not wait. The vector is then *open*,
+  /// until another call that takes an instance or emits into it. That one waits and takes the new
+  /// values in, or throws if they found no memory. The growing ref aborts from then on.
+  template <class Exec>
+  growing_ref_type growing_ref(Exec const& exec) const {
+    using Output = Impl::VectorOutput<Exec, T, Space, Impl::Verb::insert_into>;
+    return growing_ref_type(Impl::open_sink<Output>(exec, *this));
+  }
 
   /// Waits, unless the host has the size from the last `parallel_emit`.
   template <class Exec>
   std::int64_t size(Exec const& exec) const {
-    return state_->size(exec);
+    return Impl::closed_state(exec, *this).size(exec);
   }
 
   /// The values, without a copy. Waits as `size` does.
   template <class Exec>
   view_type view(Exec const& exec) const {
-    return Impl::first_of(state_->values, size(exec));
+    std::int64_t const n = size(exec);
+    return Impl::first_of(state_->values, n);
   }
 
   /// The device range of the positions. It follows the size through `clear` and refilling; take it
@@ -103,20 +116,20 @@ class AppendVector {
   template <class Exec>
   DeviceRange<Exec, Impl::VectorSize<Space>> range(Exec const& exec) const {
     static_assert(Impl::check_access<Exec, Space>());
-    return {exec, {state_->for_ref()}, capacity()};
+    return {exec, {Impl::closed_state(exec, *this).for_ref()}, capacity()};
   }
 
   /// How many values `try_push` and `try_insert` have refused since the last `clear`. Waits.
   template <class Exec>
   std::int64_t dropped(Exec const& exec) const {
-    return state_->read_counters(exec).dropped;
+    return Impl::closed_state(exec, *this).read_counters(exec).dropped;
   }
 
   /// Keeps the capacity. Does not wait. If the functor of the next `parallel_emit` holds a managed
   /// View of the old values, they stay until that call ends, except under `within_capacity`.
   template <class Exec>
   void clear(Exec const& exec) const {
-    state_->reset_counts(exec);
+    Impl::closed_state(exec, *this).reset_counts(exec);
     state_->seen_size = 0;
     state_->is_cleared = true;
   }
@@ -124,6 +137,7 @@ class AppendVector {
   /// To grow, it waits as `size` does. A failure changes nothing.
   template <class Exec>
   void reserve(Exec const& exec, std::int64_t n) const {
+    state_->close(exec);
     if (Impl::checked_size(label(), "the capacity", n) > capacity()) {
       state_->reallocate(exec, n, size(exec));
     }
@@ -133,7 +147,7 @@ class AppendVector {
   /// does. A failure changes nothing.
   template <class Exec>
   void resize(Exec const& exec, std::int64_t n, T const& value = Impl::blank<T>()) const {
-    state_->resize(exec, Impl::checked_size(label(), "the size", n), value);
+    Impl::closed_state(exec, *this).resize(exec, Impl::checked_size(label(), "the size", n), value);
   }
 
   /// Waits as `size` does. A failure changes nothing.
@@ -153,14 +167,14 @@ class AppendVector {
 template <class Exec, class T, class Space, class Predicate>
 Count<Space> erase_if(Exec const& exec, AppendVector<T, Space> const& vector,
                       Predicate const& predicate) {
-  return Impl::Access::state(vector)->erase_if(exec, predicate);
+  return Impl::closed_state(exec, vector).erase_if(exec, predicate);
 }
 
 /// The same, but the last values that stay fill the holes, and no others move.
 template <class Exec, class T, class Space, class Predicate>
 Count<Space> erase_if(Exec const& exec, AppendVector<T, Space> const& vector, AnyOrder order,
                       Predicate const& predicate) {
-  return Impl::Access::state(vector)->erase_if(exec, predicate, order);
+  return Impl::closed_state(exec, vector).erase_if(exec, predicate, order);
 }
 
 }  // namespace Bellows

@@ -19,13 +19,6 @@ template <class Traits>
 inline constexpr bool compares_bytes<Traits, std::void_t<typename Traits::impl_bytewise>> =
     std::is_same_v<typename Traits::impl_bytewise, Traits>;
 
-template <class T, class = void>
-inline constexpr bool has_less_than = false;
-template <class T>
-inline constexpr bool
-    has_less_than<T, std::void_t<decltype(std::declval<T const&>() < std::declval<T const&>())>> =
-        true;
-
 }  // namespace Impl
 
 /// How an AccumulateMap hashes, compares and orders keys. For a struct with padding or with
@@ -65,7 +58,7 @@ struct KeyTraits {
 
   /// NaN comes last.
   KOKKOS_FUNCTION static bool less(Key const& a, Key const& b) {
-    static_assert(Impl::has_less_than<Key>,
+    static_assert(Impl::is_valid<Impl::ComparisonOf, Key>,
                   "Bellows::KeyTraits: to sort by a struct, give it an operator< or traits with "
                   "less");
     if constexpr (floating) {

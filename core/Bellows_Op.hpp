@@ -15,17 +15,8 @@ namespace Bellows::Impl {
 template <class T>
 inline constexpr bool has_nan = std::is_floating_point_v<T> || is_half<T>;
 
-template <class T, class = void>
-inline constexpr bool has_plus = false;
 template <class T>
-inline constexpr bool has_plus<T, decltype(void(static_cast<T>(std::declval<T const&>() +
-                                                               std::declval<T const&>())))> = true;
-
-template <class T, class = void>
-inline constexpr bool has_less = false;
-template <class T>
-inline constexpr bool
-    has_less<T, decltype(void(std::declval<T const&>() < std::declval<T const&>()))> = true;
+using PlusOf = decltype(static_cast<T>(std::declval<T const&>() + std::declval<T const&>()));
 
 // Of two values of which one at least is a NaN, the other. No NaN's payload survives, since that
 // would depend on the order.
@@ -43,7 +34,7 @@ namespace Bellows::Op {
 struct Sum {
   template <class T>
   KOKKOS_FUNCTION T operator()(T const& a, T const& b) const {
-    static_assert(Impl::has_plus<T>,
+    static_assert(Impl::is_valid<Impl::PlusOf, T>,
                   "Bellows: Op::Sum needs an operator+ of the value type; give it one, or name "
                   "another operation");
     if constexpr (Impl::is_signed_integer<T>) {
@@ -62,7 +53,8 @@ struct ExactSum {};
 struct Min {
   template <class T>
   KOKKOS_FUNCTION T operator()(T const& a, T const& b) const {
-    static_assert(Impl::has_less<T>, "Bellows: Op::Min needs an operator< of the value type");
+    static_assert(Impl::is_valid<Impl::ComparisonOf, T>,
+                  "Bellows: Op::Min needs an operator< of the value type");
     if constexpr (Impl::has_nan<T>) {
       if (Impl::is_nan(a) || Impl::is_nan(b)) return Impl::skip_nan(a, b);
       return Impl::is_below(b, a) ? b : a;
@@ -76,7 +68,8 @@ struct Min {
 struct Max {
   template <class T>
   KOKKOS_FUNCTION T operator()(T const& a, T const& b) const {
-    static_assert(Impl::has_less<T>, "Bellows: Op::Max needs an operator< of the value type");
+    static_assert(Impl::is_valid<Impl::ComparisonOf, T>,
+                  "Bellows: Op::Max needs an operator< of the value type");
     if constexpr (Impl::has_nan<T>) {
       if (Impl::is_nan(a) || Impl::is_nan(b)) return Impl::skip_nan(a, b);
       return Impl::is_below(a, b) ? b : a;

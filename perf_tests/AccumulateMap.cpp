@@ -22,17 +22,30 @@ void count_keys(Keys const& keys, Bellows::AccumulateMap<Integer, Integer>& map)
       KOKKOS_LAMBDA(std::int64_t i, Emitter & emit) { emit(Integer{keys(i)}, Integer{1}); });
 }
 
+void upsert_keys(Keys const& keys, Map const& map) {
+  auto const ref = map.growing_ref(Exec());
+  Kokkos::parallel_for(
+      "Bench::upsert", Range(0, length(keys)), KOKKOS_LAMBDA(int i) { ref.upsert(keys(i), 1); });
+  map.size(Exec());
+}
+
 void count_keys(Keys const& keys, PlainMap const& map) {
   Kokkos::parallel_for(
       "Bench::insert", Range(0, length(keys)), KOKKOS_LAMBDA(int i) { add_one(map, keys(i)); });
 }
 
-template <class Integer, Capacity capacity>
+template <class Integer, Capacity capacity, bool in_own_kernel = false>
 Result bellows_upserts(KeySet set) {
   Exec const exec;
   Keys const keys = make_keys(set);
   Bellows::AccumulateMap<Integer, Integer> map(exec, "counts", set.space);
-  Cost const cost = measure_filling(map, capacity, [&] { count_keys(keys, map); });
+  Cost const cost = measure_filling(map, capacity, [&] {
+    if constexpr (in_own_kernel) {
+      upsert_keys(keys, map);
+    } else {
+      count_keys(keys, map);
+    }
+  });
   auto const found = map.extract(exec);
   return upsert_result(cost, set, length(found.keys), total_weight(found.keys, found.values));
 }
@@ -97,6 +110,10 @@ Suite const map_suite([](Catalogue& all) {
   all.add_each("map", upsert_sets(), "kokkos", kokkos_upserts);
   all.add("map/hot/bellows_long_long", bellows_upserts<long long, Capacity::reused>,
           upsert_sets().at("hot"));
+  all.add("map/medium/bellows_upsert", bellows_upserts<std::int64_t, Capacity::reused, true>,
+          upsert_sets().at("medium"));
+  all.add("map/medium/bellows_upsert_from_zero",
+          bellows_upserts<std::int64_t, Capacity::from_zero, true>, upsert_sets().at("medium"));
   all.add_each("lookup", lookup_sets(), "bellows", bellows_lookups);
   all.add_each("lookup", lookup_sets(), "kokkos", kokkos_lookups);
   all.add_scaling("map", [=](std::int64_t n) { return from_zero({n, n / 4}); });

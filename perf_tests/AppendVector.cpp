@@ -7,7 +7,7 @@
 namespace Bench {
 namespace {
 
-// Each of the three appends source(i) for every kept i.
+// Each of these appends source(i) for every kept i.
 
 template <class T, class Source, class Vector>
 void emit_kept(Elements<T> const& in, Source const& source, Vector& vector) {
@@ -23,6 +23,14 @@ void push_kept(Elements<int> const& in, Bellows::AppendVector<int>& vector) {
   Kokkos::parallel_for(
       "Bench::try_push", Range(0, in.size()), KOKKOS_LAMBDA(int i) {
         if (in(i)) static_cast<void>(ref.try_push(i));  // a refusal would fail the count
+      });
+}
+
+void push_back_kept(Elements<int> const& in, Bellows::AppendVector<int>& vector) {
+  auto const ref = vector.growing_ref(Exec());
+  Kokkos::parallel_for(
+      "Bench::push_back", Range(0, in.size()), KOKKOS_LAMBDA(int i) {
+        if (in(i)) ref.push_back(i);
       });
 }
 
@@ -49,13 +57,16 @@ Result bellows_append_indices(Input input) {
   return in.indices_result(cost, vector.view(exec), count, Order::any);
 }
 
-Result bellows_try_push(Input input) {
+using Push = void (*)(Elements<int> const&, Bellows::AppendVector<int>&);
+
+template <Push push, Capacity capacity>
+Result bellows_pushes(Input input) {
   Exec const exec;
   Elements<int> const in(input);
   Bellows::AppendVector<int> vector(exec, "indices", in.size());
   std::int64_t count = 0;
-  Cost const cost = measure_filling(vector, Capacity::reused, [&] {
-    push_kept(in, vector);
+  Cost const cost = measure_filling(vector, capacity, [&] {
+    push(in, vector);
     count = vector.size(exec);
   });
   return in.indices_result(cost, vector.view(exec), count, Order::any);
@@ -97,7 +108,11 @@ Suite const append_suite([](Catalogue& all) {
   auto const inputs = sparse_and_dense_inputs();
   all.add_each("append", inputs, "bellows", bellows_append_indices<Capacity::reused>);
   all.add_each("append", inputs, "bellows_from_zero", bellows_append_indices<Capacity::from_zero>);
-  all.add_each("append", inputs, "bellows_try_push", bellows_try_push);
+  all.add_each("append", inputs, "bellows_try_push", bellows_pushes<push_kept, Capacity::reused>);
+  all.add("append/dense/bellows_push_back", bellows_pushes<push_back_kept, Capacity::reused>,
+          inputs.at("dense"));
+  all.add("append/dense/bellows_push_back_from_zero",
+          bellows_pushes<push_back_kept, Capacity::from_zero>, inputs.at("dense"));
   all.add_each("append", inputs, "kokkos", atomic_append_indices);
   for_each_element_type([&](auto element) {
     using T = decltype(element);

@@ -13,7 +13,7 @@ bellows_add_executable(bellows_benchmarks
   harness/Bandwidth.cpp harness/Harness.cpp harness/Main.cpp ${commit_source}
   problems/Elements.cpp problems/Graphs.cpp problems/Groups.cpp problems/Keys.cpp
   problems/Particles.cpp problems/Samples.cpp AccumulateMap.cpp Accumulator.cpp AppendVector.cpp
-  Argwhere.cpp Bins.cpp Bounds.cpp Compact.cpp DeviceSizes.cpp ExactSum.cpp FewValues.cpp
+  Argwhere.cpp Bins.cpp Bounds.cpp Compact.cpp Decay.cpp DeviceSizes.cpp ExactSum.cpp FewValues.cpp
   GroupBy.cpp IterationOrder.cpp NewKeys.cpp Offsets.cpp PaddedArray.cpp ParallelScan.cpp
   ParticleStep.cpp RaggedArray.cpp Selection.cpp SortedExtract.cpp TeamAppend.cpp TeamScratch.cpp
   Temporary.cpp ThreadScratch.cpp WideKeys.cpp)

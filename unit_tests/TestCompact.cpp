@@ -229,5 +229,84 @@ TEST(Compact, InAnyOrderChangesNothingIfItCannotAllocate) {
   });
 }
 
+// ---- The layouts of particle codes
+
+// Element (a, item, b) holds a number that names all three.
+template <class Layout>
+struct Cube {
+  View<int** [2], Layout> view;
+
+  explicit Cube(int64_t items) : view(uninitialised<int** [2], Layout>(3, items)) {
+    auto const host = Kokkos::create_mirror_view(view);
+    for (int e = 0; e < 6 * items; ++e) host(e / 2 % 3, e / 6, e % 2) = e;
+    Kokkos::deep_copy(view, host);
+  }
+
+  static testing::AssertionResult starts_with(View<int** [2], Layout> const& view,
+                                              Numbers const& items) {
+    auto const host = Kokkos::create_mirror_view_and_copy(Kokkos::HostSpace(), view);
+    int64_t const n = 6 * length(items);
+    return same(tabulate(n, [&](int64_t e) { return int64_t{host(e / 2 % 3, e / 6, e % 2)}; }),
+                tabulate(n, [&](int64_t e) { return 6 * items[e / 6] + e % 6; }));
+  }
+};
+
+template <class Layout, class... Order>
+void compact_every_kind(Mask const& mask, Numbers const& left, Order... order) {
+  int64_t const n = length(mask);
+  Numbers const all = positions(Mask(n, 1));
+  Cube<Layout> const cube(n);
+  std::vector<View<int** [2], Layout>> const cubes { Cube<Layout>(n).view, Cube<Layout>(n).view };
+  std::vector<View<int64_t*>> const columns{to_device(all), {}, to_device(all)};
+  View<int64_t*> const single = to_device(all);
+  select(mask).compact(Exec(), order..., columns, Bellows::along<1>(cube.view), View<double*>(),
+                       Bellows::along<1>(cubes), single);
+  for (auto const& view : {cube.view, cubes[0], cubes[1]}) {
+    EXPECT_TRUE(Cube<Layout>::starts_with(view, left));
+  }
+  for (auto const& view : {columns[0], columns[2], single}) {
+    Numbers found = to_host(view);
+    found.resize(left.size());
+    EXPECT_TRUE(same(found, left));
+  }
+}
+
+TEST(Compact, TakesListsOtherIndicesAndDefaultConstructedViews) {
+  for_some_masks(sized(3000, 300), [](Mask const& mask) {
+    compact_every_kind<Kokkos::LayoutLeft>(mask, positions(mask));
+    compact_every_kind<Kokkos::LayoutRight>(mask, positions(mask));
+    compact_every_kind<Kokkos::LayoutLeft>(mask, filled_from_the_tail(mask), any_order);
+    compact_every_kind<Kokkos::LayoutRight>(mask, filled_from_the_tail(mask), any_order);
+  });
+}
+
+TEST(Compact, GatherTakesAnotherIndex) {
+  using Left = Cube<Kokkos::LayoutLeft>;
+  using Right = Cube<Kokkos::LayoutRight>;
+  Mask const mask = random_mask(300, 500, 1);
+  auto const gathered = select(mask).gather(Exec(), Bellows::along<1>(Left(300).view));
+  EXPECT_EQ(gathered.extent(1), positions(mask).size());
+  EXPECT_TRUE(Left::starts_with(gathered, positions(mask)));
+  Right const out(300);
+  select(mask).gather(Exec(), Bellows::along<1>(Left(300).view), out.view);
+  EXPECT_TRUE(Right::starts_with(out.view, positions(mask)));
+}
+
+TEST(Compact, ChecksEveryViewOfAListBeforeAnyMoves) {
+  View<int*> const whole = to_device<int>({1, 2, 3});
+  auto const selection = select({0, 1, 1});
+  EXPECT_TRUE(throws_error(
+      [&] {
+        selection.compact(Exec(), std::vector{whole, whole});
+      },
+      {"share"}));
+  EXPECT_TRUE(throws_error(
+      [&] {
+        selection.compact(Exec(), std::vector{whole, filled(0, 0)});
+      },
+      {"needs 3"}));
+  EXPECT_TRUE(holds(whole, {1, 2, 3}));
+}
+
 }  // namespace
 }  // namespace BellowsTest::CompactTests

@@ -308,3 +308,24 @@ void grouping(Range const& range, Box const& box) {
   // error: key_of must return an integer
   Bellows::group_by("", range, 1, ReturnsDouble());
 }
+
+void growing(Bellows::GrowingExtent<Space> const& extent) {
+  View<int*> const constant;
+  View<short* [3]> narrow;
+  Kokkos::View<long*, Kokkos::LayoutStride, Space> strided;
+  Kokkos::View<char*, Space, Kokkos::MemoryTraits<Kokkos::Atomic>> atomic;
+  // error: attach a variable that is not const, and no temporary
+  extent.attach(constant);
+  // error: a static extent cannot grow
+  extent.attach(Bellows::along<1>(narrow));
+  // error: the array has no such index
+  extent.attach(Bellows::along<2>(narrow));
+  // error: an array must have LayoutLeft or LayoutRight
+  extent.attach(strided);
+  // error: attach the array without the Atomic trait
+  extent.attach(atomic);
+  // error: grow must take the size that the arrays need
+  extent.finish(Exec(), TakesNothing());
+  // error: pass an integer for each of the array's indices
+  extent.attach(narrow)(0);
+}

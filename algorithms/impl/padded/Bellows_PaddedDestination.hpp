@@ -28,8 +28,8 @@ class PaddedDestination {
   using memory_space = Space;
   using offset_type = int64_t;
 
-  template <class Padded>
-  explicit PaddedDestination(Padded const& padded)
+  template <class Exec, class Padded>
+  PaddedDestination(Exec const& /*exec*/, Padded const& padded)
       : state_(*Access::state(padded)), first_(state_.num_rows) {}
 
   void const* identity() const { return &state_; }

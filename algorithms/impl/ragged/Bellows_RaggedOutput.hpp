@@ -17,8 +17,8 @@ class RaggedDestination {
   using memory_space = Space;
   using offset_type = Offset;
 
-  template <class Ragged>
-  explicit RaggedDestination(Ragged const& ragged) : state_(*Access::state(ragged)) {}
+  template <class Exec, class Ragged>
+  RaggedDestination(Exec const& /*exec*/, Ragged const& ragged) : state_(*Access::state(ragged)) {}
 
   void const* identity() const { return &state_; }
   std::string const& label() const { return state_.label; }

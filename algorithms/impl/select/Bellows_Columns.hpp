@@ -35,6 +35,8 @@ class Columns {
     lane_bits_ = bit_width(clamp(adjacent(), 1, warp_lanes<Exec>) - 1);
   }
 
+  // True for a default-constructed View.
+  KOKKOS_FUNCTION bool is_absent() const { return elements_.data == nullptr; }
   KOKKOS_FUNCTION int64_t count() const { return Rank == 1 ? pieces : count_; }
 
   // How many successive columns lie side by side in memory, or nearly so.
@@ -66,8 +68,11 @@ class Columns {
   int lane_bits_;
 };
 
-template <class Exec, class View>
-using ColumnsOf = Columns<Exec, typename View::value_type, rank_of<View>>;
+template <class Exec, class Rows>
+Columns<Exec, typename Rows::value_type, rank_of<Rows>> columns_of(Rows const& rows,
+                                                                   int64_t first) {
+  return {rows, first};
+}
 
 // Calls f(element) for each element of a Tuple.
 template <std::size_t... K, class... T, class F>

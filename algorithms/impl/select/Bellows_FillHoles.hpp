@@ -28,7 +28,7 @@ template <class F>
 struct EachMove : UsersVisitor {
   int64_t origin;
   F f;
-  int64_t const* fillers = nullptr;
+  int64_t const* fillers;
 
   template <class Exec>
   KOKKOS_FORCEINLINE_FUNCTION void operator()(Warp<Exec> const& warp, KeptList const& holes) const {
@@ -43,7 +43,7 @@ struct MoveRows {
   static constexpr bool sliced = ((Columns::rank > 1) || ...);
 
   Tuple<Columns...> views;
-  int64_t const* fillers = nullptr;
+  int64_t const* fillers;
 
   KOKKOS_FUNCTION int64_t row_size() const {
     int64_t widest = 0;
@@ -54,6 +54,7 @@ struct MoveRows {
   template <class Exec>
   KOKKOS_FUNCTION void operator()(Warp<Exec> const& warp, KeptList const& holes) const {
     for_each_of(views, [&](auto const& columns) {
+      if (columns.is_absent()) return;
       for_each_in_rows(warp, holes, columns.shape(), [&](int k) {
         return [&columns, hole = holes.item(k),
                 filler = fillers[holes.first_position + k]](int64_t c) {
@@ -65,17 +66,28 @@ struct MoveRows {
   }
 };
 
-// Lists the fillers, and gives the visitor the holes and that list. If this fails to allocate, it
-// has visited none.
-template <class Exec, class Visitor>
-void fill_holes(Exec const& exec, std::string const& label, Bitmask const& bitmask,
-                Visitor visitor) {
+template <class Exec>
+Temporary<int64_t*, typename Exec::memory_space> list_fillers(Exec const& exec,
+                                                              Bitmask const& bitmask) {
   char const* const listing = "Bellows::Selection::fillers";
-  Temporary<int64_t*, typename Exec::memory_space> const fillers(exec, listing, bitmask.items / 2);
+  Temporary<int64_t*, typename Exec::memory_space> fillers(exec, listing, bitmask.items / 2);
   scatter<Listed::kept_tail>(exec, listing, bitmask, bitmask.items,
                              ListFillers{bitmask.count, fillers.data()});
-  visitor.fillers = fillers.data();
-  scatter<Listed::holes>(exec, label, bitmask, bitmask.items, visitor);
+  return fillers;
+}
+
+// Fills the holes of each array, whose rows start at `first`. If this fails to allocate, none has
+// moved.
+template <class Exec, class... Arrays>
+void fill_holes(Exec const& exec, Bitmask const& bitmask, int64_t first, Arrays const&... arrays) {
+  auto const fillers = list_fillers(exec, bitmask);
+  for_each_group(
+      [&](auto const&... rows) {
+        scatter<Listed::holes>(exec, "Bellows::Selection::compact", bitmask, bitmask.items,
+                               MoveRows<decltype(columns_of<Exec>(rows, first))...>{
+                                   {{columns_of<Exec>(rows, first)}...}, fillers.data()});
+      },
+      arrays...);
 }
 
 }  // namespace Bellows::Impl

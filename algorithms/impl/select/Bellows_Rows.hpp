@@ -2,6 +2,7 @@
 #ifndef BELLOWS_IMPL_ROWS_HPP
 #define BELLOWS_IMPL_ROWS_HPP
 
+#include <impl/select/Bellows_Arrays.hpp>
 #include <impl/select/Bellows_Scatter.hpp>
 
 #include <type_traits>
@@ -154,31 +155,6 @@ Elements<T, rank_of<View>> rows_from(View const& view, int64_t first) {
   auto elements = elements_of<T>(view);
   if (elements.data != nullptr) elements.data += first * elements.strides[0];
   return elements;
-}
-
-// A new View like `View`, which need not be contiguous, managed or writable.
-template <class View>
-using GatheredView = Kokkos::View<
-    typename View::non_const_data_type,
-    std::conditional_t<std::is_same_v<typename View::array_layout, Kokkos::LayoutStride>,
-                       typename View::execution_space::array_layout, typename View::array_layout>,
-    typename View::memory_space>;
-
-template <class Exec, class View, std::size_t... R>
-GatheredView<View> allocate_rows(Exec const& exec, std::string const& label, View const& like,
-                                 int64_t rows, std::index_sequence<R...> /*later ranks*/) {
-  (void)like;
-  return allocate<GatheredView<View>>(exec, label, rows,
-                                      static_cast<int64_t>(like.extent(R + 1))...);
-}
-
-template <class Exec, class View>
-GatheredView<View> allocate_rows(Exec const& exec, std::string const& label, View const& like,
-                                 int64_t rows) {
-  constexpr int dynamic_rank = pointer_depth<std::remove_all_extents_t<typename View::data_type>>;
-  static_assert(dynamic_rank > 0,
-                "Bellows::Selection::gather: the View's first extent must be a run-time one");
-  return allocate_rows(exec, label, like, rows, std::make_index_sequence<dynamic_rank - 1>{});
 }
 
 }  // namespace Bellows::Impl

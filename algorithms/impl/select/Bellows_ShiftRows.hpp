@@ -41,7 +41,7 @@ class ShiftTasks {
       buffer_bytes = max(buffer_bytes, min(span_.size, items) * row_bytes);
     }
     slices_ = Extent::of(ceil_div(columns.count(), width_));
-    end_ = tasks += ceil_div(items, span_.size) * slices_.size;
+    end_ = tasks += columns.is_absent() ? 0 : ceil_div(items, span_.size) * slices_.size;
   }
 
   // Does nothing if the task is another View's.
@@ -172,23 +172,44 @@ struct ShiftRowsKernel {
   }
 };
 
-// Moves the kept rows of each View to the front, in order. If this fails to allocate, none has
-// moved.
+// Without `words` it launches nothing. Returns how many it needs, which have to be zeros.
 template <class Exec, class... Columns>
-void shift_rows(Exec const& exec, Bitmask const& bitmask, Columns const&... columns) {
-  std::string const label = "Bellows::Selection::compact";
+int64_t shift_group(Exec const& exec, Bitmask const& bitmask, uint32_t* words,
+                    Columns const&... columns) {
   int64_t tasks = 0;
   int64_t buffer_bytes = 0;
   Tuple<ShiftTasks<Exec, Columns>...> const views{
       {ShiftTasks<Exec, Columns>(columns, bitmask.items, tasks, buffer_bytes)}...};
-  if (tasks == 0) return;
-  Temporary<uint32_t*, typename Exec::memory_space> const tickets(exec, label, zeroed, 1 + tasks);
+  if (tasks == 0) return 0;
+  if (words == nullptr) return 1 + tasks;
   ScratchPlan plan;
   auto const ticket = plan.per_team<uint32_t*>(1);
   auto const buffer = plan.per_team<Bytes<64>*>(ceil_div(buffer_bytes, 64));
-  Bellows::parallel_for(label, teams_of_warps(exec, tasks), plan,
-                        ShiftRowsKernel<Exec, ShiftTasks<Exec, Columns>...>{
-                            views, bitmask, tickets.data(), ticket, buffer});
+  Bellows::parallel_for(
+      "Bellows::Selection::compact", teams_of_warps(exec, tasks), plan,
+      ShiftRowsKernel<Exec, ShiftTasks<Exec, Columns>...>{views, bitmask, words, ticket, buffer});
+  return 1 + tasks;
+}
+
+// Moves the kept rows of each array, from row `first` on, to the front, in order. If this fails to
+// allocate, none has moved.
+template <class Exec, class... Arrays>
+void shift_rows(Exec const& exec, Bitmask const& bitmask, int64_t first, Arrays const&... arrays) {
+  auto const shift_all = [&](uint32_t* words) {
+    int64_t used = 0;
+    for_each_group(
+        [&](auto const&... rows) {
+          used += shift_group(exec, bitmask, words ? words + used : nullptr,
+                              columns_of<Exec>(rows, first)...);
+        },
+        arrays...);
+    return used;
+  };
+  int64_t const needed = shift_all(nullptr);
+  if (needed == 0) return;
+  shift_all(Temporary<uint32_t*, typename Exec::memory_space>(exec, "Bellows::Selection::compact",
+                                                              zeroed, needed)
+                .data());
 }
 
 }  // namespace Bellows::Impl

@@ -48,6 +48,9 @@ using Target = PortableTarget;
 #define BELLOWS_IMPL_COLD __attribute__((noinline)) KOKKOS_FUNCTION
 #endif
 
+// For a function that aborts, and has many callers. On CUDA it costs them no registers.
+#define BELLOWS_IMPL_FATAL __attribute__((noinline)) KOKKOS_FUNCTION
+
 #ifdef __CUDA_ARCH__
 #define BELLOWS_IMPL_LIKELY(condition) (condition)
 #else

@@ -59,6 +59,17 @@ KOKKOS_INLINE_FUNCTION constexpr uint64_t multiply_high_by_halves(uint64_t a, ui
 template <class T>
 inline constexpr int64_t bytes_of = static_cast<int64_t>(sizeof(T));
 
+// Whether Use<Args...> is well-formed.
+template <class Void, template <class...> class Use, class... Args>
+struct IsValid : std::false_type {};
+template <template <class...> class Use, class... Args>
+struct IsValid<std::void_t<Use<Args...>>, Use, Args...> : std::true_type {};
+template <template <class...> class Use, class... Args>
+inline constexpr bool is_valid = IsValid<void, Use, Args...>::value;
+
+template <class T>
+using ComparisonOf = decltype(std::declval<T const&>() < std::declval<T const&>());
+
 // Room for a T that constructs nothing, since an element need not be default-constructible.
 template <class T>
 union Uninitialized {

@@ -93,6 +93,8 @@ inline constexpr int64_t item_capacity_bytes = 16 * KiB;
 // A host's first segments. Their slack holds any column.
 inline constexpr int64_t first_segment_bytes = 256 * KiB;
 inline constexpr int64_t segment_slack_bytes = 32 * KiB;
+// A GPU's thread clears so much of an overflow's new memory at a time, in a few microseconds.
+inline constexpr int64_t cleared_page = 4 * KiB;
 // Idle overflows are first looked at after so many have been taken: a few steps of a time loop.
 inline constexpr int64_t first_overflow_period = 64;
 // A mapping takes under a millisecond, so a kernel that has waited this long would wait for ever.

@@ -27,6 +27,16 @@ namespace Bellows::Impl {
 template <class View>
 inline constexpr int rank_of = static_cast<int>(View::rank);
 
+template <class T>
+inline constexpr int pointer_depth = 0;
+template <class T>
+inline constexpr int pointer_depth<T*> = 1 + pointer_depth<T>;
+
+// How many of a View's extents are known only at run time.
+template <class View>
+inline constexpr int dynamic_rank =
+    pointer_depth<std::remove_all_extents_t<typename View::data_type>>;
+
 // Before 4.4, a View of Kokkos::Array stores scalars, hands out proxies and has no subviews.
 template <class T>
 inline constexpr bool is_proxied = false;
@@ -93,6 +103,16 @@ View make_view(Exec const& exec, std::string const& label, Extents... extents) {
   } else {
     return View(properties, static_cast<std::size_t>(extents)...);
   }
+}
+
+// Whether a View spans all of an allocation, which Kokkos rounds up to 8 bytes. Its public calls
+// cannot tell a subview from the whole.
+template <class View>
+bool is_whole_allocation(View const& view) {
+  auto const* const record = view.impl_track().template get_record<typename View::memory_space>();
+  std::size_t const bytes = view.span() * sizeof(typename View::value_type);
+  return record != nullptr && record->size() < bytes + 8 &&
+         (bytes == 0 || record->data() == view.data());
 }
 
 // A launch with a closure of 512 bytes or more waits unless it has this property. Only Kokkos 5

@@ -260,6 +260,15 @@ KOKKOS_INLINE_FUNCTION W take_number(W* counter, std::common_type_t<W> step = 1)
   return peers.from_first(first) + peers.rank() * step;
 }
 
+// The same for counts that may differ. Returns the first of the caller's numbers.
+KOKKOS_INLINE_FUNCTION int64_t take_numbers(int64_t* counter, int64_t count) {
+  Peers const peers(counter);
+  int64_t const from_here = peers.sum_from_here(count);
+  int64_t end = 0;
+  if (peers.rank() == 0) end = fetch_add(counter, from_here) + from_here;
+  return peers.from_first(end) - from_here;
+}
+
 }  // namespace Bellows::Impl
 
 #endif

@@ -100,6 +100,20 @@ struct ContainerSink : SinkBase {
   }
 };
 
+// The round of a container that is *open* to growing refs. To destroy it waits for its kernels, and
+// drops what has not been taken in.
+struct OpenRound {
+  OpenRound() = default;
+  OpenRound(OpenRound const&) = delete;
+  OpenRound& operator=(OpenRound const&) = delete;
+  virtual ~OpenRound() = default;
+
+  virtual uint32_t instance_id() const = 0;
+  virtual void wait() const = 0;
+  // Waits, and moves the overflow's values into the container.
+  virtual void take_in() = 0;
+};
+
 template <class Space>
 struct ContainerState {
   template <class Exec>
@@ -108,6 +122,15 @@ struct ContainerState {
     clear_words<Space>(exec, label, &both.data()->generation, 2 * words);
     counters.view = Kokkos::subview(both, 0);
     spare = Kokkos::subview(both, 1);
+  }
+
+  // Before the container is used on `exec`. It waits if the container is open.
+  template <class Exec>
+  void close(Exec const& exec) {
+    std::unique_ptr<OpenRound> const round = std::move(open_round);
+    if (!round) return;
+    round->take_in();
+    if (round->instance_id() != stream_of(exec).instance_id) round->wait();
   }
 
   // Waits.
@@ -145,6 +168,7 @@ struct ContainerState {
   }
 
   CountersRef<Space> const& for_ref() const {
+    if (open_round) fail(label, "is open to a growing ref; call size(exec) before ref()");
     has_refs = true;
     return counters;
   }
@@ -174,7 +198,16 @@ struct ContainerState {
   mutable std::atomic<bool> has_refs{false};
   bool may_be_replayed = false;  // Then a growth does not end that: the next graph needs it too.
   std::optional<int64_t> seen_size;
+  std::unique_ptr<OpenRound> open_round;  // It uses the derived state, which has to destroy it.
 };
+
+// The state of a vector or a map, for a call that uses it on `exec`.
+template <class Exec, class Container>
+auto& closed_state(Exec const& exec, Container const& container) {
+  auto& state = *Access::state(container);
+  state.close(exec);
+  return state;
+}
 
 }  // namespace Bellows::Impl
 

@@ -2,11 +2,11 @@
 //
 // All who bring one key must meet in one bucket, so nothing is staged or put off. A key belongs in
 // the map's table if it finds itself or a vacancy there within a fixed number of probes. Buckets
-// never become vacant, so all threads agree on that. Any other key belongs in a *tree* of further
-// buckets in the overflow, where successive bits of its hash choose the way.
+// never become vacant, so all threads agree on that. Any other key belongs in the tree.
 #ifndef BELLOWS_IMPL_MAP_INSERTER_HPP
 #define BELLOWS_IMPL_MAP_INSERTER_HPP
 
+#include <impl/map/Bellows_KeyTree.hpp>
 #include <impl/map/Bellows_MapWriter.hpp>
 
 namespace Bellows::Impl {
@@ -14,24 +14,11 @@ namespace Bellows::Impl {
 template <class Bucket>
 class MapInsertWriter;
 
-// A link is 0, or one more than the position of a node. A thread fills a node in private, and then
-// tries to swap it into the empty link at which its search ended. If another has been faster, it
-// goes on from that one's node. A node that ends up unused is left vacant.
-template <class Bucket>
-struct TreeNode {
-  static constexpr int link_bits = 2;
-
-  Bucket bucket;
-  bool aside;
-  int64_t links[1 << link_bits];
-};
-
 template <class Bucket>
 struct MapInsertSink : MapSinkBase<Bucket> {
   using Writer = MapInsertWriter<Bucket>;
 
-  OverflowRef<TreeNode<Bucket>> overflow{};
-  int64_t* roots = nullptr;  // 2^tree_root_bits links
+  KeyTree<Bucket> tree;
 };
 
 /// `AccumulateMap::inserter_type`.
@@ -63,7 +50,6 @@ class MapInserter : NotCopyable {
 
 template <class Bucket>
 class MapInsertWriter : public WriterBase {
-  using Node = TreeNode<Bucket>;
   using Value = typename Bucket::Value;
 
  public:
@@ -87,7 +73,7 @@ class MapInsertWriter : public WriterBase {
     InsertResult const result = sink_.table.upsert(probe, value, *this);
     if (result == InsertResult::full) {
       full = true;
-      return sink_.waits && to_tree(probe, value);
+      return sink_.waits && sink_.tree.upsert(sink_.table, probe, value);
     }
     uncounted_ += result == InsertResult::inserted;
     if (uncounted_ >= sink_.most_uncounted && sink_.count_keys(uncounted_)) full = true;
@@ -96,7 +82,7 @@ class MapInsertWriter : public WriterBase {
 
   template <class Thread>
   KOKKOS_FUNCTION void finish(Thread const& /*me*/) {
-    if (uncounted_ > 0 && sink_.count_keys(uncounted_)) full = true;
+    sink_.count_the_rest(uncounted_, full);
   }
 
   // The writer is its own gate. Without an overflow, it searches as long as the map has room.
@@ -107,43 +93,6 @@ class MapInsertWriter : public WriterBase {
   }
 
  private:
-  KOKKOS_FORCEINLINE_FUNCTION bool to_tree(Probe<Bucket> const& probe, Value const& value) {
-    uint64_t bits = mix(probe.hash + probe.seed);
-    int64_t* link = sink_.roots + (bits >> (64 - tree_root_bits));
-    int64_t own = 0;
-    for (;; bits = bits >> Node::link_bits | bits << (64 - Node::link_bits)) {
-      int64_t next = load_relaxed(link);
-      if (next == 0) {
-        if (own == 0) own = new_node(probe, value);
-        if (own == 0) return false;  // There is no memory, so the call will throw.
-        next = compare_exchange(link, int64_t{0}, own);
-        if (next == 0) return true;
-      }
-      order_memory();
-      Node& node = *sink_.overflow.at(next - 1);
-      if (node.aside == probe.aside &&
-          node.bucket.template inspect<Scope::device>(probe.tag) == Found::match) {
-        sink_.table.combine(node.bucket, probe, value);
-        if (own != 0) sink_.overflow.at(own - 1)->bucket.reset();
-        return false;
-      }
-      link = node.links + (bits & ((1 << Node::link_bits) - 1));
-    }
-  }
-
-  KOKKOS_FORCEINLINE_FUNCTION int64_t new_node(Probe<Bucket> const& probe, Value const& value) {
-    int64_t const at = sink_.overflow.take_together(1);
-    if (!sink_.overflow.reach(at + 1, full)) return 0;
-    Node& node = *sink_.overflow.at(at);
-    node.bucket.reset();
-    node.bucket.template claim<Scope::device>(probe.tag, value);
-    if (!Bucket::claim_stores_value) sink_.table.combine(node.bucket, probe, value);
-    node.aside = probe.aside;
-    for (int64_t& link : node.links) link = 0;
-    order_memory();
-    return at + 1;
-  }
-
   MapInsertSink<Bucket> sink_;
   uint32_t most_probes_;
   int uncounted_ = 0;

@@ -74,7 +74,7 @@ class MapOutputBase : public OutputBase<Exec> {
   template <class Map, class Callables>
   MapOutputBase(Exec const& exec, Map const& map, Callables const& /*callables*/)
       : exec_(exec),
-        state_(*Access::state(map)),
+        state_(closed_state(exec, map)),
         overflow_(exec, state_.label, bytes_of<Waiting>) {}
 
   bool needs_a_sample() const { return state_.capacity == 0; }
@@ -105,9 +105,10 @@ class MapOutputBase : public OutputBase<Exec> {
     overflow_.open(size, config.overflow_is_fixed);
   }
 
-  // All threads together keep at most `uncounted` keys from the count, or one each.
+  // All threads together keep at most `uncounted` keys from the count, or one each. Returns the
+  // overflow for the sink.
   template <class Sink>
-  void attach(Sink& sink, OutputCounters* counters, int64_t uncounted) {
+  OverflowRef<Waiting> attach(Sink& sink, OutputCounters* counters, int64_t uncounted) {
     launched_ = true;
     state_.attach(sink, counters);
     sink.table = state_.table();
@@ -115,7 +116,7 @@ class MapOutputBase : public OutputBase<Exec> {
     sink.capacity = state_.capacity;
     sink.most_uncounted = static_cast<int>(clamp(uncounted / threads_, 1, max_uncounted_keys));
     sink.waits = overflow_.is_open();
-    sink.overflow = overflow_.template for_kernel<Waiting>(counters->overflow);
+    return overflow_.template for_kernel<Waiting>(counters->overflow);
   }
 
   // Grows if need be, also for `further` keys, and empties the overflow into the table. Its records
@@ -216,7 +217,7 @@ class MapOutput : public MapOutputBase<Exec, Bucket, Space, MapRecord<Bucket>> {
   }
 
   Sink const& sink(OutputCounters* counters) {
-    this->attach(sink_, counters, state_.capacity / 2);
+    sink_.overflow = this->attach(sink_, counters, state_.capacity / 2);
     sink_.partition = partition_.sink();
     return sink_;
   }
@@ -256,12 +257,12 @@ class MapInsertOutput : public MapOutputBase<Exec, Bucket, Space, TreeNode<Bucke
     bool is_new = false;
     roots_ = take_block<Space, TreeRoot>(exec_, state_.label + "::roots",
                                          bytes_of<TreeRoot> << tree_root_bits, &is_new);
-    sink_.roots = &roots_.data()->link;
+    sink_.tree.roots = &roots_.data()->link;
     if (is_new) clear_roots();
   }
 
   Sink const& sink(OutputCounters* counters) {
-    this->attach(sink_, counters, state_.capacity / 4);
+    sink_.tree.overflow = this->attach(sink_, counters, state_.capacity / 4);
     return sink_;
   }
 
@@ -273,12 +274,12 @@ class MapInsertOutput : public MapOutputBase<Exec, Bucket, Space, TreeNode<Bucke
 
   void abandon() {
     Base::abandon();
-    if (sink_.roots != nullptr) clear_roots();
+    if (sink_.tree.roots != nullptr) clear_roots();
   }
 
  private:
   void clear_roots() {
-    clear_words<Space>(exec_, state_.label, sink_.roots, int64_t{1} << tree_root_bits);
+    clear_words<Space>(exec_, state_.label, sink_.tree.roots, int64_t{1} << tree_root_bits);
   }
 
   Sink sink_;

@@ -70,6 +70,8 @@ struct MapState : ContainerState<Space> {
     reallocate(exec, checked_size(name, "the capacity", keys), 0, new_seed());
   }
 
+  ~MapState() { this->open_round.reset(); }
+
   Table<Bucket> table() const { return table_in(buckets); }
 
   // Waits, and throws if a sum is out of range.

@@ -33,6 +33,10 @@ struct MapSinkBase : ContainerSink {
     return peers.from_first(peers.rank() == 0 &&
                             fetch_add(&container->size, keys) + keys > capacity);
   }
+
+  KOKKOS_FUNCTION void count_the_rest(int& uncounted, bool& full) const {
+    if (uncounted > 0 && count_keys(uncounted)) full = true;
+  }
 };
 
 // The bucket of a team's table. It keeps a sum in a wider type, so that a hot key's many small
@@ -158,12 +162,12 @@ class MapWriter : public WriterBase {
     partition_.unstage(me.team, me.warp, *sink_.counters);
     empty(me.team, own_);
     if constexpr (widens<Bucket>) empty(me.team, heavy());
-    count_the_rest();
+    sink_.count_the_rest(uncounted_, full);
   }
 
   template <class Exec>
   KOKKOS_FUNCTION void finish(Teammate<Exec> const& /*me*/) {
-    count_the_rest();
+    sink_.count_the_rest(uncounted_, full);
   }
 
   // Of both tables of a team, if the first has this size.
@@ -193,10 +197,6 @@ class MapWriter : public WriterBase {
       to_map_or_overflow(sink_.table.home(probe), probe,
                          static_cast<Value>(table.buckets[at].get()));
     }
-  }
-
-  KOKKOS_FUNCTION void count_the_rest() {
-    if (uncounted_ > 0 && sink_.count_keys(uncounted_)) full = true;
   }
 
   // False if the update has to wait in the overflow.

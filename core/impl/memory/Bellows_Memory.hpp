@@ -49,6 +49,19 @@ View allocate(Exec const& exec, std::string const& label, Extents... extents) {
   }
 }
 
+template <class View, int K, class Exec, class Like, std::size_t... R>
+View allocate_like(Exec const& exec, std::string const& label, Like const& like, int64_t extent,
+                   std::index_sequence<R...> /*ranks*/) {
+  return allocate<View>(exec, label, R == K ? extent : static_cast<int64_t>(like.extent(R))...);
+}
+
+// The same with the extents of another View, but for extent K.
+template <class View, int K, class Exec, class Like>
+View allocate_like(Exec const& exec, std::string const& label, Like const& like, int64_t extent) {
+  return allocate_like<View, K>(exec, label, like, extent,
+                                std::make_index_sequence<dynamic_rank<View>>{});
+}
+
 template <class Space, class Exec>
 void clear_words(Exec const& exec, [[maybe_unused]] std::string const& label, int64_t* words,
                  int64_t count) {

@@ -8,8 +8,8 @@
 
 #include <array>
 #include <atomic>
+#include <cstdlib>
 #include <mutex>
-#include <new>
 #include <string>
 #include <vector>
 
@@ -24,6 +24,10 @@ class GrowingMemory {
   virtual ~GrowingMemory() = default;
 
   int64_t bytes() const { return bytes_; }
+
+  // Whether all its users leave it as zeros. So many bytes of it are, which on a host are all.
+  bool rests_at_zero = false;
+  int64_t cleared_bytes = 0;
 
   // Names the chunks that are added from now on.
   void set_label(std::string const& label) { label_ = label; }
@@ -76,6 +80,7 @@ class GrowingMemory {
       Kokkos::Tools::deallocateData(space_, chunk.label, chunk.data, chunk.bytes);
       remove(chunk);
       bytes_ = chunk.offset;
+      cleared_bytes = min(cleared_bytes, chunk.offset);
     }
   }
 
@@ -107,7 +112,7 @@ class GrowingMemory {
 // A host's growing memory. It reserves no addresses, which `ulimit -v` would count, so each chunk
 // is an allocation of its own: a *segment*. There are four to each doubling of the size. A segment
 // is longer than its share by the *slack*, so an array of no more than that may start at any
-// offset.
+// offset. A new segment is zeros.
 class SegmentedMemory final : public GrowingMemory {
  public:
   explicit SegmentedMemory(int64_t slack)
@@ -123,8 +128,18 @@ class SegmentedMemory final : public GrowingMemory {
     return segment.data + (offset - segment.offset);
   }
 
+  // The inverse, or -1 for an address that is in no segment.
+  int64_t offset_of(void const* address) const {
+    for (int64_t offset = 0; offset < bytes(); offset += int64_t{1} << size_bits(offset)) {
+      auto const within = reinterpret_cast<uintptr_t>(address) -
+                          reinterpret_cast<uintptr_t>(segments_[index_of(offset)].data);
+      if (within >> size_bits(offset) == 0) return offset + static_cast<int64_t>(within);
+    }
+    return -1;
+  }
+
  private:
-  static constexpr std::align_val_t alignment{64};
+  static constexpr int64_t alignment = 64;
 
   struct Segment {
     char* data;
@@ -145,14 +160,16 @@ class SegmentedMemory final : public GrowingMemory {
   }
 
   char* add(Chunk const& chunk) override {
-    auto* const data =
-        static_cast<char*>(::operator new(chunk.bytes + slack_, alignment, std::nothrow));
-    if (data != nullptr) prefer_huge_pages(data, chunk.bytes);
-    segments_[index_of(chunk.offset)] = {data, chunk.offset};
+    auto* const data = static_cast<char*>(std::calloc(chunk.bytes + slack_ + alignment, 1));
+    if (data == nullptr) return nullptr;
+    prefer_huge_pages(data, chunk.bytes);
+    auto const address = reinterpret_cast<intptr_t>(data);
+    segments_[index_of(chunk.offset)] = {data + (round_up(address, alignment) - address),
+                                         chunk.offset};
     return data;
   }
 
-  void remove(Chunk const& chunk) override { ::operator delete(chunk.data, alignment); }
+  void remove(Chunk const& chunk) override { std::free(chunk.data); }
 
   int64_t slack_;
   std::array<Segment, 256> segments_{};

@@ -41,6 +41,12 @@ int64_t overflow_budget() {
                                                             : OutputTuning<Exec>::overflow_budget);
 }
 
+// The same for the user's own kernels, of whose items nothing is known.
+template <class Exec>
+int64_t first_overflow_bytes(bool fixed) {
+  return min(overflow_budget<Exec>(), fixed ? absurd_size : small_overflow_bytes);
+}
+
 // In elements.
 struct OverflowSize {
   int64_t limit;      // what may be taken before the kernel is asked to stop
@@ -65,7 +71,8 @@ struct CopyFromSegments {
 };
 
 // Fixed memory is a block of the cache, which is copied when it is enlarged between two kernels.
-template <class Exec>
+// An overflow that `RestsAtZero` starts as zeros, and its user has to leave it so, or `discard` it.
+template <class Exec, bool RestsAtZero = false>
 class Overflow {
   using Space = typename Exec::memory_space;
   static constexpr bool may_grow = !is_gpu<Exec> || AddressRange<Exec>::exists;
@@ -94,6 +101,13 @@ class Overflow {
     resize(min(size.limit, absurd_size) + margin_);
     // What an earlier call needed spares this one its stops, unless a test has set the size.
     if (memory_ && !overrides().overflow_budget) size_ = memory_->bytes() / element_bytes_;
+    if constexpr (RestsAtZero && is_gpu<Exec> && may_grow) {
+      int64_t const begin = memory_ ? std::exchange(memory_->cleared_bytes, memory_->bytes()) : 0;
+      if (memory_ && begin < memory_->bytes()) {
+        clear_words<Space>(exec_, label(), reinterpret_cast<int64_t*>(memory_->data() + begin),
+                           (memory_->bytes() - begin) / 8);
+      }
+    }
   }
 
   // For a kernel that is about to be launched. Its end calls for `collect`.
@@ -173,32 +187,42 @@ class Overflow {
   // Once the values have been taken out.
   void clear() { used_ = 0; }
 
+  // Instead of leaving it at zero, once its kernels have ended.
+  void discard() {
+    if (memory_) return memory_->trim(0);
+    clear_words<Space>(exec_, label(), reinterpret_cast<int64_t*>(block_.data()),
+                       length_of(block_));
+  }
+
  private:
   std::string label() const { return owner_ + "::overflow"; }
 
   void borrow([[maybe_unused]] int64_t piece_bytes) {
     uint32_t const id = Kokkos::Tools::Experimental::device_id(exec_);
+    auto const is_alike = [](Memory const& idle) { return idle.rests_at_zero == RestsAtZero; };
     if constexpr (std::is_same_v<Memory, SegmentedMemory>) {
       memory_ = OverflowPool::instance().take<Memory>(
-          id, [&](Memory const& idle) { return idle.slack() >= piece_bytes; },
+          id, [&](Memory const& idle) { return is_alike(idle) && idle.slack() >= piece_bytes; },
           [&] { return std::make_unique<Memory>(max(piece_bytes, segment_slack_bytes)); });
     } else {
-      memory_ = OverflowPool::instance().take<Memory>(
-          id, [](Memory const& /*idle*/) { return true; },
-          [&] {
-            auto made = std::make_unique<Memory>(exec_, label());
-            if (made->data() == nullptr) made.reset();
-            return made;
-          });
+      memory_ = OverflowPool::instance().take<Memory>(id, is_alike, [&] {
+        auto made = std::make_unique<Memory>(exec_, label());
+        if (made->data() == nullptr) made.reset();
+        return made;
+      });
       if (!memory_) mapping_has_failed = true;
     }
-    if (memory_) memory_->set_label(label());
+    if (!memory_) return;
+    memory_->rests_at_zero = RestsAtZero;
+    memory_->set_label(label());
   }
 
   void resize(int64_t size) {
     int64_t const bytes = view_bytes<char*>(owner_, saturating_product(size, element_bytes_));
     if (memory_) {
       extend(bytes);
+    } else if constexpr (RestsAtZero) {
+      block_ = take_counters<Space>(exec_, label(), ceil_div(bytes, 8));
     } else if (size > size_) {
       if (used_ == 0) block_ = {};
       auto const larger = take_block<Space>(exec_, label(), bytes);
@@ -245,7 +269,7 @@ class Overflow {
   std::string const& owner_;
   int64_t element_bytes_;
   OverflowPool::Loan<Memory> memory_;
-  Block<Space> block_;
+  Block<Space, std::conditional_t<RestsAtZero, RestingZero, int64_t>> block_;
   int64_t size_ = 0;
   int64_t margin_ = 0;
   int64_t used_ = 0;

@@ -116,6 +116,14 @@ struct OverflowRef {
     return data + position;
   }
 
+  // The inverse. For an address outside the overflow, it is outside the positions that were taken.
+  KOKKOS_FUNCTION int64_t position_of(void const* address) const {
+    auto offset = reinterpret_cast<intptr_t>(address) - reinterpret_cast<intptr_t>(data);
+    BELLOWS_IMPL_ON_HOST((if (data == nullptr) offset =
+                              static_cast<SegmentedMemory*>(extender)->offset_of(address);))
+    return offset < 0 ? -1 : offset / bytes_of<T>;
+  }
+
   // Returns the first of so many new positions, which the caller has yet to `reach`.
   KOKKOS_FORCEINLINE_FUNCTION int64_t take(int64_t count) const {
     return first + fetch_add(&counters->taken, count);

@@ -87,14 +87,6 @@ struct ReductionMembers {
   }
 };
 
-// Whether Use<Args...> is well-formed.
-template <class Void, template <class...> class Use, class... Args>
-struct IsValid : std::false_type {};
-template <template <class...> class Use, class... Args>
-struct IsValid<std::void_t<Use<Args...>>, Use, Args...> : std::true_type {};
-template <template <class...> class Use, class... Args>
-inline constexpr bool is_valid = IsValid<void, Use, Args...>::value;
-
 template <class F, class... Args>
 using CallOfJoin = decltype(std::declval<F&>().join(std::declval<Args>()...));
 template <class F>

@@ -10,11 +10,6 @@
 
 namespace Bellows::Impl {
 
-template <class T>
-inline constexpr int pointer_depth = 0;
-template <class T>
-inline constexpr int pointer_depth<T*> = 1 + pointer_depth<T>;
-
 template <class DataType>
 class SlotShape {
  public:

@@ -46,7 +46,7 @@ class OrderedOutput : public OutputBase<Exec> {
   template <class Container, class Callables>
   OrderedOutput(Exec const& exec, Container const& container, Callables const& callables)
       : exec_(exec),
-        destination_(container),
+        destination_(exec, container),
         is_writable_(destination_.is_writable(callables)),
         overflow_(exec, destination_.label()) {}
 

@@ -16,8 +16,8 @@ class VectorDestination {
   using memory_space = Space;
   using offset_type = void;
 
-  template <class Vector>
-  explicit VectorDestination(Vector const& vector) : state_(*Access::state(vector)) {}
+  template <class Exec, class Vector>
+  VectorDestination(Exec const& exec, Vector const& vector) : state_(closed_state(exec, vector)) {}
 
   void const* identity() const { return &state_; }
   std::string const& label() const { return state_.label; }

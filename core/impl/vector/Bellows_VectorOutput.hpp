@@ -37,7 +37,7 @@ class VectorOutput : public OutputBase<Exec> {
   template <class Vector, class Callables>
   VectorOutput(Exec const& exec, Vector const& vector, Callables const& callables)
       : exec_(exec),
-        state_(*Access::state(vector)),
+        state_(closed_state(exec, vector)),
         is_refilled_(state_.is_refilled_from(callables)),
         overflow_(exec, state_.label, bytes_of<T>) {}
 

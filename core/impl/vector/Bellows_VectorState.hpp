@@ -36,6 +36,7 @@ struct VectorState : ContainerState<Space> {
   static constexpr char const* kind = "AppendVector";
 
   using ContainerState<Space>::ContainerState;
+  ~VectorState() { this->open_round.reset(); }
 
   std::string move_label() const { return this->label + "::move"; }
   int64_t capacity() const { return length_of(values); }

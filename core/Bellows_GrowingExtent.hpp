@@ -1,0 +1,154 @@
+#ifndef BELLOWS_GROWING_EXTENT_HPP
+#define BELLOWS_GROWING_EXTENT_HPP
+
+#include <Bellows_Along.hpp>
+#include <Bellows_GrowingView.hpp>
+#include <impl/base/Bellows_Shared.hpp>
+#include <impl/extent/Bellows_ExtentState.hpp>
+
+#include <cstdint>
+#include <string>
+#include <type_traits>
+
+namespace Bellows {
+
+/// A GrowingExtent as any kernel on its instance sees it. A call returns only when its indices have
+/// memory. It aborts if there is none, or after `finish`.
+template <class Space = Impl::DefaultSpace>
+class GrowingExtentRef {
+  using Control = Impl::ExtentControl;
+
+ public:
+  GrowingExtentRef() = default;
+  explicit GrowingExtentRef(Impl::ExtentState<Space>& state)
+      : control_(state.for_ref()), room_(state.room()) {}
+
+  /// Returns the first of `n` new, neighbouring indices.
+  KOKKOS_FORCEINLINE_FUNCTION std::int64_t add(std::int64_t n = 1) const {
+    std::int64_t const first = try_add(n);
+    if (first < 0) control().abort_for(n);
+    return first;
+  }
+
+  /// The same, but returns -1 where that would abort, and then changes nothing.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION std::int64_t try_add(std::int64_t n = 1) const {
+    if (n < 0 || n > Control::largest_draw) return -1;
+    Control& control = this->control();
+    std::int64_t first = Impl::take_numbers(&control.size, n);
+    if (!BELLOWS_IMPL_LIKELY(first + n <= room_)) first = control.settle(first, n);
+    return first;
+  }
+
+  /// Makes the size at least `n`.
+  KOKKOS_FORCEINLINE_FUNCTION void reach(std::int64_t n) const {
+    if (!try_reach(n)) control().abort_for(Impl::max(n, 0));
+  }
+
+  /// The same, but returns false where that would abort, and then changes nothing.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool try_reach(std::int64_t n) const {
+    Control& control = this->control();
+    if (BELLOWS_IMPL_LIKELY(n <= Impl::load_cached<Impl::Scope::device>(&control.reached))) {
+      return true;
+    }
+    bool reached = false;
+    Impl::Target::run_in_loop(
+        true, [&] { reached = n <= Control::largest_draw && control.reach(n) >= 0; });
+    return reached;
+  }
+
+  /// While a kernel adds, this counts indices whose elements it has not yet written.
+  KOKKOS_FUNCTION std::int64_t size() const {
+    std::int64_t const size = control().reach(0);
+    if (size < 0) control().abort_for(0);
+    return size;
+  }
+
+ private:
+  KOKKOS_FORCEINLINE_FUNCTION Control& control() const {
+    if (control_.data() == nullptr) Impl::abort_kernel("Bellows: this ref is default-constructed");
+    return *control_.data();
+  }
+
+  Impl::Block<Space, Control> control_;
+  std::int64_t room_ = 0;
+};
+
+/// Lets one extent of the application's own arrays grow inside the application's own kernels:
+/// `attach` the arrays, launch any kernels with `ref()`, and `finish`. Copies share the state. The
+/// program aborts if the last goes with new indices and no `finish`, unless by an exception.
+template <class Space = Impl::DefaultSpace>
+class GrowingExtent {
+ public:
+  using memory_space = Space;
+  using ref_type = GrowingExtentRef<Space>;
+
+  GrowingExtent() = default;
+
+  /// For kernels on `exec`, and arrays of which `size` indices are in use. Does not wait.
+  template <class Exec>
+  GrowingExtent(Exec const& exec, std::string const& label, std::int64_t size)
+      : state_(Impl::share<Impl::ExtentState<Space>>(exec, label, size)) {}
+
+  std::string const& label() const { return state_->label(); }
+
+  /// Returns the GrowingView of a View or a DualView whose first index grows, and refers to that
+  /// variable until `finish`. After `ref()`, it takes only variables that it has already.
+  template <class Array>
+  auto attach(Array&& array) const {
+    return attach(along<0>(std::forward<Array>(array)));
+  }
+
+  /// The same for an array whose index K grows.
+  template <int K, class Array>
+  auto attach(Along<K, Array> along) const {
+    constexpr bool is_variable =
+        std::is_lvalue_reference_v<Array> && !std::is_const_v<std::remove_reference_t<Array>>;
+    static_assert(is_variable,
+                  "Bellows::GrowingExtent: finish may replace an array, so attach a variable that "
+                  "is not const, and no temporary");
+    if constexpr (is_variable) {
+      auto& array = Impl::plain_array(along.array);
+      using View = decltype(Impl::device_side(array));
+      static_assert(Impl::check_attachable<View, K>());
+      static_assert(std::is_same_v<typename View::memory_space, Space>,
+                    "Bellows::GrowingExtent: name the memory space of the arrays as its argument");
+      return state_->template attach<K>(array);
+    }
+  }
+
+  /// Before `ref()`: makes room for `n` indices beyond the shortest array, which matters where the
+  /// overflow is fixed. Does not wait.
+  template <class Exec>
+  void reserve(Exec const& /*exec*/, std::int64_t n) const {
+    static_assert(Impl::check_access<Exec, Space>());
+    state_->reserve(n);
+  }
+
+  /// Does not wait.
+  ref_type ref() const { return ref_type(*state_); }
+
+  /// Replaces each array that is too short by one with room to spare, and returns the size. Waits.
+  /// If it throws, it can be called again.
+  template <class Exec>
+  std::int64_t finish(Exec const& exec) const {
+    static_assert(Impl::check_access<Exec, Space>());
+    return state_->finish(exec, nullptr);
+  }
+
+  /// The same, but if an array is too short, `grow(size)` has to enlarge all the attached variables
+  /// and keep their contents.
+  template <class Exec, class Grow>
+  std::int64_t finish(Exec const& exec, Grow&& grow) const {
+    static_assert(Impl::check_access<Exec, Space>());
+    static_assert(std::is_invocable_v<Grow&, std::int64_t>,
+                  "Bellows::GrowingExtent: grow must take the size that the arrays need");
+    return state_->finish(exec, [&](std::int64_t size) { grow(size); });
+  }
+
+ private:
+  Impl::Shared<Impl::ExtentState<Space>> state_;
+};
+
+}  // namespace Bellows
+
+#endif

@@ -1,0 +1,108 @@
+#ifndef BELLOWS_GROWING_VIEW_HPP
+#define BELLOWS_GROWING_VIEW_HPP
+
+#include <impl/extent/Bellows_ExtentControl.hpp>
+
+#include <cstdint>
+#include <type_traits>
+
+namespace Bellows {
+namespace Impl {
+
+// Where an attached array's further elements are. It is empty for an array that is not attached.
+template <class Space>
+struct RecordField {
+  Kokkos::View<ExtentControl*, Space> control;
+  uint64_t serial = 0;
+  int64_t offset = 0;  // in each record
+};
+
+template <class View>
+inline constexpr bool is_layout_right =
+    std::is_same_v<typename View::array_layout, Kokkos::LayoutRight>;
+
+}  // namespace Impl
+
+/// An array whose index K may grow during a kernel, from `GrowingExtent::attach`. Its memory is in
+/// two pieces, so it has no `data()` and no strides. Copies share the elements, as Views do.
+template <class ViewType, int K = 0>
+class GrowingView {
+  static constexpr int rank = Impl::rank_of<ViewType>;
+  static_assert(K >= 0 && K < rank, "Bellows: the array has no such index; check along<K>");
+  using Field = Impl::RecordField<typename ViewType::memory_space>;
+
+ public:
+  using view_type = ViewType;
+  using value_type = typename ViewType::value_type;
+  using memory_space = typename ViewType::memory_space;
+
+  GrowingView() = default;
+
+  /// One that cannot grow, for a kernel that only uses the array.
+  template <class View, std::enable_if_t<Kokkos::is_view<View>::value, int> = 0>
+  KOKKOS_FUNCTION GrowingView(View const& view)  // NOLINT(google-explicit-constructor)
+      : view_(view) {}
+
+  GrowingView(ViewType const& view, Field const& field) : view_(view), field_(field) {}
+
+  /// The reference lasts until `finish`. Aborts for an index beyond both the array and the size of
+  /// an open extent.
+  template <class... Indices>
+  KOKKOS_FORCEINLINE_FUNCTION value_type& operator()(Indices... indices) const {
+    static_assert(sizeof...(Indices) == rank && (std::is_convertible_v<Indices, int64_t> && ...),
+                  "Bellows::GrowingView: pass an integer for each of the array's indices");
+    std::int64_t const at[] = {static_cast<std::int64_t>(indices)...};
+    if (BELLOWS_IMPL_LIKELY(static_cast<std::size_t>(at[K]) < view_.extent(K))) {
+      return view_(indices...);
+    }
+    Impl::ExtentControl const& control = open_control(at[K]);
+    std::int64_t const field = control.record_of(at[K]) + field_.offset;
+    std::int64_t const within = place_in_field(at) * Impl::bytes_of<value_type>;
+    // Only what is addressed from one start is sure to be adjacent.
+    constexpr bool is_row = K == 0 && Impl::is_layout_right<ViewType>;
+    return *reinterpret_cast<value_type*>(is_row ? control.overflow.at(field) + within
+                                                 : control.overflow.at(field + within));
+  }
+
+  template <class Index>
+  KOKKOS_FORCEINLINE_FUNCTION value_type& operator[](Index index) const {
+    return (*this)(index);
+  }
+
+  /// For rank 1, in place of `element - view.data()`. Aborts if that is none of the elements.
+  KOKKOS_FUNCTION std::int64_t index_of(value_type const* element) const {
+    static_assert(rank == 1, "Bellows::GrowingView: index_of needs an array of rank 1");
+    std::size_t const index = (reinterpret_cast<std::uintptr_t>(element) -
+                               reinterpret_cast<std::uintptr_t>(view_.data())) /
+                              sizeof(value_type);
+    if (BELLOWS_IMPL_LIKELY(index < view_.extent(0))) return static_cast<std::int64_t>(index);
+    return open_control(static_cast<std::int64_t>(index)).index_at(element);
+  }
+
+ private:
+  KOKKOS_FORCEINLINE_FUNCTION Impl::ExtentControl const& open_control(std::int64_t index) const {
+    Impl::ExtentControl const* const control = field_.control.data();
+    if (control == nullptr || control->serial != field_.serial) {
+      Impl::abort_beyond_array(index, static_cast<std::int64_t>(view_.extent(K)));
+    }
+    return *control;
+  }
+
+  // The other indices, flattened in the order of the layout.
+  KOKKOS_FORCEINLINE_FUNCTION std::int64_t place_in_field(std::int64_t const (&at)[rank]) const {
+    std::int64_t place = 0;
+    BELLOWS_IMPL_UNROLL
+    for (int k = 0; k < rank; ++k) {
+      int const r = Impl::is_layout_right<ViewType> ? k : rank - 1 - k;
+      if (r != K) place = place * static_cast<std::int64_t>(view_.extent(r)) + at[r];
+    }
+    return place;
+  }
+
+  ViewType view_;
+  Field field_;
+};
+
+}  // namespace Bellows
+
+#endif

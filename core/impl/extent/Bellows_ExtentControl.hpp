@@ -1,0 +1,186 @@
+// A GrowingExtent as its kernels see it: a size, and the overflow that holds its further indices.
+#ifndef BELLOWS_IMPL_EXTENT_CONTROL_HPP
+#define BELLOWS_IMPL_EXTENT_CONTROL_HPP
+
+#include <Bellows_Error.hpp>
+#include <impl/overflow/Bellows_OverflowRef.hpp>
+
+namespace Bellows::Impl {
+
+// The first bytes of an overflow that have memory and were zero when they became ready.
+//
+// A host gets its memory zeroed. On a GPU the threads that wait for it clear it, in *batches*. No
+// batch is under way while `target` equals `ready`, and whoever then raises the target starts one.
+// Each waiter takes pages from `untaken`, and whoever clears the last raises `ready`. A page is
+// cleared in the turn in which it was taken, and the starter stays, so a batch ends.
+//
+// Once the overflow has failed to grow, `ready` is *frozen* by a bit above any size. So all threads
+// agree from then on about which bytes exist.
+struct ZeroedBytes {
+  static constexpr int64_t frozen = int64_t{1} << 62;
+
+  int64_t ready;
+  int64_t target;
+  int64_t untaken;    // pages
+  int64_t uncleared;  // pages
+
+  // Whether the first `bytes` may be used. It waits for them if need be.
+  KOKKOS_FORCEINLINE_FUNCTION bool await(OverflowRef<char> const& overflow, int64_t bytes) {
+    int64_t seen = load_relaxed(&ready);
+    BELLOWS_IMPL_NO_UNROLL
+    for (; seen < bytes; seen = load_relaxed(&ready)) {
+      if (extend_overflow(overflow.counters, overflow.extender, round_up(bytes, cleared_page))) {
+        int64_t const granted = load_relaxed(&overflow.counters->granted) & -cleared_page;
+        order_memory();
+        BELLOWS_IMPL_ON_HOST((raise_to(&ready, granted);))
+        BELLOWS_IMPL_ON_DEVICE((help_to_clear(overflow.data, seen, granted);))
+      } else {
+        set_bits(&ready, int64_t{frozen});
+      }
+    }
+    order_memory();
+    return bytes <= (seen & ~frozen);
+  }
+
+ private:
+  KOKKOS_FORCEINLINE_FUNCTION void help_to_clear(char* data, int64_t seen, int64_t granted) {
+    if (load_relaxed(&target) == seen && compare_exchange(&target, seen, granted) == seen) {
+      store_relaxed(&uncleared, (granted - seen) / cleared_page);
+      order_memory();
+      store_relaxed(&untaken, (granted - seen) / cleared_page);
+    }
+    int64_t const from_end = load_relaxed(&untaken) > 0 ? fetch_add(&untaken, -1) : 0;
+    if (from_end <= 0) return pause();
+    order_memory();
+    int64_t const end = load_relaxed(&target);
+    auto* const page = reinterpret_cast<Bytes<16>*>(data + end - from_end * cleared_page);
+    BELLOWS_IMPL_NO_UNROLL
+    for (int k = 0; k < cleared_page / 16; ++k) page[k] = {};
+    order_memory();
+    if (fetch_add(&uncleared, -1) != 1) return;
+    order_memory();
+    raise_to(&ready, end);
+  }
+};
+
+BELLOWS_IMPL_FATAL inline void abort_beyond_array(int64_t index, int64_t extent) {
+  abort_with(
+      "Bellows::GrowingView: this index is beyond the array, which is not attached to a "
+      "GrowingExtent between its ref() and its finish",
+      index, extent);
+}
+
+BELLOWS_IMPL_FATAL inline void abort_beyond_size(int64_t index, int64_t size) {
+  abort_with("Bellows::GrowingView: this index is beyond the extent's size; add or reach it first",
+             index, size);
+}
+
+// In the memory of the kernels. Each index from `room` on has a *record* in the overflow, with its
+// elements of every attached array.
+//
+// A *draw* adds to the size, and stands once its indices have memory. If they get none, the one
+// draw that begins within the memory is refused, and sets the size back to its own beginning. That
+// undoes all draws and reaches since, which lie beyond the memory and are made again. Each such
+// reset retires a request, so the others end too.
+struct ExtentControl {
+  // No memory has so many indices, and the draws of all threads still add up without overflow.
+  static constexpr int64_t largest_draw = int64_t{1} << 40;
+  static constexpr int64_t finished_size = int64_t{1} << 61;
+
+  // No kernel of the user's changes these.
+  uint64_t serial;  // of the extent that has this block, or 0 once that is finished
+  int64_t room;     // the indices that every array has
+  int64_t record_bytes;
+  int64_t most_records;  // More than these would have an absurd number of bytes.
+  OverflowRef<char> overflow;
+  char label[64];
+
+  int64_t size;  // It is hot, so it has a GPU's cache line of 128 bytes to itself.
+  int64_t padding[15];
+  int64_t reached;  // a size that stands; only `reach` raises it
+  ZeroedBytes zeroed;
+  OverflowCounters counters;
+
+  KOKKOS_FUNCTION int64_t overflow_bytes(int64_t indices) const {
+    return min(indices - room, most_records) * record_bytes;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION bool has_memory(int64_t indices) {
+    return indices <= room || zeroed.await(overflow, overflow_bytes(indices));
+  }
+
+  // Takes a draw of `n` indices from `first` on. Returns their first once they stand, or else -1.
+  KOKKOS_FORCEINLINE_FUNCTION int64_t settle(int64_t first, int64_t n) {
+    // A reset is made in the turn of its refusal, so no lane waits for one in lockstep with it.
+    bool settled = serial == 0;
+    if (settled) first = -1;
+    BELLOWS_IMPL_NO_UNROLL
+    while (any_in_lockstep(!settled)) {
+      if (settled) continue;
+      settled = has_memory(first + n);
+      if (settled) continue;
+      settled = is_within_ready(first);
+      if (settled) {
+        store_relaxed(&size, first);
+        first = -1;
+      } else if (is_within_ready(load_relaxed(&size))) {
+        first = fetch_add(&size, n);
+      } else {
+        pause();
+      }
+    }
+    return first;
+  }
+
+  // Makes the size at least `n`, and returns a size that stands, or else -1.
+  KOKKOS_FORCEINLINE_FUNCTION int64_t reach(int64_t n) {
+    if (serial == 0) return -1;
+    int64_t now = load_relaxed(&size);
+    BELLOWS_IMPL_NO_UNROLL
+    for (; !has_memory(max(now, n)) || now < n; now = load_relaxed(&size)) {
+      if (!is_within_ready(n)) return -1;
+      now < n ? raise_to(&size, n) : pause();
+    }
+    if (load_relaxed(&reached) < now) raise_to(&reached, now);
+    order_memory();  // Later plain loads of this thread see both sizes.
+    return now;
+  }
+
+  // The record of an index, which is checked against sizes that the caller has had ordered.
+  KOKKOS_FORCEINLINE_FUNCTION int64_t record_of(int64_t index) const {
+    if (index < room || (index >= load_cached<Scope::device>(&size) &&
+                         index >= load_cached<Scope::device>(&reached))) {
+      abort_beyond_size(index, load_cached<Scope::device>(&size));
+    }
+    return (index - room) * record_bytes;
+  }
+
+  KOKKOS_FUNCTION int64_t index_at(void const* element) const {
+    int64_t const position = overflow.position_of(element);
+    int64_t const index = position < 0 ? -1 : room + position / record_bytes;
+    record_of(index);
+    return index;
+  }
+
+  KOKKOS_FUNCTION void abort_for(int64_t n) const {
+    if (serial == 0) {
+      abort_naming(label, "is finished, and needs a new GrowingExtent to grow by or to", n);
+    } else if (n < 0) {
+      abort_naming(label, "add needs a count that is not negative, but got", n);
+    } else {
+      abort_naming(label,
+                   "its overflow is fixed, found no memory or did not grow in time; call reserve, "
+                   "or set BELLOWS_OVERFLOW_MIB. The bytes that it needs are at least",
+                   max(load_relaxed(&counters.wanted), overflow_bytes(n)));
+    }
+  }
+
+ private:
+  KOKKOS_FUNCTION bool is_within_ready(int64_t indices) const {
+    return overflow_bytes(indices) <= (load_relaxed(&zeroed.ready) & ~ZeroedBytes::frozen);
+  }
+};
+
+}  // namespace Bellows::Impl
+
+#endif

@@ -1,0 +1,135 @@
+// The overflow of a GrowingExtent, and all that the extent launches on its instance.
+#ifndef BELLOWS_IMPL_EXTENT_OVERFLOW_HPP
+#define BELLOWS_IMPL_EXTENT_OVERFLOW_HPP
+
+#include <Bellows_Temporary.hpp>
+#include <impl/extent/Bellows_ExtentControl.hpp>
+#include <impl/extent/Bellows_Transfer.hpp>
+#include <impl/overflow/Bellows_Overflow.hpp>
+
+namespace Bellows::Impl {
+
+struct ExtentLayout {
+  uint64_t serial;
+  int64_t size;
+  int64_t room;
+  int64_t record_bytes;
+  int64_t piece_bytes;
+  int64_t reserved;  // records
+};
+
+struct ExtentReport {
+  int64_t size;
+  int64_t shortage;
+};
+
+// Sends every later `add` and `reach` down the path that finds the extent finished.
+struct CloseExtent {
+  ExtentControl* control;
+  ExtentReport* report;
+
+  KOKKOS_FUNCTION void operator()(int64_t /*only*/) const {
+    *report = {control->size, control->counters.shortage};
+    control->serial = 0;
+    control->size = ExtentControl::finished_size;
+    control->reached = -ExtentControl::finished_size;
+  }
+};
+
+// The handle names only a memory space, so this hides the type of the instance.
+template <class Space>
+class ExtentOverflow {
+ public:
+  ExtentOverflow() = default;
+  ExtentOverflow(ExtentOverflow const&) = delete;
+  ExtentOverflow& operator=(ExtentOverflow const&) = delete;
+  virtual ~ExtentOverflow() = default;
+
+  virtual uint32_t instance_id() const = 0;
+  // The instance, unless it is one host backend's and the memory space names another.
+  virtual typename Space::execution_space for_allocations() const = 0;
+  virtual void wait() const = 0;
+
+  virtual void open(ExtentLayout const& layout) = 0;
+  // Waits, and returns the size.
+  virtual int64_t close() = 0;
+  // See `transfer`. Every array that is too short needs this, or else `discard` follows.
+  virtual void move_out(ArrayShape const& to, ArrayShape const& from, int64_t field, int64_t begin,
+                        int64_t end) const = 0;
+  virtual void discard() = 0;
+};
+
+template <class Exec, class Space>
+class ExtentOverflowOn final : public ExtentOverflow<Space> {
+  static_assert(check_access<Exec, Space>());
+
+ public:
+  ExtentOverflowOn(Exec const& exec, std::string const& label, ExtentControl* control)
+      : exec_(exec), label_(label), control_(control), report_(exec, label + "::report") {}
+
+  uint32_t instance_id() const override { return Kokkos::Tools::Experimental::device_id(exec_); }
+
+  typename Space::execution_space for_allocations() const override {
+    if constexpr (std::is_same_v<Exec, typename Space::execution_space>) {
+      return exec_;
+    } else {
+      return {};
+    }
+  }
+
+  void wait() const override { wait_for_result(exec_); }
+
+  void open(ExtentLayout const& layout) override {
+    // The first attempt may be the one that finds that no overflow can grow.
+    for (bool fixed = overflows_are_fixed<Exec>();; fixed = true) {
+      int64_t const bytes = max(saturating_product(layout.reserved, layout.record_bytes),
+                                first_overflow_bytes<Exec>(fixed));
+      int64_t const margin = round_up(layout.piece_bytes, cleared_page);
+      overflow_.open({max(round_up(bytes, cleared_page) - margin, 0), margin, layout.piece_bytes},
+                     fixed);
+      if (fixed || !overflows_are_fixed<Exec>()) break;
+    }
+    ExtentControl control{};
+    control.serial = layout.serial;
+    control.room = layout.room;
+    control.record_bytes = layout.record_bytes;
+    control.most_records = absurd_size / max(layout.record_bytes, 1);
+    control.overflow = overflow_.template for_kernel<char>(control_->counters);
+    label_.copy(control.label, sizeof(control.label) - 1);
+    control.size = control.reached = layout.size;
+    control.zeroed.ready = control.zeroed.target = control.overflow.standing;
+    fill(exec_, label_ + "::open", control_, 1, control);
+    records_ = {control.overflow, layout.room, layout.size, layout.record_bytes};
+  }
+
+  int64_t close() override {
+    for_each_index(exec_, label_ + "::close", 1, CloseExtent{control_, report_.data()});
+    wait();
+    ExtentReport const report = *report_.data();
+    if (static_cast<Shortage>(report.shortage) == Shortage::no_answer) mapping_has_failed = true;
+    records_.end = report.size;
+    OverflowCounters used{};  // A shortage has lost nothing, since only a `try` survives it.
+    used.taken = max(records_.end - records_.first, 0) * records_.bytes;
+    overflow_.collect(used, false);
+    return report.size;
+  }
+
+  void move_out(ArrayShape const& to, ArrayShape const& from, int64_t field, int64_t begin,
+                int64_t end) const override {
+    transfer(exec_, label_ + "::move", to, from, records_, field, begin, end);
+  }
+
+  void discard() override { overflow_.discard(); }
+
+ private:
+  Exec exec_;
+  std::string const& label_;
+  ExtentControl* control_;
+  Temporary<ExtentReport, PinnedSpace<Exec>> report_;
+  Overflow<Exec, true> overflow_{exec_, label_, 1};
+  Records records_{};
+};
+
+}  // namespace Bellows::Impl
+
+#endif
