@@ -14,62 +14,61 @@ namespace Bellows {
 
 /// A GrowingExtent as any kernel on its instance sees it. A call returns only when its indices have
 /// memory. It aborts if there is none, or after `finish`.
-template <class Space = Impl::DefaultSpace>
 class GrowingExtentRef {
-  using Control = Impl::ExtentControl;
-
  public:
   GrowingExtentRef() = default;
-  explicit GrowingExtentRef(Impl::ExtentState<Space>& state)
-      : control_(state.for_ref()), room_(state.room()) {}
+  GrowingExtentRef(Impl::ExtentLink const& extent, std::int64_t room)
+      : extent_(extent), room_(room) {}
 
   /// Returns the first of `n` new, neighbouring indices.
   KOKKOS_FORCEINLINE_FUNCTION std::int64_t add(std::int64_t n = 1) const {
     std::int64_t const first = try_add(n);
-    if (first < 0) control().abort_for(n);
+    if (first < 0) abort_for(extent_, n);
     return first;
   }
 
   /// The same, but returns -1 where that would abort, and then changes nothing.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION std::int64_t try_add(std::int64_t n = 1) const {
-    if (n < 0 || n > Control::largest_draw) return -1;
-    Control& control = this->control();
-    std::int64_t first = Impl::take_numbers(&control.size, n);
-    if (!BELLOWS_IMPL_LIKELY(first + n <= room_)) first = control.settle(first, n);
-    return first;
+    if (!extent_.is_open() || n < 0 || n > Impl::ExtentControl::largest_draw) return -1;
+    std::int64_t const first = Impl::take_numbers(&extent_.control->size, n);
+    return BELLOWS_IMPL_LIKELY(first + n <= room_) ? first : extent_.control->settle(first, n);
   }
 
   /// Makes the size at least `n`.
   KOKKOS_FORCEINLINE_FUNCTION void reach(std::int64_t n) const {
-    if (!try_reach(n)) control().abort_for(Impl::max(n, 0));
+    if (!try_reach(n)) abort_for(extent_, n);
   }
 
   /// The same, but returns false where that would abort, and then changes nothing.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool try_reach(std::int64_t n) const {
-    Control& control = this->control();
-    if (BELLOWS_IMPL_LIKELY(n <= Impl::load_cached<Impl::Scope::device>(&control.reached))) {
-      return true;
+    if (!extent_.is_open()) return false;
+    Impl::ExtentControl& control = *extent_.control;
+    bool reached = n <= Impl::load_cached<Impl::Scope::device>(&control.reached);
+    if (!BELLOWS_IMPL_LIKELY(reached) && n <= Impl::ExtentControl::largest_draw) {
+      Impl::Target::run_in_loop(true, [&] { reached = control.reach(n) >= 0; });
     }
-    bool reached = false;
-    Impl::Target::run_in_loop(
-        true, [&] { reached = n <= Control::largest_draw && control.reach(n) >= 0; });
     return reached;
   }
 
   /// While a kernel adds, this counts indices whose elements it has not yet written.
   KOKKOS_FUNCTION std::int64_t size() const {
-    std::int64_t const size = control().reach(0);
-    if (size < 0) control().abort_for(0);
-    return size;
+    if (!extent_.is_open()) abort_for(extent_, 0);
+    return extent_.control->reach(0);
   }
 
  private:
-  KOKKOS_FORCEINLINE_FUNCTION Control& control() const {
-    if (control_.data() == nullptr) Impl::abort_kernel("Bellows: this ref is default-constructed");
-    return *control_.data();
+  BELLOWS_IMPL_FATAL static void abort_for(Impl::ExtentLink extent, std::int64_t n) {
+    if (!extent.is_open()) {
+      Impl::abort_kernel(
+          "Bellows: this ref is default-constructed, or its GrowingExtent is finished");
+    } else if (n < 0) {
+      Impl::abort_naming(extent.control->label, "add needs a count that is not negative, not", n);
+    } else {
+      extent.control->abort_for(n);
+    }
   }
 
-  Impl::Block<Space, Control> control_;
+  Impl::ExtentLink extent_;
   std::int64_t room_ = 0;
 };
 
@@ -79,17 +78,20 @@ class GrowingExtentRef {
 template <class Space = Impl::DefaultSpace>
 class GrowingExtent {
  public:
-  using memory_space = Space;
-  using ref_type = GrowingExtentRef<Space>;
+  using memory_space = typename Space::memory_space;
+  using ref_type = GrowingExtentRef;
 
   GrowingExtent() = default;
 
   /// For kernels on `exec`, and arrays of which `size` indices are in use. Does not wait.
   template <class Exec>
   GrowingExtent(Exec const& exec, std::string const& label, std::int64_t size)
-      : state_(Impl::share<Impl::ExtentState<Space>>(exec, label, size)) {}
+      : state_(Impl::share<Impl::ExtentState<memory_space>>(exec, label, size)) {}
 
   std::string const& label() const { return state_->label(); }
+
+  /// True from the constructor that takes an instance until `finish` has returned.
+  bool is_open() const { return state_ && !state_->is_finished(); }
 
   /// Returns the GrowingView of a View or a DualView whose first index grows, and refers to that
   /// variable until `finish`. After `ref()`, it takes only variables that it has already.
@@ -110,7 +112,7 @@ class GrowingExtent {
       auto& array = Impl::plain_array(along.array);
       using View = decltype(Impl::device_side(array));
       static_assert(Impl::check_attachable<View, K>());
-      static_assert(std::is_same_v<typename View::memory_space, Space>,
+      static_assert(std::is_same_v<typename View::memory_space, memory_space>,
                     "Bellows::GrowingExtent: name the memory space of the arrays as its argument");
       return state_->template attach<K>(array);
     }
@@ -120,18 +122,21 @@ class GrowingExtent {
   /// overflow is fixed. Does not wait.
   template <class Exec>
   void reserve(Exec const& /*exec*/, std::int64_t n) const {
-    static_assert(Impl::check_access<Exec, Space>());
+    static_assert(Impl::check_access<Exec, memory_space>());
     state_->reserve(n);
   }
 
   /// Does not wait.
-  ref_type ref() const { return ref_type(*state_); }
+  ref_type ref() const {
+    Impl::ExtentLink const extent = state_->for_ref();
+    return {extent, state_->room()};
+  }
 
   /// Replaces each array that is too short by one with room to spare, and returns the size. Waits.
   /// If it throws, it can be called again.
   template <class Exec>
   std::int64_t finish(Exec const& exec) const {
-    static_assert(Impl::check_access<Exec, Space>());
+    static_assert(Impl::check_access<Exec, memory_space>());
     return state_->finish(exec, nullptr);
   }
 
@@ -139,14 +144,14 @@ class GrowingExtent {
   /// and keep their contents.
   template <class Exec, class Grow>
   std::int64_t finish(Exec const& exec, Grow&& grow) const {
-    static_assert(Impl::check_access<Exec, Space>());
+    static_assert(Impl::check_access<Exec, memory_space>());
     static_assert(std::is_invocable_v<Grow&, std::int64_t>,
                   "Bellows::GrowingExtent: grow must take the size that the arrays need");
     return state_->finish(exec, [&](std::int64_t size) { grow(size); });
   }
 
  private:
-  Impl::Shared<Impl::ExtentState<Space>> state_;
+  Impl::Shared<Impl::ExtentState<memory_space>> state_;
 };
 
 }  // namespace Bellows

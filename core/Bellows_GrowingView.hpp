@@ -9,14 +9,6 @@
 namespace Bellows {
 namespace Impl {
 
-// Where an attached array's further elements are. It is empty for an array that is not attached.
-template <class Space>
-struct RecordField {
-  Kokkos::View<ExtentControl*, Space> control;
-  uint64_t serial = 0;
-  int64_t offset = 0;  // in each record
-};
-
 template <class View>
 inline constexpr bool is_layout_right =
     std::is_same_v<typename View::array_layout, Kokkos::LayoutRight>;
@@ -29,7 +21,6 @@ template <class ViewType, int K = 0>
 class GrowingView {
   static constexpr int rank = Impl::rank_of<ViewType>;
   static_assert(K >= 0 && K < rank, "Bellows: the array has no such index; check along<K>");
-  using Field = Impl::RecordField<typename ViewType::memory_space>;
 
  public:
   using view_type = ViewType;
@@ -43,7 +34,8 @@ class GrowingView {
   KOKKOS_FUNCTION GrowingView(View const& view)  // NOLINT(google-explicit-constructor)
       : view_(view) {}
 
-  GrowingView(ViewType const& view, Field const& field) : view_(view), field_(field) {}
+  GrowingView(ViewType const& view, Impl::ExtentLink const& extent, std::int64_t field)
+      : view_(view), extent_(extent), field_(field) {}
 
   /// The reference lasts until `finish`. Aborts for an index beyond both the array and the size of
   /// an open extent.
@@ -56,7 +48,7 @@ class GrowingView {
       return view_(indices...);
     }
     Impl::ExtentControl const& control = open_control(at[K]);
-    std::int64_t const field = control.record_of(at[K]) + field_.offset;
+    std::int64_t const field = control.record_of(at[K]) + field_;
     std::int64_t const within = place_in_field(at) * Impl::bytes_of<value_type>;
     // Only what is addressed from one start is sure to be adjacent.
     constexpr bool is_row = K == 0 && Impl::is_layout_right<ViewType>;
@@ -81,11 +73,9 @@ class GrowingView {
 
  private:
   KOKKOS_FORCEINLINE_FUNCTION Impl::ExtentControl const& open_control(std::int64_t index) const {
-    Impl::ExtentControl const* const control = field_.control.data();
-    if (control == nullptr || control->serial != field_.serial) {
+    if (!extent_.is_open())
       Impl::abort_beyond_array(index, static_cast<std::int64_t>(view_.extent(K)));
-    }
-    return *control;
+    return *extent_.control;
   }
 
   // The other indices, flattened in the order of the layout.
@@ -100,7 +90,8 @@ class GrowingView {
   }
 
   ViewType view_;
-  Field field_;
+  Impl::ExtentLink extent_;
+  std::int64_t field_ = 0;  // the array's offset in each record
 };
 
 }  // namespace Bellows

@@ -388,10 +388,15 @@ TEST_F(GrowingExtent, AbortsForAnIndexThatDoesNotExist) {
     expect_abort([&] { run(1, WriteAt{growing, index}); }, "add or reach it first");
   }
   expect_abort([&] { run(1, AddRows{ref, growing, -1}); }, "negative");
+  EXPECT_TRUE(extent.is_open());
   extent.finish(Exec());
+  EXPECT_FALSE(extent.is_open() || Extent().is_open());
+  Bellows::release_cache();
+  Bellows::GrowingExtent<Exec> const successor(Exec(), "successor", 3);
+  successor.ref();
   expect_abort([&] { run(1, WriteAt{growing, 3}); }, "beyond the array");
-  expect_abort([&] { run(1, AddRows{ref, growing, 0}); }, "subject.*finished");
-  expect_abort([&] { run(1, Reach{ref, 1}); }, "subject.*finished");
+  expect_abort([&] { run(1, AddRows{ref, growing, 0}); }, "is finished");
+  expect_abort([&] { run(1, Reach{ref, 1}); }, "is finished");
 }
 
 TEST_F(GrowingExtent, AbortsIfNewRowsAreNeverFinishedUnlessByAnException) {
@@ -532,6 +537,20 @@ TEST_F(GrowingExtent, AWarmStepWaitsOnceAndAllocatesNothing) {
   EXPECT_TRUE(allocates_nothing_once_warm(step));
   BELLOWS_SKIP_WITHOUT_INSTANCES();
   EXPECT_TRUE(waits(1, step));
+}
+
+// Applications without virtual calls on their GPU copy functors like this.
+TEST_F(GrowingExtent, AFunctorThatIsOverwrittenByMemcpyLeaksNothing) {
+  View<int64_t*> ids;
+  AddRows const blank;
+  AddRows kernel;
+  EXPECT_TRUE(allocates_nothing_once_warm([&] {
+    Extent const extent(Exec(), "subject", 0);
+    kernel.ids = extent.attach(ids);
+    kernel.extent = extent.ref();
+    extent.finish(Exec());
+    std::memcpy(static_cast<void*>(&kernel), &blank, sizeof(kernel));
+  }));
 }
 
 TEST_F(GrowingExtent, StaysOnItsInstance) {

@@ -15,10 +15,11 @@ namespace Bellows::Impl {
 
 // All zeros but for the generation are the counters of an empty container.
 struct Counters {
-  // Refs read these two, so they keep out of the size's cache line, which has 128 bytes on a GPU.
+  // Refs read these three, so they keep out of the size's cache line, which has 128 bytes on a GPU.
   int64_t generation;  // of the storage; no kernel changes it while it is in use
   int64_t indexed;     // one more than a map's size at its last extract, or 0
-  int64_t padding[14];
+  int64_t opening;     // numbers the calls of growing_ref, or is 0 unless the container is open
+  int64_t padding[13];
   alignas(64) int64_t size;
   int64_t dropped;
   uint64_t carries;  // not zero if one of a map's sums is outside its type
@@ -198,6 +199,7 @@ struct ContainerState {
   mutable std::atomic<bool> has_refs{false};
   bool may_be_replayed = false;  // Then a growth does not end that: the next graph needs it too.
   std::optional<int64_t> seen_size;
+  int64_t openings = 0;
   std::unique_ptr<OpenRound> open_round;  // It uses the derived state, which has to destroy it.
 };
 

@@ -13,14 +13,11 @@ template <class Sink, class Space>
 class OpenSink {
  public:
   OpenSink() = default;
-  OpenSink(Sink const& sink, Block<Space, RestingZero> const& control)
-      : sink_(sink), control_(control) {}
+  OpenSink(Sink const& sink, Kokkos::View<Counters, Space> const& counters, int64_t opening)
+      : sink_(sink), counters_(counters), opening_(opening) {}
 
-  // The kernel that ends the round leaves the control block at zero. No other round gets the block
-  // while a ref holds it.
   KOKKOS_FORCEINLINE_FUNCTION Sink const& get() const {
-    auto const* const control = reinterpret_cast<ControlBlock<1> const*>(control_.data());
-    if (control == nullptr || control->round.entered == 0) {
+    if (counters_.data() == nullptr || counters_().opening != opening_) {
       abort_kernel(
           "Bellows: this growing ref is default-constructed, or its container has been used "
           "since; call growing_ref again");
@@ -30,17 +27,20 @@ class OpenSink {
 
  private:
   Sink sink_;
-  Block<Space, RestingZero> control_;
+  Kokkos::View<Counters, Space> counters_;
+  int64_t opening_ = 0;
 };
 
 template <class Exec, class Sink>
 struct EndOpenRound {
   Sink sink;
+  int64_t* opening;
   ControlBlock<1>* control;
   ControlBlock<1>* report;
 
   KOKKOS_FUNCTION void operator()(Member<Exec> const& team) const {
     Warp<Exec> const warp(team);
+    if (warp.leads()) *opening = 0;
     control->move_to(warp, report);
     sink.conclude(warp, report->outputs[0], Conclusion{true, 0, 0});
   }
@@ -72,8 +72,10 @@ class OpenOutput final : public OpenRoundOf<typename Output::Sink, Space> {
       output_.prepare(config, no_stage);
     } while (config.overflow_is_fixed != overflows_are_fixed<Exec>());
     sink_ = output_.sink(control()->outputs);
-    this->sink = {sink_, control_};
-    fill(exec, label_, &control()->round.entered, 1, int64_t{1});
+    auto& state = *Access::state(container);
+    opening_ = &state.counters->opening;
+    this->sink = {sink_, state.counters.view, ++state.openings};
+    fill(exec, label_, opening_, 1, state.openings);
   }
   OpenOutput(OpenOutput const&) = delete;
   OpenOutput& operator=(OpenOutput const&) = delete;
@@ -100,7 +102,7 @@ class OpenOutput final : public OpenRoundOf<typename Output::Sink, Space> {
     has_ended_ = true;
     Kokkos::parallel_for(
         label_, Teams<Exec>(exec_, 1, warp_lanes<Exec>),
-        EndOpenRound<Exec, typename Output::Sink>{sink_, control(), report_.data()});
+        EndOpenRound<Exec, typename Output::Sink>{sink_, opening_, control(), report_.data()});
     wait();
   }
 
@@ -110,6 +112,7 @@ class OpenOutput final : public OpenRoundOf<typename Output::Sink, Space> {
   Block<Space, RestingZero> control_;
   Temporary<ControlBlock<1>, PinnedSpace<Exec>> report_;
   typename Output::Sink sink_;
+  int64_t* opening_ = nullptr;
   bool has_ended_ = false;
   bool is_taken_in_ = false;
 };

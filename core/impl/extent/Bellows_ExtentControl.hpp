@@ -85,10 +85,9 @@ BELLOWS_IMPL_FATAL inline void abort_beyond_size(int64_t index, int64_t size) {
 struct ExtentControl {
   // No memory has so many indices, and the draws of all threads still add up without overflow.
   static constexpr int64_t largest_draw = int64_t{1} << 40;
-  static constexpr int64_t finished_size = int64_t{1} << 61;
 
   // No kernel of the user's changes these.
-  uint64_t serial;  // of the extent that has this block, or 0 once that is finished
+  uint64_t serial;  // of the extent that has this block, or 0 once that has been closed
   int64_t room;     // the indices that every array has
   int64_t record_bytes;
   int64_t most_records;  // More than these would have an absurd number of bytes.
@@ -112,10 +111,8 @@ struct ExtentControl {
   // Takes a draw of `n` indices from `first` on. Returns their first once they stand, or else -1.
   KOKKOS_FORCEINLINE_FUNCTION int64_t settle(int64_t first, int64_t n) {
     // A reset is made in the turn of its refusal, so no lane waits for one in lockstep with it.
-    bool settled = serial == 0;
-    if (settled) first = -1;
     BELLOWS_IMPL_NO_UNROLL
-    while (any_in_lockstep(!settled)) {
+    for (bool settled = false; any_in_lockstep(!settled);) {
       if (settled) continue;
       settled = has_memory(first + n);
       if (settled) continue;
@@ -134,7 +131,6 @@ struct ExtentControl {
 
   // Makes the size at least `n`, and returns a size that stands, or else -1.
   KOKKOS_FORCEINLINE_FUNCTION int64_t reach(int64_t n) {
-    if (serial == 0) return -1;
     int64_t now = load_relaxed(&size);
     BELLOWS_IMPL_NO_UNROLL
     for (; !has_memory(max(now, n)) || now < n; now = load_relaxed(&size)) {
@@ -163,21 +159,26 @@ struct ExtentControl {
   }
 
   KOKKOS_FUNCTION void abort_for(int64_t n) const {
-    if (serial == 0) {
-      abort_naming(label, "is finished, and needs a new GrowingExtent to grow by or to", n);
-    } else if (n < 0) {
-      abort_naming(label, "add needs a count that is not negative, but got", n);
-    } else {
-      abort_naming(label,
-                   "its overflow is fixed, found no memory or did not grow in time; call reserve, "
-                   "or set BELLOWS_OVERFLOW_MIB. The bytes that it needs are at least",
-                   max(load_relaxed(&counters.wanted), overflow_bytes(n)));
-    }
+    abort_naming(label,
+                 "its overflow is fixed, found no memory or did not grow in time; call reserve, "
+                 "or set BELLOWS_OVERFLOW_MIB. The bytes that it needs are at least",
+                 max(load_relaxed(&counters.wanted), overflow_bytes(n)));
   }
 
  private:
   KOKKOS_FUNCTION bool is_within_ready(int64_t indices) const {
     return overflow_bytes(indices) <= (load_relaxed(&zeroed.ready) & ~ZeroedBytes::frozen);
+  }
+};
+
+// What a ref or a GrowingView has of its extent. It owns nothing.
+struct ExtentLink {
+  ExtentControl* control = nullptr;
+  uint64_t serial = 0;
+
+  // Whether it is between its `ref()` and its `finish`.
+  KOKKOS_FORCEINLINE_FUNCTION bool is_open() const {
+    return control != nullptr && control->serial == serial;
   }
 };
 

@@ -3,14 +3,13 @@
 #define BELLOWS_IMPL_EXTENT_OVERFLOW_HPP
 
 #include <Bellows_Temporary.hpp>
-#include <impl/extent/Bellows_ExtentControl.hpp>
+#include <impl/extent/Bellows_ControlLoan.hpp>
 #include <impl/extent/Bellows_Transfer.hpp>
 #include <impl/overflow/Bellows_Overflow.hpp>
 
 namespace Bellows::Impl {
 
 struct ExtentLayout {
-  uint64_t serial;
   int64_t size;
   int64_t room;
   int64_t record_bytes;
@@ -20,21 +19,24 @@ struct ExtentLayout {
 
 struct ExtentReport {
   int64_t size;
+  int64_t reached;
   int64_t shortage;
 };
 
-// Sends every later `add` and `reach` down the path that finds the extent finished.
 struct CloseExtent {
   ExtentControl* control;
   ExtentReport* report;
 
   KOKKOS_FUNCTION void operator()(int64_t /*only*/) const {
-    *report = {control->size, control->counters.shortage};
+    *report = {control->size, control->reached, control->counters.shortage};
     control->serial = 0;
-    control->size = ExtentControl::finished_size;
-    control->reached = -ExtentControl::finished_size;
   }
 };
+
+inline uint64_t new_serial() {
+  static std::atomic<uint64_t> extents{0};
+  return mix(++extents);  // so that the contents of a new block do not look like one
+}
 
 // The handle names only a memory space, so this hides the type of the instance.
 template <class Space>
@@ -45,14 +47,15 @@ class ExtentOverflow {
   ExtentOverflow& operator=(ExtentOverflow const&) = delete;
   virtual ~ExtentOverflow() = default;
 
+  virtual ExtentLink link() const = 0;
   virtual uint32_t instance_id() const = 0;
   // The instance, unless it is one host backend's and the memory space names another.
   virtual typename Space::execution_space for_allocations() const = 0;
   virtual void wait() const = 0;
 
   virtual void open(ExtentLayout const& layout) = 0;
-  // Waits, and returns the size.
-  virtual int64_t close() = 0;
+  // Waits.
+  virtual ExtentReport close() = 0;
   // See `transfer`. Every array that is too short needs this, or else `discard` follows.
   virtual void move_out(ArrayShape const& to, ArrayShape const& from, int64_t field, int64_t begin,
                         int64_t end) const = 0;
@@ -64,9 +67,10 @@ class ExtentOverflowOn final : public ExtentOverflow<Space> {
   static_assert(check_access<Exec, Space>());
 
  public:
-  ExtentOverflowOn(Exec const& exec, std::string const& label, ExtentControl* control)
-      : exec_(exec), label_(label), control_(control), report_(exec, label + "::report") {}
+  ExtentOverflowOn(Exec const& exec, std::string const& label)
+      : exec_(exec), label_(label), control_(exec), report_(exec, label + "::report") {}
 
+  ExtentLink link() const override { return {control_.get(), serial_}; }
   uint32_t instance_id() const override { return Kokkos::Tools::Experimental::device_id(exec_); }
 
   typename Space::execution_space for_allocations() const override {
@@ -90,20 +94,20 @@ class ExtentOverflowOn final : public ExtentOverflow<Space> {
       if (fixed || !overflows_are_fixed<Exec>()) break;
     }
     ExtentControl control{};
-    control.serial = layout.serial;
+    control.serial = serial_;
     control.room = layout.room;
     control.record_bytes = layout.record_bytes;
     control.most_records = absurd_size / max(layout.record_bytes, 1);
-    control.overflow = overflow_.template for_kernel<char>(control_->counters);
+    control.overflow = overflow_.template for_kernel<char>(control_.get()->counters);
     label_.copy(control.label, sizeof(control.label) - 1);
     control.size = control.reached = layout.size;
     control.zeroed.ready = control.zeroed.target = control.overflow.standing;
-    fill(exec_, label_ + "::open", control_, 1, control);
+    fill(exec_, label_ + "::open", control_.get(), 1, control);
     records_ = {control.overflow, layout.room, layout.size, layout.record_bytes};
   }
 
-  int64_t close() override {
-    for_each_index(exec_, label_ + "::close", 1, CloseExtent{control_, report_.data()});
+  ExtentReport close() override {
+    for_each_index(exec_, label_ + "::close", 1, CloseExtent{control_.get(), report_.data()});
     wait();
     ExtentReport const report = *report_.data();
     if (static_cast<Shortage>(report.shortage) == Shortage::no_answer) mapping_has_failed = true;
@@ -111,12 +115,12 @@ class ExtentOverflowOn final : public ExtentOverflow<Space> {
     OverflowCounters used{};  // A shortage has lost nothing, since only a `try` survives it.
     used.taken = max(records_.end - records_.first, 0) * records_.bytes;
     overflow_.collect(used, false);
-    return report.size;
+    return report;
   }
 
   void move_out(ArrayShape const& to, ArrayShape const& from, int64_t field, int64_t begin,
                 int64_t end) const override {
-    transfer(exec_, label_ + "::move", to, from, records_, field, begin, end);
+    transfer<Space>(exec_, label_ + "::move", to, from, records_, field, begin, end);
   }
 
   void discard() override { overflow_.discard(); }
@@ -124,7 +128,8 @@ class ExtentOverflowOn final : public ExtentOverflow<Space> {
  private:
   Exec exec_;
   std::string const& label_;
-  ExtentControl* control_;
+  ControlLoan<Space> control_;
+  uint64_t serial_ = new_serial();
   Temporary<ExtentReport, PinnedSpace<Exec>> report_;
   Overflow<Exec, true> overflow_{exec_, label_, 1};
   Records records_{};

@@ -21,16 +21,14 @@ class ExtentState {
       : label_(label),
         first_size_(checked_size(label, "the size", size)),
         size_(size),
-        control_(
-            take_block<Space, ExtentControl>(exec, label + "::control", sizeof(ExtentControl))),
-        overflow_(std::make_unique<ExtentOverflowOn<Exec, Space>>(exec, label_, control_.data())) {}
+        overflow_(std::make_unique<ExtentOverflowOn<Exec, Space>>(exec, label_)) {}
   ExtentState(ExtentState const&) = delete;
   ExtentState& operator=(ExtentState const&) = delete;
 
   ~ExtentState() {
     if (stage_ == Stage::attaching || stage_ == Stage::finished) return;
     bool const is_excused = std::uncaught_exceptions() > 0 || stage_ != Stage::open;
-    if (stage_ == Stage::open) size_ = overflow_->close();
+    if (stage_ == Stage::open) size_ = overflow_->close().size;
     if (size_ > room_) overflow_->discard();
     if (size_ > first_size_ && !is_excused) {
       abort_naming(label_.c_str(), "is destroyed without finish, which loses this many indices:",
@@ -39,6 +37,7 @@ class ExtentState {
   }
 
   std::string const& label() const { return label_; }
+  bool is_finished() const { return stage_ == Stage::finished; }
 
   template <int K, class Array>
   auto attach(Array& array) {
@@ -56,7 +55,7 @@ class ExtentState {
       found = added.get();
       admit(std::move(added));
     }
-    return Result(found->view, {control_, serial_, found->field});
+    return Result(found->view, overflow_->link(), found->field);
   }
 
   void reserve(int64_t indices) {
@@ -65,14 +64,14 @@ class ExtentState {
   }
 
   // The first call sets the control block up.
-  Block<Space, ExtentControl> const& for_ref() {
+  ExtentLink for_ref() {
     if (stage_ == Stage::attaching) {
       record_bytes_ = round_up(record_bytes_, alignment_);
-      overflow_->open({serial_, size_, room_, record_bytes_, piece_bytes_, reserved_});
+      overflow_->open({size_, room_, record_bytes_, piece_bytes_, reserved_});
       stage_ = Stage::open;
     }
     if (stage_ != Stage::open) fail(label_, "is finished; open a new GrowingExtent");
-    return control_;
+    return overflow_->link();
   }
 
   int64_t room() const { return room_; }
@@ -84,7 +83,11 @@ class ExtentState {
     bool const is_foreign =
         Kokkos::Tools::Experimental::device_id(exec) != overflow_->instance_id();
     if (is_foreign) wait_for_result(exec);
-    if (stage_ == Stage::open) size_ = overflow_->close();
+    if (stage_ == Stage::open) {
+      ExtentReport const report = overflow_->close();
+      size_ = report.size;
+      is_width_ = report.reached == report.size;
+    }
     if (stage_ != Stage::growing) {
       stage_ = Stage::closed;
       check_variables();
@@ -99,7 +102,6 @@ class ExtentState {
     stage_ = Stage::finished;
     arrays_.clear();
     overflow_.reset();
-    control_ = {};
     return size_;
   }
 
@@ -161,7 +163,9 @@ class ExtentState {
     for (auto const& array : arrays_) {
       if (!lacks_rows(*array)) continue;
       auto const fill = [&](ArrayShape const& to) { move_in(*array, to, 0, to.capacity()); };
-      grow_to_meet(roomy_demand(array->attached.capacity(), size_),
+      Demand demand = roomy_demand(array->attached.capacity(), size_);
+      if (is_width_) demand.factor = scarce_growth;
+      grow_to_meet(demand,
                    [&](int64_t room) { array->replace(overflow_->for_allocations(), room, fill); });
       array->mark_device();
     }
@@ -192,17 +196,10 @@ class ExtentState {
     array.is_whole = true;
   }
 
-  static uint64_t new_serial() {
-    static std::atomic<uint64_t> extents{0};
-    return mix(++extents);  // so that the contents of a new block do not look like one
-  }
-
   std::string label_;
   int64_t first_size_;
   int64_t size_;
-  uint64_t serial_ = new_serial();
   Stage stage_ = Stage::attaching;
-  Block<Space, ExtentControl> control_;
   std::unique_ptr<ExtentOverflow<Space>> overflow_;
   std::vector<std::unique_ptr<Attachment<Space>>> arrays_;
   int64_t room_ = absurd_size;  // the least capacity
@@ -210,6 +207,7 @@ class ExtentState {
   int64_t alignment_ = 1;
   int64_t piece_bytes_ = 1;  // the most that have to be adjacent in the overflow
   int64_t reserved_ = 0;
+  bool is_width_ = false;  // The size came from `reach`. The longest of many rows only creeps up.
 };
 
 }  // namespace Bellows::Impl

@@ -3,6 +3,7 @@
 #define BELLOWS_IMPL_TRANSFER_HPP
 
 #include <impl/base/Bellows_IndexBox.hpp>
+#include <impl/memory/Bellows_Memory.hpp>
 #include <impl/overflow/Bellows_OverflowRef.hpp>
 
 namespace Bellows::Impl {
@@ -27,6 +28,9 @@ struct ArrayShape {
     for (int r = 0; r < rank; ++r) bytes = saturating_product(bytes, r == axis ? 1 : extents[r]);
     return bytes;
   }
+
+  // Whether each index has one run of bytes, and the next follows it.
+  bool is_one_run() const { return axis == 0 && strides[0] == field_bytes(); }
 
   bool has_same_fields(ArrayShape const& other) const {
     for (int r = 0; r < rank; ++r) {
@@ -89,10 +93,19 @@ struct TransferWords {
 };
 
 // Fills the indices [begin, end) of `to`. The array was `from` while the kernels ran.
-template <class Exec>
+template <class Space, class Exec>
 void transfer(Exec const& exec, std::string const& label, ArrayShape const& to,
               ArrayShape const& from, Records const& records, int64_t field, int64_t begin,
               int64_t end) {
+  // In the usual layouts, only the overflow's part has to go word by word.
+  if (begin == 0 && to.is_one_run() && from.is_one_run()) {
+    int64_t const run = to.strides[0];
+    int64_t const spare = (end - records.end) * run;
+    begin = from.capacity();
+    end = records.end;
+    copy(exec, label, to.data, from.data, begin * run);
+    clear_words<Space>(exec, label, to.data + end * run, spare);
+  }
   IndexBox box;
   for (int r = 0; r < to.rank; ++r) {
     box.add_axis(r == to.axis ? begin : 0, r == to.axis ? end : to.extents[r]);

@@ -62,13 +62,13 @@ View allocate_like(Exec const& exec, std::string const& label, Like const& like,
                                 std::make_index_sequence<dynamic_rank<View>>{});
 }
 
-template <class Space, class Exec>
-void clear_words(Exec const& exec, [[maybe_unused]] std::string const& label, int64_t* words,
+template <class Space, class Exec, class W>
+void clear_words(Exec const& exec, [[maybe_unused]] std::string const& label, W* words,
                  int64_t count) {
   if constexpr (!is_gpu<Exec>) {
-    fill(exec, label + "::clear", words, count, int64_t{0});
+    fill(exec, label + "::clear", words, count, W{0});
   } else {  // A memset, which takes the host a quarter of the time of a launch.
-    Kokkos::deep_copy(exec, UnmanagedView<int64_t*, Space>(words, count), int64_t{0});
+    Kokkos::deep_copy(exec, UnmanagedView<W*, Space>(words, count), W{0});
   }
 }
 

@@ -102,11 +102,9 @@ class Overflow {
     // What an earlier call needed spares this one its stops, unless a test has set the size.
     if (memory_ && !overrides().overflow_budget) size_ = memory_->bytes() / element_bytes_;
     if constexpr (RestsAtZero && is_gpu<Exec> && may_grow) {
-      int64_t const begin = memory_ ? std::exchange(memory_->cleared_bytes, memory_->bytes()) : 0;
-      if (memory_ && begin < memory_->bytes()) {
-        clear_words<Space>(exec_, label(), reinterpret_cast<int64_t*>(memory_->data() + begin),
-                           (memory_->bytes() - begin) / 8);
-      }
+      if (!memory_ || memory_->cleared_bytes == memory_->bytes()) return;
+      int64_t const begin = std::exchange(memory_->cleared_bytes, memory_->bytes());
+      clear_words<Space>(exec_, label(), memory_->data() + begin, memory_->bytes() - begin);
     }
   }
 
