@@ -78,6 +78,80 @@ void shapes(Range const& all, Ints const& x) {
   check(total == 13, "segments has the six pairs");
 }
 
+void growing_arrays(Exec const& exec, Range const& all, Ints const& x) {
+  // [begin extent]
+  Kokkos::View<int*> owner("owner", 0);
+  Kokkos::View<double**> data("data", 3, 0);           // Its second index is the one that grows.
+  Bellows::GrowingExtent<> copies(exec, "copies", 0);  // No index is in use yet.
+  auto growing_owner = copies.attach(owner);
+  auto growing_data = copies.attach(Bellows::along<1>(data));
+  auto extent = copies.ref();
+  Kokkos::parallel_for("repeat", all, KOKKOS_LAMBDA(std::int64_t i) {
+    std::int64_t const first = extent.add(x(i));
+    for (std::int64_t k = first; k < first + x(i); ++k) {
+      growing_owner(k) = static_cast<int>(i);
+      growing_data(2, k) = 0.5 * x(i);
+    }
+  });
+  auto size = copies.finish(exec);  // 6, and `owner` starts with 0, 0, 2, 2, 2, 3 in some order
+  // [end extent]
+  check(size == 6 && length(owner) >= 6 && length(data, 1) >= 6, "both arrays have six indices");
+  auto owners = to_vector(owner);
+  owners.resize(size);
+  check(ascending(owners) == std::vector<int>{0, 0, 2, 2, 2, 3}, "each index is repeated");
+  auto const counts = to_vector(x);
+  auto const host = to_host(data);
+  for (int k = 0; k < 6; ++k) {
+    check(host(0, k) == 0 && host(2, k) == 0.5 * counts[owners[k]], "the arrays grow together");
+  }
+}
+
+void growing_width(Exec const& exec, Range const& all, Ints const& x) {
+  // [begin reach]
+  Kokkos::View<int**> table("table", 4, 1);
+  Bellows::GrowingExtent<> columns(exec, "columns", 0);
+  auto growing_table = columns.attach(Bellows::along<1>(table));
+  auto extent = columns.ref();
+  Kokkos::parallel_for("count up", all, KOKKOS_LAMBDA(std::int64_t i) {
+    for (int k = 0; k < x(i); ++k) {
+      extent.reach(k + 1);
+      growing_table(i, k) = k;
+    }
+  });
+  auto width = columns.finish(exec);  // 3, and row 2 of `table` starts with 0, 1, 2
+  // [end reach]
+  auto const host = to_host(table);
+  check(width == 3 && host(2, 0) == 0 && host(2, 1) == 1 && host(2, 2) == 2,
+        "the table is as wide as its longest row");
+}
+
+void growing_with_aliases(Exec const& exec, Range const& all, Ints const& x) {
+  Ints y("y", 1);
+  Ints alias = y;
+  Bellows::GrowingExtent<> const copies(exec, "copies", 0);
+  auto const growing_y = copies.attach(y);
+  auto const extent = copies.ref();
+  Kokkos::parallel_for("copy", all,
+      KOKKOS_LAMBDA(std::int64_t i) { growing_y(extent.add()) = x(i); });
+  // [begin grow]
+  copies.finish(exec, [&](std::int64_t size) {
+    Kokkos::resize(y, size);  // `y` is attached, and `alias` is a copy of it.
+    alias = y;
+  });
+  // [end grow]
+  check(ascending(to_vector(alias)) == std::vector<int>{0, 1, 2, 3}, "the alias has the new rows");
+}
+
+void growing_refs(Exec const& exec, Range const& all, Ints const& x) {
+  // [begin growing_ref]
+  Vector vector(exec, "vector");
+  auto growing = vector.growing_ref(exec);
+  Kokkos::parallel_for("push", all, KOKKOS_LAMBDA(std::int64_t i) { growing.push_back(x(i)); });
+  auto values = vector.view(exec);  // 2, 0, 3, 1 in any order
+  // [end growing_ref]
+  check(ascending(to_vector(values)) == std::vector<int>{0, 1, 2, 3}, "the vector has all of x");
+}
+
 void containers(Exec const& exec, Range const& all, Ints const& x) {
   // [begin ref]
   Vector vector(exec, "vector");
@@ -210,6 +284,10 @@ void try_each_call() {
   scan(all, x);
   emitting(exec, all, x);
   shapes(all, x);
+  growing_arrays(exec, all, x);
+  growing_width(exec, all, x);
+  growing_with_aliases(exec, all, x);
+  growing_refs(exec, all, x);
   containers(exec, all, x);
   rows(exec, all, x);
   padded_rows(exec, all, x);

@@ -1,12 +1,14 @@
-// A particle shower: a class with containers as members. In each step one kernel moves the
-// particles, appends their secondaries and fills two lists, a tally and a sum. Then the particles
-// that stopped are erased. Once warm, none of this allocates.
+// A particle shower: a class with an array for each property of its particles. In each step one
+// plain Kokkos kernel moves the particles, adds their secondaries to those arrays and fills two
+// lists, a tally and a sum. Then the particles that stopped are taken out. Once warm, none of this
+// allocates.
 
 #include <Bellows.hpp>
 #include <atomic>
 #include <tuple>
 
 #include "Example.hpp"
+#include "Overflow.hpp"
 
 using namespace Examples;
 
@@ -52,9 +54,31 @@ struct Particle {
   bool operator==(Particle const& other) const { return fields() == other.fields(); }
 };
 
-using Particles = Bellows::AppendVector<Particle>;
-using Ids = Bellows::AppendVector<std::uint64_t>;
-using Dose = Bellows::Accumulator<std::int64_t>;
+using Pairs = Kokkos::View<int* [2]>;
+using Energies = Kokkos::View<int*>;
+using Ids = Kokkos::View<std::uint64_t*>;
+
+// The arrays as kernels see them. A GrowingView also converts from a plain View, so this serves the
+// kernels that add particles and those that do not.
+struct Properties {
+  Bellows::GrowingView<Pairs> position;
+  Bellows::GrowingView<Pairs> velocity;
+  Bellows::GrowingView<Energies> energy;
+  Bellows::GrowingView<Ids> id;
+
+  [[nodiscard]] KOKKOS_FUNCTION Particle load(std::int64_t i) const {
+    return {position(i, 0), position(i, 1), velocity(i, 0), velocity(i, 1), energy(i), id(i)};
+  }
+
+  KOKKOS_FUNCTION void store(std::int64_t i, Particle const& particle) const {
+    position(i, 0) = particle.x;
+    position(i, 1) = particle.y;
+    velocity(i, 0) = particle.vx;
+    velocity(i, 1) = particle.vy;
+    energy(i) = particle.energy;
+    id(i) = particle.id;
+  }
+};
 
 // What a run ends with, on the host.
 struct Outcome {
@@ -68,63 +92,93 @@ struct Outcome {
 // The members that launch kernels are public because nvcc requires it.
 class Shower {
  public:
-  explicit Shower(Exec const& exec)
-      : particles_(exec, "particles"),
+  Shower(Exec const& exec, std::int64_t primaries)
+      : primaries_(primaries),
+        position_("position", primaries),
+        velocity_("velocity", primaries),
+        energy_("energy", primaries),
+        id_("id", primaries),
         hits_(exec, "hits"),
         stopped_(exec, "stopped"),
         dose_(exec, "dose", num_layers) {}
 
-  void start(Exec const& exec, std::int64_t primaries) {
+  void start(Exec const& exec) {
     hits_.clear(exec);
     stopped_.clear(exec);
     dose_.clear(exec);
-    particles_.resize(exec, primaries);
-    auto const all = particles_.view(exec);
+    size_ = primaries_;
+    Properties const all{position_, velocity_, energy_, id_};
     Kokkos::parallel_reduce(
-        "start", Range(exec, 0, primaries),
+        "start", Range(exec, 0, size_),
         KOKKOS_LAMBDA(std::int64_t i, std::int64_t & energy) {
-          all(i) = Particle::primary(i);
-          energy += all(i).energy;
+          all.store(i, Particle::primary(i));
+          energy += all.energy(i);
         },
-        energy_);
+        in_flight_);
   }
 
-  void step(Exec const& exec) {
-    // clang-format off
+  void move(Exec const& exec) {
     // [begin move]
-    using Bellows::into;
-    auto const before = particles_.view(exec);
-    Bellows::parallel_emit("move", Range(exec, 0, length(before)),
-        into(particles_), into(hits_), into(stopped_), into(dose_),
-        into(Kokkos::Sum<std::int64_t>(energy_)),
-        KOKKOS_LAMBDA(std::int64_t i, Particles::emitter_type& spawn, Particles::emitter_type& hit,
-                      Ids::emitter_type& stop, Dose::emitter_type& deposit, std::int64_t& energy) {
-          Particle& particle = before(i);  // Changes to it are kept, though the vector may grow.
+    Bellows::GrowingExtent<> const particles(exec, "particles", size_);
+    Properties const all{particles.attach(position_), particles.attach(velocity_),
+                         particles.attach(energy_), particles.attach(id_)};
+    if (overflow_is_fixed()) {  // A particle adds at most one to each of these.
+      particles.reserve(exec, size_);
+      hits_.reserve(exec, hits_.size(exec) + size_);
+      stopped_.reserve(exec, stopped_.size(exec) + size_);
+    }
+    auto const extent = particles.ref();
+    auto const hits = hits_.growing_ref(exec);
+    auto const stopped = stopped_.growing_ref(exec);
+    auto const dose = dose_.ref();
+    Kokkos::parallel_reduce(
+        "move", Range(exec, 0, size_),
+        KOKKOS_LAMBDA(std::int64_t i, std::int64_t & energy) {
+          Particle particle = all.load(i);
           Particle const secondary = particle.advance();
-          if (secondary.energy > 0) spawn(secondary);
-          if (particle.enters_detector()) hit(particle);
-          if (particle.energy == 0) stop(particle.id);
-          deposit(particle.layer(), 1);
+          all.store(i, particle);
+          if (secondary.energy > 0) all.store(extent.add(), secondary);
+          if (particle.enters_detector()) hits.push_back(particle);
+          if (particle.energy == 0) stopped.push_back(particle.id);
+          dose.combine(particle.layer(), 1);
           energy += particle.energy + secondary.energy;
-        });
+        },
+        in_flight_);
+    size_ = particles.finish(exec);
     // [end move]
-    // [begin erase]
-    Bellows::erase_if(exec, particles_, KOKKOS_LAMBDA(Particle const& p) { return p.energy == 0; });
-    // [end erase]
-    // clang-format on
   }
 
+  void remove_stopped(Exec const& exec) {
+    // [begin compact]
+    auto const energy = energy_;
+    auto const moving = Bellows::select(
+        "moving", Range(exec, 0, size_), KOKKOS_LAMBDA(std::int64_t i) { return energy(i) > 0; });
+    size_ = moving.compact(exec, position_, velocity_, energy_, id_).get(exec);
+    // [end compact]
+  }
+
+  // The lists stay open from step to step, until `view` takes their new values in.
   [[nodiscard]] Outcome outcome(Exec const& exec) const {
-    return {to_vector(particles_.view(exec)), to_vector(hits_.view(exec)),
-            to_vector(stopped_.view(exec)), to_vector(dose_.values(exec)), energy_};
+    Properties const all{position_, velocity_, energy_, id_};
+    Kokkos::View<Particle*> const particles("particles", size_);
+    Kokkos::parallel_for(
+        "collect", Range(exec, 0, size_),
+        KOKKOS_LAMBDA(std::int64_t i) { particles(i) = all.load(i); });
+    return {to_vector(particles), to_vector(hits_.view(exec)), to_vector(stopped_.view(exec)),
+            to_vector(dose_.values(exec)), in_flight_};
   }
 
  private:
-  Particles particles_;
-  Particles hits_;
-  Ids stopped_;
-  Dose dose_;
-  std::int64_t energy_ = 0;
+  std::int64_t primaries_;
+  std::int64_t size_ = 0;  // The arrays may have further rows.
+  Pairs position_;
+  Pairs velocity_;
+  Energies energy_;
+  Ids id_;
+  Bellows::AppendVector<Particle> hits_;
+  Bellows::AppendVector<std::uint64_t> stopped_;
+  Bellows::Accumulator<std::int64_t> dose_;
+  std::int64_t in_flight_ = 0;  // energy
 };
 
 namespace {
@@ -172,18 +226,22 @@ std::int64_t count_allocations(std::function<void()> const& work) {
 
 void solve(std::int64_t primaries, std::int64_t steps) {
   Exec const exec;
-  Shower shower(exec);
+  Shower shower(exec, primaries);
   auto const simulate = [&] {
-    shower.start(exec, primaries);
-    for (std::int64_t step = 0; step < steps; ++step) shower.step(exec);
+    shower.start(exec);
+    for (std::int64_t step = 0; step < steps; ++step) {
+      shower.move(exec);
+      shower.remove_stopped(exec);
+    }
   };
   auto const expected = serial_reference(primaries, steps);
   auto const cold = count_allocations(simulate);
-  check_outcome(shower.outcome(exec), expected);  // The containers grew during this run.
+  check_outcome(shower.outcome(exec), expected);  // The arrays grew during this run.
   auto const warm = count_allocations(simulate);
   auto const outcome = shower.outcome(exec);
   check_outcome(outcome, expected);
-  check(cold > 0 && warm == 0, join("only the first run allocates (", cold, ", then ", warm, ')'));
+  check((cold > 0 || steps == 0) && warm == 0,
+        join("only the first run allocates (", cold, ", then ", warm, ')'));
 
   print("particles: ", outcome.particles.size(), "\nallocations_cold: ", cold,
         "\nallocations_warm: ", warm);

@@ -43,6 +43,14 @@ bellows_add_example_run(bellows_contour small --size 203)
 bellows_add_example_run(bellows_neighbors random --random 3001)
 bellows_add_example_run(bellows_neighbors random_padded --random 3001 --layout padded)
 
+# Their own kernels add more than the overflow holds, so these pass only by what they reserve.
+bellows_add_example_run(bellows_tutorial_01_upsert fixed_overflow --size 1000003)
+bellows_add_example_run(bellows_tutorial_02_compaction fixed_overflow --size 2003)
+bellows_add_example_run(bellows_particles fixed_overflow --size 400009 --steps 3)
+set_tests_properties(
+  bellows_tutorial_01_upsert.fixed_overflow bellows_tutorial_02_compaction.fixed_overflow
+  bellows_particles.fixed_overflow PROPERTIES ENVIRONMENT BELLOWS_OVERFLOW_MIB=1)
+
 bellows_add_example_output(bellows_puzzle eight
                            "states: 181440\nmoves: 31\nchecked_against: a serial search\n")
 bellows_add_example_output(bellows_puzzle tiny "states: 12\nmoves: 6\n" --rows 2 --columns 2)

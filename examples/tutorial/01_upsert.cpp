@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "Comparison.hpp"
+#include "Overflow.hpp"
 
 using namespace Examples;
 
@@ -39,8 +40,24 @@ Arrays random_updates(Exec const& exec, std::int64_t n) {
   return updates;
 }
 
-// Each item runs exactly once, however often the map has to grow.
-Arrays sum_with_bellows(Exec const& exec, Arrays const& updates, Map& map) {
+// A plain Kokkos kernel, which runs once however far the map has to grow.
+Arrays sum_with_growing_ref(Exec const& exec, Arrays const& updates) {
+  Range const all(exec, 0, length(updates.values));
+  Map const map(exec, "sums");
+  if (overflow_is_fixed()) map.reserve(exec, most_positions(length(updates.values)));
+  // [begin growing_ref]
+  auto const growing = map.growing_ref(exec);
+  Kokkos::parallel_for(
+      "add", all,
+      KOKKOS_LAMBDA(std::int64_t i) { growing.upsert(updates.positions(i), updates.values(i)); });
+  auto const sums = map.extract(exec);  // waits, and takes the new keys in
+  // [end growing_ref]
+  return {sums.keys, sums.values};
+}
+
+// Faster: when Bellows launches the kernel, it can combine updates on chip and enlarge the table
+// between items. Each item still runs exactly once, and a fixed overflow needs no `reserve`.
+Arrays sum_with_emit(Exec const& exec, Arrays const& updates, Map& map) {
   Range const all(exec, 0, length(updates.values));
   // [begin bellows]
   map = Map(exec, "sums");
@@ -172,8 +189,11 @@ void solve(std::int64_t size, Table const& table) {
   Map map;
   Arrays sums;
   auto const check_sums = [&] { check_against(reference, &Expected::sum, sums); };
+  measure(
+      "Bellows::AccumulateMap, growing_ref", [&] { sums = sum_with_growing_ref(exec, updates); },
+      check_sums);
   auto const bellows = measure(
-      "Bellows::AccumulateMap, from empty", [&] { sums = sum_with_bellows(exec, updates, map); },
+      "Bellows::AccumulateMap, parallel_emit", [&] { sums = sum_with_emit(exec, updates, map); },
       check_sums);
   check_against(reference, &Expected::largest_update,
                 {sums.positions, largest_updates(exec, updates, map)});

@@ -4,9 +4,11 @@
 #include <Bellows_AppendVector.hpp>
 #include <Bellows_Argwhere.hpp>
 #include <Bellows_Emit.hpp>
+#include <Bellows_GrowingExtent.hpp>
 #include <Bellows_Select.hpp>
 
 #include "Comparison.hpp"
+#include "Overflow.hpp"
 
 using namespace Examples;
 
@@ -20,6 +22,11 @@ struct Hit {
 };
 using Hits = Bellows::AppendVector<Hit>;
 
+struct Lists {
+  Kokkos::View<int*> rows;
+  Kokkos::View<int*> columns;
+};
+
 namespace {
 
 Matrix random_matrix(Exec const& exec, std::int64_t rows, std::int64_t columns) {
@@ -30,16 +37,33 @@ Matrix random_matrix(Exec const& exec, std::int64_t rows, std::int64_t columns) 
   return matrix;
 }
 
-// The hits in order, row by row.
-Coordinates find_with_argwhere(Exec const& exec, Matrix const& matrix) {
-  // [begin argwhere]
-  auto where = Bellows::argwhere(
-      exec, matrix, KOKKOS_LAMBDA(int value) { return value == 16; });
-  // [end argwhere]
-  return where;
+// The hits in any order, from a plain Kokkos kernel that enlarges two plain Views. Only a fixed
+// overflow has to be told how many hits there may be.
+Lists find_with_extent(Exec const& exec, Matrix const& matrix, std::int64_t most_hits) {
+  Grid const cells(exec, {0, 0}, {length(matrix, 0), length(matrix, 1)});
+  // [begin extent]
+  Kokkos::View<int*> rows("rows", 0);
+  Kokkos::View<int*> columns("columns", 0);
+  Bellows::GrowingExtent<> const hits(exec, "hits", 0);  // No index is in use yet.
+  auto const row = hits.attach(rows);
+  auto const column = hits.attach(columns);
+  if (overflow_is_fixed()) hits.reserve(exec, most_hits);
+  auto const extent = hits.ref();
+  Kokkos::parallel_for(
+      "find", cells, KOKKOS_LAMBDA(std::int64_t i, std::int64_t j) {
+        if (matrix(i, j) != 16) return;
+        auto const k = extent.add();  // a new index of both arrays
+        row(k) = static_cast<int>(i);
+        column(k) = static_cast<int>(j);
+      });
+  auto const found = hits.finish(exec);  // `rows` and `columns` now have that many, or more.
+  // [end extent]
+  auto const used = std::make_pair(std::int64_t{0}, found);
+  return {Kokkos::subview(rows, used), Kokkos::subview(columns, used)};
 }
 
-// The hits in any order. This form also serves when an item yields several values, or other ones.
+// Faster: when Bellows launches the kernel, it gathers hits on chip and takes their positions with
+// one atomic. This form also serves when an item yields several values, or other ones.
 Kokkos::View<Hit*> find_with_append(Exec const& exec, Matrix const& matrix) {
   Grid const cells(exec, {0, 0}, {length(matrix, 0), length(matrix, 1)});
   // [begin append]
@@ -51,6 +75,15 @@ Kokkos::View<Hit*> find_with_append(Exec const& exec, Matrix const& matrix) {
       });
   // [end append]
   return hits.view(exec);
+}
+
+// The hits in order, row by row.
+Coordinates find_with_argwhere(Exec const& exec, Matrix const& matrix) {
+  // [begin argwhere]
+  auto where = Bellows::argwhere(
+      exec, matrix, KOKKOS_LAMBDA(int value) { return value == 16; });
+  // [end argwhere]
+  return where;
 }
 
 Coordinates find_with_kokkos(Exec const& exec, Matrix const& matrix) {
@@ -133,11 +166,40 @@ std::vector<Cell> as_sorted_cells(Kokkos::View<Hit*> const& hits) {
   return cells;
 }
 
+std::vector<Cell> as_sorted_cells(Lists const& lists) {
+  auto const rows = to_vector(lists.rows);
+  auto const columns = to_vector(lists.columns);
+  std::vector<Cell> cells(rows.size());
+  for (std::size_t k = 0; k < cells.size(); ++k) cells[k] = Cell(rows[k], columns[k]);
+  return ascending(cells);
+}
+
 void solve(std::int64_t rows, std::int64_t columns, Table const& table) {
   Exec const exec;
   auto const matrix = random_matrix(exec, rows, columns);
   auto const reference = serial_reference(matrix);
   print("P2: ", reference.size(), " sixteens in ", rows, " x ", columns, ", on ", Exec::name());
+
+  auto const count = static_cast<std::int64_t>(reference.size());
+  Lists lists;
+  measure(
+      "Bellows::GrowingExtent, parallel_for",
+      [&] { lists = find_with_extent(exec, matrix, count); },
+      [&] { check(as_sorted_cells(lists) == reference, "every 16 is listed once"); });
+
+  Kokkos::View<Hit*> hits;
+  auto const check_hits = [&] {
+    check(as_sorted_cells(hits) == reference, "every 16 is listed once");
+  };
+  auto const vector = measure(
+      "Bellows::AppendVector, parallel_emit", [&] { hits = find_with_append(exec, matrix); },
+      check_hits);
+  auto const rerun = measure(
+      "atomic append, rerun when full", [&] { hits = find_with_atomic(exec, matrix, 1 << 16); },
+      check_hits);
+  auto const told = measure(
+      "atomic append, told the size", [&] { hits = find_with_atomic(exec, matrix, count); },
+      check_hits);
 
   Coordinates where;
   auto const check_where = [&] {
@@ -147,20 +209,6 @@ void solve(std::int64_t rows, std::int64_t columns, Table const& table) {
       "Bellows::argwhere", [&] { where = find_with_argwhere(exec, matrix); }, check_where);
   auto const scan = measure(
       "count, allocate, scan", [&] { where = find_with_kokkos(exec, matrix); }, check_where);
-
-  Kokkos::View<Hit*> hits;
-  auto const check_hits = [&] {
-    check(as_sorted_cells(hits) == reference, "every 16 is listed once");
-  };
-  auto const vector = measure(
-      "Bellows::AppendVector, from empty", [&] { hits = find_with_append(exec, matrix); },
-      check_hits);
-  auto const rerun = measure(
-      "atomic append, rerun when full", [&] { hits = find_with_atomic(exec, matrix, 1 << 16); },
-      check_hits);
-  auto const told = measure(
-      "atomic append, told the size", [&] { hits = find_with_atomic(exec, matrix, length(where)); },
-      check_hits);
 
   auto const kept = keep_upper(exec, where);
   auto upper = as_cells(where);
