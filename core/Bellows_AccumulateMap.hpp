@@ -77,7 +77,8 @@ class AccumulateMap {
 
   /// Lets any kernels on `exec` upsert without a limit. Does not wait. The map is then *open*,
   /// until another call that takes an instance or emits into it. That one waits and takes the new
-  /// keys in, or throws if they found no memory. The growing ref aborts from then on.
+  /// keys in, or throws if they found no memory. The growing ref aborts from then on, and
+  /// other refs and ranges until then.
   template <class Exec>
   growing_ref_type growing_ref(Exec const& exec) const {
     return growing_ref_type(
@@ -99,7 +100,7 @@ class AccumulateMap {
   /// Keeps the capacity. Does not wait.
   template <class Exec>
   void clear(Exec const& exec) const {
-    Impl::closed_state(exec, *this).reset_counts(exec);
+    state_->reset_counts(exec);
     Impl::reset_table(exec, label(), state_->table());
   }
 

@@ -91,7 +91,8 @@ class AppendVector {
 
   /// Lets any kernels on `exec` append without a limit. Does not wait. The vector is then *open*,
   /// until another call that takes an instance or emits into it. That one waits and takes the new
-  /// values in, or throws if they found no memory. The growing ref aborts from then on.
+  /// values in, or throws if they found no memory. The growing ref aborts from then on, and
+  /// other refs and ranges until then.
   template <class Exec>
   growing_ref_type growing_ref(Exec const& exec) const {
     using Output = Impl::VectorOutput<Exec, T, Space, Impl::Verb::insert_into>;
@@ -129,7 +130,7 @@ class AppendVector {
   /// View of the old values, they stay until that call ends, except under `within_capacity`.
   template <class Exec>
   void clear(Exec const& exec) const {
-    Impl::closed_state(exec, *this).reset_counts(exec);
+    state_->reset_counts(exec);
     state_->seen_size = 0;
     state_->is_cleared = true;
   }

@@ -13,7 +13,8 @@
 namespace Bellows {
 
 /// A GrowingExtent as any kernel on its instance sees it. A call returns only when its indices have
-/// memory. It aborts if there is none, or after `finish`.
+/// memory. It aborts if there is none, or after `finish`. Once the overflow has failed to grow, it
+/// stays as it is until then.
 class GrowingExtentRef {
  public:
   GrowingExtentRef() = default;
@@ -47,6 +48,8 @@ class GrowingExtentRef {
     if (!BELLOWS_IMPL_LIKELY(reached) && n <= Impl::ExtentControl::largest_draw) {
       Impl::Target::run_in_loop(true, [&] { reached = control.reach(n) >= 0; });
     }
+    // A CPU could otherwise look for the index's segment before it has read the size.
+    BELLOWS_IMPL_ON_HOST((std::atomic_thread_fence(std::memory_order_acquire);))
     return reached;
   }
 

@@ -46,6 +46,13 @@ struct AddRows {
   }
 };
 
+struct Reach {
+  Ref extent;
+  int64_t size;
+
+  KOKKOS_FUNCTION void operator()(int64_t /*i*/) const { extent.reach(size); }
+};
+
 void add_rows(Extent const& extent, View<int64_t*>& ids, int64_t items, Exec const& exec = {}) {
   auto const growing = extent.attach(ids);
   run(items, AddRows{extent.ref(), growing}, exec);
@@ -336,6 +343,21 @@ TEST_F(GrowingExtent, OnlyAFunctionEnlargesWhatTheViewDoesNotOwn) {
   }
 }
 
+TEST_F(GrowingExtent, SomeRowsOfAMatrixAreAPartOfAnAllocation) {
+  View<int**, Kokkos::LayoutLeft> const whole(label, 100, 3);
+  View<int**, Kokkos::LayoutLeft> rows = Kokkos::subview(whole, std::pair(0, 10), Kokkos::ALL);
+  Extent const extent(Exec(), "subject", 0);
+  extent.attach(rows);
+  run(1, Reach{extent.ref(), 20});
+  EXPECT_TRUE(throws_error([&] { extent.finish(Exec()); }, {"part of an allocation"}));
+  auto const take = [&](int64_t n) {
+    rows = Kokkos::subview(whole, std::pair<int64_t, int64_t>(0, n), Kokkos::ALL);
+  };
+  EXPECT_TRUE(throws_error([&] { extent.finish(Exec(), [&](int64_t n) { take(n - 1); }); }));
+  EXPECT_TRUE(throws_error([&] { extent.finish(Exec()); }, {"reassigned by grow"}));
+  EXPECT_EQ(extent.finish(Exec(), take), 20);
+}
+
 // ---- Misuse
 
 TEST_F(GrowingExtent, ThrowsForAnArrayThatItCannotTake) {
@@ -367,13 +389,6 @@ struct WriteAt {
   int64_t index;
 
   KOKKOS_FUNCTION void operator()(int64_t /*i*/) const { ids(index) = 1; }
-};
-
-struct Reach {
-  Ref extent;
-  int64_t size;
-
-  KOKKOS_FUNCTION void operator()(int64_t /*i*/) const { extent.reach(size); }
 };
 
 TEST_F(GrowingExtent, AbortsForAnIndexThatDoesNotExist) {
@@ -479,6 +494,36 @@ TEST_F(GrowingExtent, GoesOnWithWhatItHasOnceThereIsNoMemory) {
   };
   EXPECT_GT(try_to_grow(emulated ? 1000 : 20000, fail_from_now), 500);
   EXPECT_FALSE(overflow_is_fixed());
+}
+
+struct TryToReach {
+  Ref extent;
+  int64_t size;
+
+  KOKKOS_FUNCTION void operator()(int64_t /*i*/) const {
+    static_cast<void>(extent.try_reach(size));
+  }
+};
+
+TEST_F(GrowingExtent, GivesBackWhatARefusedRequestTook) {
+  BELLOWS_SKIP_IF_OVERFLOW_IS_FIXED();
+  constexpr int64_t memory = 32 << 20;
+  int64_t left = memory;
+  overrides->before_allocation = [&](std::string const& /*name*/, int64_t bytes) {
+    if (bytes > left) throw std::bad_alloc();
+    left -= bytes;
+  };
+  View<int64_t*> ids;
+  Extent const extent(Exec(), "subject", 0);
+  add_rows(extent, ids, 1000);
+  run(1, TryToReach{extent.ref(), memory});
+  EXPECT_EQ(extent.finish(Exec(),
+                          [&](int64_t size) {
+                            EXPECT_LT(Bellows::cache_statistics().bytes_in_use, memory / 4);
+                            Kokkos::resize(ids, size);
+                          }),
+            1000);
+  EXPECT_TRUE(has_new_rows(ids, {}, 1000));
 }
 
 TEST_F(GrowingExtent, StaysFixedOnceNoAnswerHasCome) {

@@ -135,6 +135,41 @@ TYPED_TEST(GrowingRefOf, AbortsOnceTheContainerHasBeenUsed) {
   expect_abort([&] { Kokkos::parallel_for(own_label, Range(0, 1), stale); }, "growing_ref again");
 }
 
+template <class Container>
+struct UseRef {
+  typename Container::ref_type ref;
+
+  KOKKOS_FUNCTION void operator()(int64_t i) const {
+    if constexpr (std::is_same_v<Container, Map>) {
+      static_cast<void>(ref.try_upsert(i, 1));
+    } else {
+      static_cast<void>(ref.try_push(i));
+    }
+  }
+};
+
+TYPED_TEST(GrowingRefOf, AnEarlierRefAbortsOnlyWhileTheContainerIsOpen) {
+  TypeParam const container(Exec(), "subject", 7);
+  UseRef<TypeParam> const use{container.ref()};
+  add(container, 1, 3);
+  expect_abort([&] { Kokkos::parallel_for(own_label, Range(0, 1), use); }, "is open");
+  EXPECT_EQ(container.size(Exec()), 3);
+  Kokkos::parallel_for(own_label, Range(0, 1), use);
+  EXPECT_TRUE(same(contents(container), below(4)));
+}
+
+TYPED_TEST(GrowingRefOf, AFailedAllocationLosesNothing) {
+  ScopedOverrides const portions;
+  portions->tile_items = 13;
+  for_each_allocation_failure([](Attempt const& attempt) {
+    TypeParam const container(Exec(), "subject", 7);
+    add(container, 0, 300);
+    attempt([&] { container.reserve(Exec(), 4); });
+    add(container, 300, 1);
+    EXPECT_TRUE(same(contents(container), below(301)));
+  });
+}
+
 TYPED_TEST(GrowingRefOf, AContainerMayGoWhileItIsOpen) {
   add(TypeParam(Exec(), "subject"), 1000, 900);
   TypeParam const next(Exec(), "subject");

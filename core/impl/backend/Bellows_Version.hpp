@@ -105,13 +105,13 @@ View make_view(Exec const& exec, std::string const& label, Extents... extents) {
   }
 }
 
-// Whether a View spans all of an allocation, which Kokkos rounds up to 8 bytes. Its public calls
+// Whether a View fills all of an allocation, which Kokkos rounds up to 8 bytes. Its public calls
 // cannot tell a subview from the whole.
 template <class View>
 bool is_whole_allocation(View const& view) {
   auto const* const record = view.impl_track().template get_record<typename View::memory_space>();
   std::size_t const bytes = view.span() * sizeof(typename View::value_type);
-  return record != nullptr && record->size() < bytes + 8 &&
+  return record != nullptr && view.span_is_contiguous() && record->size() < bytes + 8 &&
          (bytes == 0 || record->data() == view.data());
 }
 

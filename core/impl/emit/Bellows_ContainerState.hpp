@@ -83,6 +83,9 @@ struct CountersRef {
           "call ref() or range() again",
           generation, view().generation);
     }
+    if (view().opening != 0) {
+      abort_kernel("Bellows: a ref or range cannot be used while its container is open");
+    }
   }
 };
 
@@ -113,6 +116,9 @@ struct OpenRound {
   virtual void wait() const = 0;
   // Waits, and moves the overflow's values into the container.
   virtual void take_in() = 0;
+  // Whether `take_in` has been called, and whether that found that values had got no memory.
+  virtual bool has_ended() const = 0;
+  virtual bool has_lost() const = 0;
 };
 
 template <class Space>
@@ -128,10 +134,15 @@ struct ContainerState {
   // Before the container is used on `exec`. It waits if the container is open.
   template <class Exec>
   void close(Exec const& exec) {
-    std::unique_ptr<OpenRound> const round = std::move(open_round);
-    if (!round) return;
-    round->take_in();
-    if (round->instance_id() != stream_of(exec).instance_id) round->wait();
+    if (!open_round) return;
+    try {
+      open_round->take_in();
+    } catch (...) {
+      if (open_round->has_lost()) open_round.reset();  // Otherwise the next call tries again.
+      throw;
+    }
+    if (open_round->instance_id() != stream_of(exec).instance_id) open_round->wait();
+    open_round.reset();
   }
 
   // Waits.
@@ -151,6 +162,7 @@ struct ContainerState {
   template <class Exec>
   void reset_counts(Exec const& exec) {
     static_assert(check_access<Exec, Space>());
+    open_round.reset();
     if (spare_is_empty && !has_refs) {
       std::swap(counters.view, spare);
       spare_is_empty = false;

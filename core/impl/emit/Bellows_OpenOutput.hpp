@@ -82,12 +82,18 @@ class OpenOutput final : public OpenRoundOf<typename Output::Sink, Space> {
 
   ~OpenOutput() override {
     if (!has_ended_) end_round();
-    if (!is_taken_in_) output_.abandon();
+    if (is_taken_in_) return;
+    output_.abandon();
+    wait();
   }
 
   uint32_t instance_id() const override { return Kokkos::Tools::Experimental::device_id(exec_); }
   void wait() const override { wait_for_result(exec_); }
 
+  bool has_ended() const override { return has_ended_; }
+  bool has_lost() const override { return report_.data()->outputs[0].overflow.shortage != 0; }
+
+  // To an output, a further attempt is a further round, in which nothing has happened.
   void take_in() override {
     end_round();
     output_.take_in(report_.data()->outputs[0], Progress{0, 1, false, false});
@@ -122,6 +128,7 @@ template <class Output, class Exec, class Container>
 auto const& open_sink(Exec const& exec, Container const& container) {
   using Space = typename Container::memory_space;
   auto& state = *Access::state(container);
+  if (state.open_round && state.open_round->has_ended()) state.close(exec);
   if (state.open_round && state.open_round->instance_id() != stream_of(exec).instance_id) {
     fail(state.label, "is open on another instance; call size(exec) before growing_ref");
   }

@@ -115,6 +115,7 @@ class ExtentOverflowOn final : public ExtentOverflow<Space> {
     OverflowCounters used{};  // A shortage has lost nothing, since only a `try` survives it.
     used.taken = max(records_.end - records_.first, 0) * records_.bytes;
     overflow_.collect(used, false);
+    if (static_cast<Shortage>(report.shortage) == Shortage::no_memory) overflow_.trim();
     return report;
   }
 

@@ -90,7 +90,7 @@ class ExtentState {
     }
     if (stage_ != Stage::growing) {
       stage_ = Stage::closed;
-      check_variables();
+      for (auto const& array : arrays_) check_variable(*array);
     }
     for (auto const& array : arrays_) {
       if (!array->device_is_outdated()) array->mark_device();
@@ -135,16 +135,15 @@ class ExtentState {
     arrays_.push_back(std::move(array));
   }
 
-  void check_variables() const {
-    for (auto const& array : arrays_) {
-      ArrayShape const now = array->shape();
-      ArrayShape const& before = array->attached;
-      if (now.data != before.data || now.capacity() != before.capacity() ||
-          !now.has_same_fields(before)) {
-        fail(label_, "the variable of \"", array->label, "\" was reassigned before finish");
-      }
-      check_device_side(*array);
+  void check_variable(Attachment<Space> const& array) const {
+    ArrayShape const now = array.shape();
+    ArrayShape const& before = array.attached;
+    if (now.data != before.data || now.capacity() != before.capacity() ||
+        !now.has_same_fields(before)) {
+      fail(label_, "the variable of \"", array.label, "\" was reassigned ",
+           stage_ == Stage::growing ? "by grow; pass finish that function again" : "before finish");
     }
+    check_device_side(array);
   }
 
   bool lacks_rows(Attachment<Space> const& array) const {
@@ -153,11 +152,13 @@ class ExtentState {
 
   void replace_short_arrays() {
     for (auto const& array : arrays_) {
-      if (!lacks_rows(*array) || array->may_be_replaced()) continue;
-      fail(
-          label_, "\"", array->label, "\" needs ", size_, " indices and has ",
-          array->attached.capacity(),
-          ", but is unmanaged or a part of an allocation; pass finish a function that enlarges it");
+      if (!lacks_rows(*array)) continue;
+      check_variable(*array);
+      if (array->may_be_replaced()) continue;
+      fail(label_, "\"", array->label, "\" needs ", size_, " indices and has ",
+           array->attached.capacity(),
+           ", but is unmanaged, padded or a part of an allocation; pass finish a function that "
+           "enlarges it");
     }
     stage_ = Stage::growing;
     for (auto const& array : arrays_) {

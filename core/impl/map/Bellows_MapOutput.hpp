@@ -125,25 +125,26 @@ class MapOutputBase : public OutputBase<Exec> {
     overflow_.collect(report.overflow, false);
     int64_t const waiting = overflow_.used();
     int64_t size = report.size_after;
-    int64_t portion = min(waiting, max(size, tile_items(first_portion, 1)));
+    int64_t portion = min(waiting - absorbed_, max(size, tile_items(first_portion, 1)));
     make_room(report, progress, portion + further);
-    for (int64_t done = 0; done < waiting;) {
+    while (absorbed_ < waiting) {
       for_each_index(exec_, state_.label + "::absorb", portion,
-                     Absorb<Bucket, Waiting>{overflow_.template ref<Waiting>(), done,
+                     Absorb<Bucket, Waiting>{overflow_.template ref<Waiting>(), absorbed_,
                                              state_.table(), state_.seed});
       carries_.reset();
-      done += portion;
-      if (done == waiting && waiting <= report.size_after) break;
+      absorbed_ += portion;
+      if (absorbed_ == waiting && waiting <= report.size_after) break;
       Counters const now = state_.read_counters(exec_);
       carries_ = now.carries;
       size = now.size;
-      portion = min(waiting - done, max(size, portion));
-      if (done == waiting) {
+      portion = min(waiting - absorbed_, max(size, portion));
+      if (absorbed_ == waiting) {
         trim(size);
       } else if (size + portion > state_.capacity) {
         state_.grow(exec_, Demand(state_.capacity, size + portion), size);
       }
     }
+    absorbed_ = 0;
     overflow_.clear();
   }
 
@@ -181,6 +182,7 @@ class MapOutputBase : public OutputBase<Exec> {
     state_.grow(exec_, demand, size);
   }
 
+  int64_t absorbed_ = 0;  // of the overflow's records, in case a growth fails between two portions
   int64_t threads_ = 1;
   bool launched_ = false;
   std::optional<int64_t> initial_size_;

@@ -6,6 +6,7 @@
 #include <impl/backend/Bellows_Pages.hpp>
 #include <impl/backend/Bellows_Streams.hpp>
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cstdlib>
@@ -82,6 +83,13 @@ class GrowingMemory {
       bytes_ = chunk.offset;
       cleared_bytes = min(cleared_bytes, chunk.offset);
     }
+  }
+
+  // Frees the chunks that hold none of the first `used` bytes.
+  void trim_beyond(int64_t used) {
+    auto const is_unused = [&](Chunk const& chunk) { return chunk.offset >= used; };
+    auto const first = std::find_if(chunks_.begin(), chunks_.end(), is_unused);
+    if (first != chunks_.end()) trim(first->offset);
   }
 
  protected:

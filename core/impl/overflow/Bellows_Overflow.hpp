@@ -185,6 +185,11 @@ class Overflow {
   // Once the values have been taken out.
   void clear() { used_ = 0; }
 
+  // Frees what a request that failed has taken.
+  void trim() {
+    if (memory_) memory_->trim_beyond(used_ * element_bytes_);
+  }
+
   // Instead of leaving it at zero, once its kernels have ended.
   void discard() {
     if (memory_) return memory_->trim(0);
