@@ -9,8 +9,10 @@
 #include <Bellows_Argwhere.hpp>
 #include <Bellows_CopyIf.hpp>
 #include <Bellows_Count.hpp>
+#include <Bellows_Drain.hpp>
 #include <Bellows_Emit.hpp>
 #include <Bellows_Error.hpp>
+#include <Bellows_FixedOverflow.hpp>
 #include <Bellows_GroupBy.hpp>
 #include <Bellows_GrowingExtent.hpp>
 #include <Bellows_GrowingView.hpp>

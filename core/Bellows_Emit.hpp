@@ -1,6 +1,7 @@
 #ifndef BELLOWS_EMIT_HPP
 #define BELLOWS_EMIT_HPP
 
+#include <Bellows_FixedOverflow.hpp>
 #include <Bellows_Into.hpp>
 #include <Bellows_Ranges.hpp>
 #include <Bellows_Scratch.hpp>

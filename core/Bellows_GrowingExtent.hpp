@@ -2,6 +2,7 @@
 #define BELLOWS_GROWING_EXTENT_HPP
 
 #include <Bellows_Along.hpp>
+#include <Bellows_FixedOverflow.hpp>
 #include <Bellows_GrowingView.hpp>
 #include <impl/base/Bellows_Shared.hpp>
 #include <impl/extent/Bellows_ExtentState.hpp>

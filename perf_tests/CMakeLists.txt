@@ -15,7 +15,7 @@ bellows_add_executable(bellows_benchmarks
   problems/Particles.cpp problems/Samples.cpp AccumulateMap.cpp Accumulator.cpp AppendVector.cpp
   Argwhere.cpp Bins.cpp Bounds.cpp Compact.cpp Decay.cpp DeviceSizes.cpp ExactSum.cpp FewValues.cpp
   GroupBy.cpp IterationOrder.cpp NewKeys.cpp Offsets.cpp PaddedArray.cpp ParallelScan.cpp
-  ParticleStep.cpp RaggedArray.cpp Selection.cpp SortedExtract.cpp TeamAppend.cpp TeamScratch.cpp
+  ParticleStep.cpp Quadtree.cpp RaggedArray.cpp Selection.cpp SortedExtract.cpp TeamAppend.cpp TeamScratch.cpp
   Temporary.cpp ThreadScratch.cpp WideKeys.cpp)
 add_dependencies(bellows_benchmarks bellows_benchmarks_commit)
 target_link_libraries(bellows_benchmarks PRIVATE benchmark::benchmark)

@@ -2,6 +2,7 @@
 #include "problems/Graphs.hpp"
 
 #include <Bellows_AppendVector.hpp>
+#include <Bellows_Drain.hpp>
 
 #include <algorithm>
 #include <array>
@@ -62,6 +63,30 @@ Result bellows_search(GraphKind kind) {
     graph.restart();
     frontiers[0].resize(exec, 1, 0);
   }));
+}
+
+void drain_levels(Graph const& graph, Vector const& frontier) {
+  auto const edges = Bellows::segments(
+      Bellows::worklist(Exec(), frontier),
+      KOKKOS_LAMBDA(int from) { return graph.row_map(from + 1) - graph.row_map(from); });
+  Bellows::parallel_drain(
+      "Bench::search", edges,
+      KOKKOS_LAMBDA(int64_t generation, int from, int64_t j, Vector::emitter_type& push) {
+        int const to = graph.columns(graph.row_map(from) + j);
+        if (graph.visit(to, static_cast<int>(generation) + 2)) push(to);
+      });
+}
+
+// Each run has a new vector, with room for the source alone.
+Result bellows_drain(GraphKind kind) {
+  Graph const graph(kind);
+  Vector frontier;
+  return graph.result(measure([&] { drain_levels(graph, frontier); },
+                              [&] {
+                                graph.restart();
+                                frontier = Vector(Exec(), "frontier");
+                                frontier.resize(Exec(), 1, 0);
+                              }));
 }
 
 int expand_by_atomics(Graph const& graph, View<int*> const& frontier, int size,
@@ -152,8 +177,10 @@ Result kokkos_appends() {
 }
 
 Suite const device_sizes_suite([](Catalogue& all) {
-  Named<GraphKind> const graphs{{"rmat", GraphKind::rmat}, {"grid", GraphKind::grid}};
+  Named<GraphKind> graphs{{"rmat", GraphKind::rmat}, {"grid", GraphKind::grid}};
   all.add_each("search", graphs, "bellows", bellows_search);
+  graphs["large_grid"] = GraphKind::large_grid;
+  all.add_each("search", graphs, "bellows_drain", bellows_drain);
   all.add_each("search", graphs, "kokkos", kokkos_search);
   all.add("appends/small/bellows", bellows_appends);
   all.add("appends/small/kokkos", kokkos_appends);

@@ -72,7 +72,8 @@ Graph::Graph(GraphKind kind) {
     auto const vertices = static_cast<int>(scaled(22));
     connect(*this, vertices, int64_t{16} * vertices, RmatEdge{vertices});
   } else {
-    auto const side = static_cast<int>(std::sqrt(static_cast<double>(scaled(20))));
+    int64_t const vertices = scaled(kind == GraphKind::grid ? 20 : 24);
+    auto const side = static_cast<int>(std::sqrt(static_cast<double>(vertices)));
     connect(*this, side * side, int64_t{2} * side * (side - 1), GridEdge{side});
   }
 }

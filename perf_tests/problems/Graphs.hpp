@@ -8,7 +8,8 @@ namespace Bench {
 
 enum class GraphKind {
   rmat,  // (0.57, 0.19, 0.19), with 16 edges for each vertex: shallow, with hubs
-  grid   // a square: deep, with four neighbours each
+  grid,  // a square: deep, with four neighbours each
+  large_grid
 };
 
 // Every edge is stored both ways.

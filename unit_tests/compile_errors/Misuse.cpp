@@ -329,3 +329,17 @@ void growing(Bellows::GrowingExtent<Space> const& extent) {
   // error: pass an integer for each of the array's indices
   extent.attach(narrow)(0);
 }
+
+void draining(Exec const& exec, Vector const& vector, Range const& range) {
+  auto const work = Bellows::worklist(exec, vector);
+  // error: pass a worklist, or segments of one
+  Bellows::parallel_drain("", range, TakesAnything());
+  // error: length_of must be a function of a worklist's value
+  Bellows::segments(work, TakesNothing());
+  // error: up to seven outputs, each wrapped
+  Bellows::parallel_drain("", work, vector, TakesAnything());
+  // error: with no contract and no other option
+  Bellows::parallel_drain("", work, Bellows::into(vector, Bellows::in_order), TakesAnything());
+  // error: the functor must take (generation, value
+  Bellows::parallel_drain("", work, TakesNothing());
+}

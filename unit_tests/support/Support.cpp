@@ -2,8 +2,8 @@
 
 #include <unistd.h>
 
+#include <Bellows_FixedOverflow.hpp>
 #include <impl/backend/Bellows_Version.hpp>
-#include <impl/overflow/Bellows_Overflow.hpp>
 
 #include <cstdio>
 #include <cstring>
@@ -151,7 +151,7 @@ void expect_abort(std::function<void()> const& action, std::string const& patter
   EXPECT_DEATH(run_to_death(action), pattern);
 }
 
-bool overflow_is_fixed() { return Bellows::Impl::overflows_are_fixed<Exec>(); }
+bool overflow_is_fixed() { return Bellows::overflow_is_fixed(Exec()); }
 
 void for_each_tuning(std::function<void()> const& test) {
   int64_t shift = sample_shift;

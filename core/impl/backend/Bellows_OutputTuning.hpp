@@ -105,6 +105,9 @@ inline constexpr int naps_between_polls = 16;
 inline constexpr int64_t mapper_nap_nanoseconds = 50'000;
 inline constexpr int64_t mapper_idle_naps = 100;
 
+// A crew's leader looks so often for teams that have yet to start, which covers an idle machine's.
+inline constexpr int crew_polls = 64;
+
 template <class Exec>
 struct OutputTuning {
   static constexpr bool gpu = is_gpu<Exec>;
@@ -153,6 +156,12 @@ struct OutputTuning {
   static constexpr int64_t bins_stage_bytes = gpu ? 32 * KiB : 16 * KiB;
   // The teams of a TeamPolicy seldom meet in one of so many partial results.
   static constexpr int64_t shared_partials = gpu ? 4096 : 64;
+
+  // More teams are no faster for a small generation, and take the card from other instances.
+  static constexpr int64_t crew_teams = gpu ? 64 : 16;
+  // With more values for each of a crew's threads, or more items for a warp, a launch is faster.
+  static constexpr int64_t crew_values = gpu ? 2 : 512;
+  static constexpr int crew_items = gpu ? 16 * lanes : 8192;
 
   // The first half may fill before a round is stopped. The other lets every resident thread of a
   // large card emit 60 small values after that.

@@ -26,8 +26,10 @@ struct Overrides {
   std::optional<int64_t> teams;
   std::optional<int64_t> queues;
   std::optional<int64_t> stage_values;
-  std::optional<uint64_t> capture;  // The cache takes every instance to be in this capture.
-  Card const* card = nullptr;       // in place of the one that runs the kernels
+  std::optional<int64_t> crew_teams;
+  std::optional<int64_t> crew_values;  // of the largest generation that a crew runs
+  std::optional<uint64_t> capture;     // The cache takes every instance to be in this capture.
+  Card const* card = nullptr;          // in place of the one that runs the kernels
   std::function<void(std::string const& label, int64_t bytes)> before_allocation;
 };
 

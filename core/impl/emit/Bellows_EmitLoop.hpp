@@ -45,12 +45,17 @@ class EmitLoop<Policy, Functor, TakesScratch, std::index_sequence<K...>, Request
   using Space = typename Exec::memory_space;
   template <class Request>
   using Host = HostChannel<Policy, Request>;
+
+ public:
   using Round = Impl::Round<Policy, Functor, TakesScratch, std::index_sequence<K...>,
                             typename Host<Requests>::Device...>;
+
+ private:
   using Launcher =
       std::conditional_t<is_team_policy<Policy>,
                          TeamLauncher<Policy, Round, typename Host<Requests>::Output...>,
                          RangeLauncher<Policy, Round, typename Host<Requests>::Output...>>;
+  using Resolved = typename Round::ResolvedPolicy;
   static constexpr int outputs = sizeof...(Requests);
   static constexpr int overflows = (int{Host<Requests>::Device::overflows} + ...);
   using Control = ControlBlock<outputs>;
@@ -59,10 +64,16 @@ class EmitLoop<Policy, Functor, TakesScratch, std::index_sequence<K...>, Request
  public:
   EmitLoop(std::string const& label, Policy const& policy, ScratchPlan const& plan,
            Functor const& functor, Requests const&... requests)
+      : EmitLoop(Resolved(label, policy), label, policy, plan, functor, requests...) {}
+
+  // Without `resolved`, the call consists of any number of *parts*, each with a policy like this.
+  EmitLoop(std::optional<Resolved> resolved, std::string const& label, Policy const& policy,
+           ScratchPlan const& plan, Functor const& functor, Requests const&... requests)
       : label_(label),
         exec_(policy.space()),
-        resolved_(label, policy),
-        most_{resolved_.most_items(), resolved_.most_rows()},
+        resolved_(std::move(resolved)),
+        has_parts_(!resolved_),
+        most_(has_parts_ ? Extents{absurd_size, 0} : extents_of(*resolved_)),
         functor_(functor),
         channels_{{Host<Requests>(exec_, label, requests,
                                   std::tie(functor, requests.contract..., requests.rows...))}...},
@@ -73,19 +84,25 @@ class EmitLoop<Policy, Functor, TakesScratch, std::index_sequence<K...>, Request
 
   // False if nothing has run, because the overflows have only now turned out to be fixed.
   bool run() {
+    return run([this](StageLayout& stage) {
+      if (most_.items == 0) return;
+      take_workspace(stage);
+      if (run_items(false)) return;
+      (nth<K>(channels_).restart(), ...);
+      if (!run_items(true))
+        fail(label_, "the items are not repeatable: they emitted more when they ran again");
+    });
+  }
+
+  // The same with run_rounds(stage), which first has to `take_workspace`.
+  template <class RunRounds>
+  bool run(RunRounds const& run_rounds) {
     try {
       StageLayout stage;
       LaunchConfig const config = configure();
       (nth<K>(channels_).prepare(config, stage), ...);
       if (overflows > 0 && !fixed_ && overflows_are_fixed<Exec>()) return false;
-      if (most_.items > 0) {
-        take_workspace(stage);
-        if (!run_items(false)) {
-          (nth<K>(channels_).restart(), ...);
-          if (!run_items(true))
-            fail(label_, "the items are not repeatable: they emitted more when they ran again");
-        }
-      }
+      run_rounds(stage);
       (nth<K>(channels_).output.finish(), ...);
       return true;
     } catch (...) {
@@ -94,17 +111,54 @@ class EmitLoop<Policy, Functor, TakesScratch, std::index_sequence<K...>, Request
     }
   }
 
+  void take_workspace(StageLayout& stage) {
+    launcher_.prepare(stage);
+    counters_ =
+        take_counters<Space>(exec_, label_ + "::control", control_words + Launcher::counter_words);
+    if (waits() || (Host<Requests>::Output::concludes || ...)) {
+      report_ = {exec_, label_ + "::report"};
+    }
+  }
+
+  LaunchConfig const& config() const { return launcher_.config(); }
+  auto& first_output() { return nth<0>(channels_).output; }
+
+  void run_part(Policy const& policy) {
+    most_ = extents_of(resolved_.emplace(label_, policy));
+    run_items(false);
+    resolved_.reset();
+  }
+
+  // A round whose kernel is make_kernel(stage, round). Waits, and `take_in` has to follow.
+  template <class MakeKernel>
+  Control run_own_round(int64_t teams, MakeKernel const& make_kernel) {
+    launcher_.launch_own(
+        teams, [&](auto const& stage) { return make_kernel(stage, make_round({}, false, false)); });
+    return read_report();
+  }
+
+  // False if an output has lost values.
+  bool take_in(Control const& report, Progress const& progress) {
+    bool whole = true;
+    ((whole = nth<K>(channels_).output.take_in(report.outputs[K], progress) && whole), ...);
+    return whole;
+  }
+
  private:
+  static Extents extents_of(Resolved const& resolved) {
+    return {resolved.most_items(), resolved.most_rows()};
+  }
+
   // Half of a fixed overflow is for the items that are running when the other half is full. So
   // their bounds limit how many may.
   int64_t most_running() {
     if (!Round::bounded || !fixed_) return absurd_size;
     int64_t items = most_.items;
     if constexpr (Round::shape_on_device) {
-      items = read(exec_, &resolved_.items.extents().items, Space{});
+      items = read(exec_, &resolved_->items.extents().items, Space{});
       most_.items = min(most_.items, max(items, 1));  // A round reports the rows, even empty ones.
     }
-    int64_t const bytes = (nth<K>(channels_).bound_bytes(resolved_.items, items) + ...);
+    int64_t const bytes = (nth<K>(channels_).bound_bytes(resolved_->items, items) + ...);
     return bytes == 0 ? absurd_size : max(overflow_budget<Exec>() / 2 / bytes, 1);
   }
 
@@ -122,15 +176,6 @@ class EmitLoop<Policy, Functor, TakesScratch, std::index_sequence<K...>, Request
     return config;
   }
 
-  void take_workspace(StageLayout& stage) {
-    launcher_.prepare(stage);
-    counters_ =
-        take_counters<Space>(exec_, label_ + "::control", control_words + Launcher::counter_words);
-    if (waits() || (Host<Requests>::Output::concludes || ...)) {
-      report_ = {exec_, label_ + "::report"};
-    }
-  }
-
   // Runs every item once. False if an output has lost values.
   bool run_items(bool rerun) {
     int64_t const sample = tile_items(OutputTuning<Exec>::sample_items, 1);
@@ -139,44 +184,44 @@ class EmitLoop<Policy, Functor, TakesScratch, std::index_sequence<K...>, Request
         ((nth<K>(channels_).waits() && nth<K>(channels_).output.needs_a_sample()) || ...);
     if (!samples) return run_window({}, rerun);
     bool const whole = run_window({0, sample}, rerun);
-    return progress_.more ? run_window({sample}, rerun) : whole;
+    return has_items_left_ ? run_window({sample}, rerun) : whole;
   }
 
   // Each round runs an item at least, so this ends.
   bool run_window(Window const& window, bool rerun) {
     for (bool resuming = false;; resuming = true) {
-      launch(window, resuming, rerun);
+      launcher_.launch(make_round(window, resuming, rerun),
+                       &counters_.data()->value + control_words);
       if (!waits()) return true;
       Control const report = read_report();
       Extents const extents = Round::shape_on_device ? report_.data()->extents : most_;
       int64_t const in_window = launcher_.items_left(*report_.data(), extents.items);
       int64_t const left = in_window + max(extents.items - window.last, 0);
-      progress_ = {extents.rows,
-                   1 - static_cast<double>(left) / static_cast<double>(max(extents.items, 1)),
-                   left > 0, report.round.stopped != 0};
-      bool whole = true;
-      ((whole = nth<K>(channels_).output.take_in(report.outputs[K], progress_) && whole), ...);
+      has_items_left_ = left > 0;
+      double const share_left =
+          static_cast<double>(left) / static_cast<double>(max(extents.items, 1));
+      bool const whole = take_in(
+          report,
+          {extents.rows, 1 - share_left, has_items_left_ || has_parts_, report.round.stopped != 0});
       if (in_window == 0) return whole;
     }
   }
 
   bool waits() const { return (nth<K>(channels_).waits() || ...); }
 
-  void launch(Window const& window, bool resuming, bool rerun) {
-    int64_t* const words = &counters_.data()->value;
-    auto* const control = reinterpret_cast<Control*>(words);
-    launcher_.launch(Round{{control, report_.data(), most_.items, window, resuming, rerun},
-                           {{nth<K>(channels_).for_round(K, &control->outputs[K])}...},
-                           resolved_.items,
-                           functor_},
-                     words + control_words);
+  Round make_round(Window const& window, bool resuming, bool rerun) {
+    auto* const control = reinterpret_cast<Control*>(counters_.data());
+    return {{control, report_.data(), most_.items, window, resuming, rerun},
+            {{nth<K>(channels_).for_round(K, &control->outputs[K])}...},
+            resolved_ ? resolved_->items : typename Round::PolicyItems{},
+            functor_};
   }
 
   Control read_report() const {
     wait_for_result(exec_);
     Control const report = report_.data()->control;
     if (report.round.violation.happened != 0) {
-      fail_with_violation(label_, resolved_.name(report.round.violation.item), report.round,
+      fail_with_violation(label_, resolved_->name(report.round.violation.item), report.round,
                           outputs);
     }
     return report;
@@ -184,7 +229,8 @@ class EmitLoop<Policy, Functor, TakesScratch, std::index_sequence<K...>, Request
 
   std::string const& label_;
   Exec exec_;
-  typename Round::ResolvedPolicy resolved_;
+  std::optional<Resolved> resolved_;
+  bool has_parts_;
   Extents most_;
   Functor const& functor_;
   Tuple<Host<Requests>...> channels_;
@@ -192,7 +238,7 @@ class EmitLoop<Policy, Functor, TakesScratch, std::index_sequence<K...>, Request
   Launcher launcher_;
   Block<Space, RestingZero> counters_;  // the control block, then the launcher's
   Temporary<RoundReport<outputs>, PinnedSpace<Exec>> report_;
-  Progress progress_;
+  bool has_items_left_ = false;
 };
 
 }  // namespace Bellows::Impl

@@ -76,12 +76,14 @@ struct Round<Policy, Functor, TakesScratch, std::index_sequence<K...>, Channels.
   // Otherwise the control block stays at zero.
   KOKKOS_FUNCTION bool concludes() const { return may_resume || setup.report != nullptr; }
 
-  // For one whole warp, when all others are done.
-  KOKKOS_FUNCTION void conclude(Warp<Exec> const& warp, int64_t teams = 0) const {
-    Conclusion const how{!counters().has_stopped() && setup.window.last >= items(), teams,
+  // For one whole warp, when all others are done. A round need not have run the policy's items.
+  KOKKOS_FUNCTION void conclude(Warp<Exec> const& warp, int64_t teams = 0,
+                                bool ran_policy = true) const {
+    Conclusion const how{ran_policy && !counters().has_stopped() && setup.window.last >= items(),
+                         teams,
                          ordered ? max(load_relaxed(&counters().tiles), setup.earlier_tiles) : 0};
     if constexpr (shape_on_device) {
-      if (warp.leads()) setup.report->extents = policy_items.extents();
+      if (ran_policy && warp.leads()) setup.report->extents = policy_items.extents();
     }
     warp.sync();
     setup.control->move_to(warp, &setup.report->control);
@@ -121,6 +123,19 @@ struct Round<Policy, Functor, TakesScratch, std::index_sequence<K...>, Channels.
           {nth<K>(round.channels)
                .row_at(round.counters(), item, locator.row(item), point, claims, broken),
            place, holds, repeatable && round.setup.rerun, is_light}...};
+      return run_at(point, visits, items, b);
+    }
+
+    // The same for an item that has no number and no row, and its own overload of `call_at`.
+    template <class Task, class StepItems>
+    KOKKOS_FORCEINLINE_FUNCTION void run_task(Task const& task, StepItems& items, bool holds) {
+      Visit const visits[] = {{(void(K), 0), 0, holds, false, false}...};
+      run_at(task, visits, items, 0);
+    }
+
+    template <class Where, class StepItems>
+    KOKKOS_FORCEINLINE_FUNCTION Counts run_at(Where const& point, Visit const (&visits)[outputs],
+                                              StepItems& items, int b) {
       Counts counts{};
       call(point, nth<K>(writers).argument(nth<K>(items)[b], counts[K], visits[K])...);
       (nth<K>(writers).close(visits[K], counts[K]), ...);
@@ -149,8 +164,8 @@ struct Round<Policy, Functor, TakesScratch, std::index_sequence<K...>, Channels.
       (nth<K>(round.channels).check_room(round.counters(), nth<K>(writers).full), ...);
     }
 
-    template <class... Arguments>
-    KOKKOS_FORCEINLINE_FUNCTION void call([[maybe_unused]] Point<rank> const& point,
+    template <class Where, class... Arguments>
+    KOKKOS_FORCEINLINE_FUNCTION void call([[maybe_unused]] Where const& point,
                                           Arguments&&... arguments) const {
       Functor const& f = round.functor;
       if constexpr (is_team_policy<Policy> && TakesScratch) {

@@ -112,16 +112,30 @@ class RangeLauncher {
       schedule_.window = setup.window;
       schedule_.earlier = {};
       if (setup.window.first == 0) schedule_.earlier_tiles = 0;
-      schedule_.batch = batch_for(setup.window.size(config_.items));
-      teams_ = schedule_.teams_for(config_.items, config_.teams);
+      schedule_.batch = batch_for(setup.window.size(setup.items));
+      teams_ = schedule_.teams_for(setup.items, config_.teams);
     }
     schedule_.counters = counters + 8;
     round.setup.earlier_tiles = schedule_.earlier_tiles;
-    launch_teams(
-        label_, typename Teams::TeamPolicy(exec_, static_cast<int>(teams_), config_.team_size),
-        plan_,
-        Kernel{sharing(setup.items), bookmarks_.data(), counters, stage_, drawn_, schedule_.width,
-               schedule_.most_run, schedule_.batch > 1, std::move(round)});
+    launch_own(teams_, [&](TeamSlot<StageLayout::Unit*> const& stage) {
+      return Kernel{sharing(setup.items),
+                    bookmarks_.data(),
+                    counters,
+                    stage,
+                    drawn_,
+                    schedule_.width,
+                    schedule_.most_run,
+                    schedule_.batch > 1,
+                    std::move(round)};
+    });
+  }
+
+  // Launches make_kernel(stage) in such teams.
+  template <class MakeKernel>
+  void launch_own(int64_t teams, MakeKernel const& make_kernel) const {
+    launch_teams(label_,
+                 typename Teams::TeamPolicy(exec_, static_cast<int>(teams), config_.team_size),
+                 plan_, make_kernel(stage_));
   }
 
   // Once the launch has ended: about how many items of its window have yet to run.

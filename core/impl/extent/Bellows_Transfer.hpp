@@ -77,26 +77,26 @@ struct TransferWords {
         field_stride *= to.extents[r];
       }
     });
-    Unit value = 0;
+    Unit& target = *reinterpret_cast<Unit*>(to.data + in_to);
     if (index < from_capacity) {
-      value = *reinterpret_cast<Unit const*>(from.data + in_from);
+      target = *reinterpret_cast<Unit const*>(from.data + in_from);
     } else if (index < records.end) {
       int64_t const start = (index - records.first) * records.bytes + field;
       char* const element = to.has_whole_rows ? records.overflow.at(start) + in_field
                                               : records.overflow.at(start + in_field);
       auto* const waiting = reinterpret_cast<Unit*>(element + word);
-      value = *waiting;
-      *waiting = 0;
+      target = *waiting;
+      *waiting = 0;  // On a GPU it is slow to store to a word whose load is under way.
+    } else {
+      target = 0;
     }
-    *reinterpret_cast<Unit*>(to.data + in_to) = value;
   }
 };
 
 // Fills the indices [begin, end) of `to`. The array was `from` while the kernels ran.
 template <class Space, class Exec>
-void transfer(Exec const& exec, std::string const& label, ArrayShape const& to,
-              ArrayShape const& from, Records const& records, int64_t field, int64_t begin,
-              int64_t end) {
+void transfer(Exec const& exec, std::string const& label, ArrayShape to, ArrayShape const& from,
+              Records const& records, int64_t field, int64_t begin, int64_t end) {
   // In the usual layouts, only the overflow's part has to go word by word.
   if (begin == 0 && to.is_one_run() && from.is_one_run()) {
     int64_t const run = to.strides[0];
@@ -105,6 +105,11 @@ void transfer(Exec const& exec, std::string const& label, ArrayShape const& to,
     end = records.end;
     copy(exec, label, to.data, from.data, begin * run);
     clear_words<Space>(exec, label, to.data + end * run, spare);
+    if (records.overflow.data != nullptr) {  // A run then is one element.
+      to.rank = 1;
+      to.element_bytes = run;
+      if ((run | records.bytes | field) % 8 == 0) to.alignment = 8;
+    }
   }
   IndexBox box;
   for (int r = 0; r < to.rank; ++r) {

@@ -264,7 +264,8 @@ class Overflow {
     fail(owner_, "the values that did not fit need an overflow of ", wanted,
          " bytes or more, but it has ", memory_ ? memory_->bytes() : size_ * element_bytes_,
          " and ", cause,
-         "; reserve more, state the contract at_most or repeatable, or set BELLOWS_OVERFLOW_MIB "
+         "; reserve more, give parallel_emit the contract at_most or repeatable, or set "
+         "BELLOWS_OVERFLOW_MIB "
          "to the size of a fixed overflow");
   }
 
