@@ -136,6 +136,14 @@ class GrowingExtent {
     return {extent, state_->room()};
   }
 
+  /// Ends the growth behind the kernels launched so far, as `finish` would. Several extents that
+  /// are all closed first share the wait of the first `finish`. Does not wait.
+  template <class Exec>
+  void close(Exec const& /*exec*/) const {
+    static_assert(Impl::check_access<Exec, memory_space>());
+    state_->close();
+  }
+
   /// Replaces each array that is too short by one with room to spare, and returns the size. Waits.
   /// If it throws, it can be called again.
   template <class Exec>

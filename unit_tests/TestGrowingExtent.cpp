@@ -584,6 +584,17 @@ TEST_F(GrowingExtent, AWarmStepWaitsOnceAndAllocatesNothing) {
   EXPECT_TRUE(waits(1, step));
 }
 
+TEST_F(GrowingExtent, ExtentsThatAreClosedFirstLaunchNothingMore) {
+  std::array<View<int64_t*>, 2> ids{filled<int64_t>(9, 0), filled<int64_t>(9, 0)};
+  std::array const extents{Extent(Exec(), "subject", 0), Extent(Exec(), "subject", 0)};
+  for (int k = 0; k < 2; ++k) add_rows(extents[k], ids[k], 5 + k);
+  for (auto const& extent : extents) extent.close(Exec());
+  auto const finish_both = [&] {
+    for (int k = 0; k < 2; ++k) EXPECT_EQ(extents[k].finish(Exec()), 5 + k);
+  };
+  EXPECT_TRUE(observe(finish_both).kernels.empty());
+}
+
 // Applications without virtual calls on their GPU copy functors like this.
 TEST_F(GrowingExtent, AFunctorThatIsOverwrittenByMemcpyLeaksNothing) {
   View<int64_t*> ids;

@@ -93,6 +93,9 @@ inline constexpr int64_t item_capacity_bytes = 16 * KiB;
 // A host's first segments. Their slack holds any column.
 inline constexpr int64_t first_segment_bytes = 256 * KiB;
 inline constexpr int64_t segment_slack_bytes = 32 * KiB;
+// A table's width creeps up by a column or two, which the one thread that needs them would take
+// milliseconds to clear.
+inline constexpr int64_t standing_records = 2;
 // A GPU's thread clears so much of an overflow's new memory at a time, in a few microseconds.
 inline constexpr int64_t cleared_page = 4 * KiB;
 // Idle overflows are first looked at after so many have been taken: a few steps of a time loop.

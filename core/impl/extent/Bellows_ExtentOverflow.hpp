@@ -54,8 +54,10 @@ class ExtentOverflow {
   virtual void wait() const = 0;
 
   virtual void open(ExtentLayout const& layout) = 0;
-  // Waits.
-  virtual ExtentReport close() = 0;
+  // The first call launches the kernel that reports.
+  virtual void close() = 0;
+  // Closes, and waits.
+  virtual ExtentReport report() = 0;
   // See `transfer`. Every array that is too short needs this, or else `discard` follows.
   virtual void move_out(ArrayShape const& to, ArrayShape const& from, int64_t field, int64_t begin,
                         int64_t end) const = 0;
@@ -86,8 +88,9 @@ class ExtentOverflowOn final : public ExtentOverflow<Space> {
   void open(ExtentLayout const& layout) override {
     // The first attempt may be the one that finds that no overflow can grow.
     for (bool fixed = overflows_are_fixed<Exec>();; fixed = true) {
-      int64_t const bytes = max(saturating_product(layout.reserved, layout.record_bytes),
-                                first_overflow_bytes<Exec>(fixed));
+      int64_t const bytes =
+          max(saturating_product(max(layout.reserved, standing_records), layout.record_bytes),
+              first_overflow_bytes<Exec>(fixed));
       int64_t const margin = round_up(layout.piece_bytes, cleared_page);
       overflow_.open({max(round_up(bytes, cleared_page) - margin, 0), margin, layout.piece_bytes},
                      fixed);
@@ -106,8 +109,13 @@ class ExtentOverflowOn final : public ExtentOverflow<Space> {
     records_ = {control.overflow, layout.room, layout.size, layout.record_bytes};
   }
 
-  ExtentReport close() override {
+  void close() override {
+    if (std::exchange(is_closed_, true)) return;
     for_each_index(exec_, label_ + "::close", 1, CloseExtent{control_.get(), report_.data()});
+  }
+
+  ExtentReport report() override {
+    close();
     wait();
     ExtentReport const report = *report_.data();
     if (static_cast<Shortage>(report.shortage) == Shortage::no_answer) mapping_has_failed = true;
@@ -134,6 +142,7 @@ class ExtentOverflowOn final : public ExtentOverflow<Space> {
   Temporary<ExtentReport, PinnedSpace<Exec>> report_;
   Overflow<Exec, true> overflow_{exec_, label_, 1};
   Records records_{};
+  bool is_closed_ = false;
 };
 
 }  // namespace Bellows::Impl

@@ -28,7 +28,7 @@ class ExtentState {
   ~ExtentState() {
     if (stage_ == Stage::attaching || stage_ == Stage::finished) return;
     bool const is_excused = std::uncaught_exceptions() > 0 || stage_ != Stage::open;
-    if (stage_ == Stage::open) size_ = overflow_->close().size;
+    if (stage_ == Stage::open) size_ = overflow_->report().size;
     if (size_ > room_) overflow_->discard();
     if (size_ > first_size_ && !is_excused) {
       abort_naming(label_.c_str(), "is destroyed without finish, which loses this many indices:",
@@ -76,6 +76,10 @@ class ExtentState {
 
   int64_t room() const { return room_; }
 
+  void close() {
+    if (stage_ == Stage::open) overflow_->close();
+  }
+
   // Each step is taken once, so that a call after an exception goes on where that one ended.
   template <class Exec>
   int64_t finish(Exec const& exec, Grow const& grow) {
@@ -84,7 +88,7 @@ class ExtentState {
         Kokkos::Tools::Experimental::device_id(exec) != overflow_->instance_id();
     if (is_foreign) wait_for_result(exec);
     if (stage_ == Stage::open) {
-      ExtentReport const report = overflow_->close();
+      ExtentReport const report = overflow_->report();
       size_ = report.size;
       is_width_ = report.reached == report.size;
     }
