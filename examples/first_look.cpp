@@ -1,6 +1,7 @@
 // A first look at each call: the reference's examples, with a check of what they claim.
 
 #include <Bellows.hpp>
+#include <utility>
 
 #include "Example.hpp"
 
@@ -76,6 +77,60 @@ void shapes(Range const& all, Ints const& x) {
       KOKKOS_LAMBDA(std::int64_t i, std::int64_t j, std::int64_t& sum) { sum += i + j; }, total);
   // [end segments]
   check(total == 13, "segments has the six pairs");
+}
+
+void loop_on_device(Exec const& exec, Ints const& x) {
+  Vector current(exec, "current", 16);
+  Vector next(exec, "next", 16);
+  current.resize(exec, 1, 2);
+  // [begin device_range]
+  for (int step = 0; step < 2; ++step, std::swap(current, next)) {
+    auto values = current.ref();
+    auto pairs = Bellows::segments(current.range(exec),
+        KOKKOS_LAMBDA(std::int64_t i) { return x(values(i)); });
+    next.clear(exec);
+    Bellows::parallel_emit("expand", pairs, next, Bellows::within_capacity,
+        KOKKOS_LAMBDA(std::int64_t /*i*/, std::int64_t j, Vector::emitter_type& emit) {
+          emit(static_cast<int>(j));
+        });
+  }  // From 2, the first step makes 0, 1, 2, and the second 0, 1, 0, 1, 2.
+  // [end device_range]
+  check(ascending(to_vector(current.view(exec))) == std::vector<int>{0, 0, 1, 1, 2},
+        "each step replaces v by the numbers below x(v)");
+}
+
+void draining(Exec const& exec) {
+  // [begin drain]
+  Vector sizes(exec, "sizes");
+  sizes.resize(exec, 1, 5);
+  int ones = 0;
+  auto generations = Bellows::parallel_drain("halve", Bellows::worklist(exec, sizes),
+      Bellows::into(Kokkos::Sum<int>(ones)),
+      KOKKOS_LAMBDA(std::int64_t /*generation*/, int n, Vector::emitter_type& push, int& sum) {
+        if (n == 1) {
+          ++sum;
+        } else {
+          push(n / 2);
+          push(n - n / 2);
+        }
+      });  // It runs 5; then 2, 3; then 1, 1, 1, 2; then 1, 1. So generations is 4, and ones is 5.
+  // [end drain]
+  check(generations == 4 && ones == 5 && sizes.size(exec) == 0, "5 is halved into five ones");
+}
+
+void draining_segments(Exec const& exec) {
+  Vector sizes(exec, "sizes");
+  // [begin drain_segments]
+  sizes.resize(exec, 1, 3);
+  auto work = Bellows::worklist(exec, sizes, 2);  // for two generations at most
+  auto pairs = Bellows::segments(work, KOKKOS_LAMBDA(int n) { return n; });
+  Bellows::parallel_drain("count up", pairs,
+      KOKKOS_LAMBDA(std::int64_t, int /*n*/, std::int64_t j, Vector::emitter_type& push) {
+        push(static_cast<int>(j));
+      });                        // It runs 3, and then 0, 1, 2.
+  auto left = sizes.view(exec);  // 0, 0, 1 in any order
+  // [end drain_segments]
+  check(ascending(to_vector(left)) == std::vector<int>{0, 0, 1}, "the third generation is left");
 }
 
 void growing_arrays(Exec const& exec, Range const& all, Ints const& x) {
@@ -284,6 +339,9 @@ void try_each_call() {
   scan(all, x);
   emitting(exec, all, x);
   shapes(all, x);
+  loop_on_device(exec, x);
+  draining(exec);
+  draining_segments(exec);
   growing_arrays(exec, all, x);
   growing_width(exec, all, x);
   growing_with_aliases(exec, all, x);

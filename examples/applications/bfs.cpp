@@ -1,10 +1,9 @@
-// Breadth-first search with a thread for each edge, and frontiers whose sizes stay on the device.
+// Breadth-first search in one call, with a generation for each level and an item for each edge.
 
 #include <Bellows_AppendVector.hpp>
-#include <Bellows_Emit.hpp>
-#include <Bellows_Ranges.hpp>
+#include <Bellows_Drain.hpp>
+#include <Bellows_FixedOverflow.hpp>
 #include <algorithm>
-#include <utility>
 
 #include "Example.hpp"
 #include "MatrixMarket.hpp"
@@ -25,45 +24,33 @@ struct Reach {
 
 namespace {
 
-// Gives the frontier's unvisited neighbours this level, and lists them in `next`.
-void expand(Exec const& exec, Graph const& graph, Kokkos::View<int*> const& levels, int level,
-            Frontier const& current, Frontier const& next) {
-  // [begin expand]
-  auto const frontier = current.ref();
-  auto const edges = Bellows::segments(
-      current.range(exec), KOKKOS_LAMBDA(std::int64_t i) {
-        return graph.row_map(frontier(i) + 1) - graph.row_map(frontier(i));
-      });
-  next.clear(exec);
-  Bellows::parallel_emit(
-      "expand", edges, next, Bellows::within_capacity,
-      KOKKOS_LAMBDA(std::int64_t i, std::int64_t j, Frontier::emitter_type & emit) {
-        int const to = graph.columns(graph.row_map(frontier(i)) + j);
-        if (levels(to) == 0 && Kokkos::atomic_compare_exchange(&levels(to), 0, level) == 0)
-          emit(to);
-      });
-  // [end expand]
-}
-
 Reach search(Exec const& exec, SparseMatrix const& matrix, int source) {
   Graph const graph{to_device("row map", matrix.row_map), to_device("columns", matrix.columns)};
-  Kokkos::View<int*> const levels("levels", matrix.num_rows);
+  Kokkos::View<int*> const levels("levels", matrix.num_rows);  // The source is at level 1.
   Kokkos::deep_copy(Kokkos::subview(levels, source), 1);
 
-  // No vertex is in a frontier twice, so these have room.
-  Frontier current(exec, "frontier", matrix.num_rows);
-  Frontier next(exec, "frontier", matrix.num_rows);
-  current.resize(exec, 1, source);
-  // An empty level costs less than a wait, so the host looks ever more seldom.
-  for (int level = 1; current.size(exec) > 0;) {
-    for (int const last = level + std::min(level + 1, 64); level < last; std::swap(current, next)) {
-      expand(exec, graph, levels, ++level, current, next);
-    }
-  }
+  // [begin search]
+  Frontier const frontier(exec, "frontier");
+  frontier.resize(exec, 1, source);
+  // No vertex is pushed twice, so this is room for any level.
+  if (Bellows::overflow_is_fixed(exec)) frontier.reserve(exec, matrix.num_rows);
+  auto const edges = Bellows::segments(
+      Bellows::worklist(exec, frontier),
+      KOKKOS_LAMBDA(int from) { return graph.row_map(from + 1) - graph.row_map(from); });
+  std::int64_t const num_levels = Bellows::parallel_drain(
+      "search", edges,
+      KOKKOS_LAMBDA(std::int64_t generation, int from, std::int64_t j,
+                    Frontier::emitter_type& push) {
+        int const to = graph.columns(graph.row_map(from) + j);
+        int const level = static_cast<int>(generation) + 2;
+        if (levels(to) == 0 && Kokkos::atomic_compare_exchange(&levels(to), 0, level) == 0)
+          push(to);
+      });
+  // [end search]
 
   auto const found = to_vector(levels);
-  return {matrix.num_rows - std::count(found.begin(), found.end(), 0),
-          *std::max_element(found.begin(), found.end())};
+  check(num_levels == *std::max_element(found.begin(), found.end()), "each level is a generation");
+  return {matrix.num_rows - std::count(found.begin(), found.end(), 0), num_levels};
 }
 
 Reach serial_search(SparseMatrix const& matrix, int source) {

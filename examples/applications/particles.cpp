@@ -8,7 +8,6 @@
 #include <tuple>
 
 #include "Example.hpp"
-#include "Overflow.hpp"
 
 using namespace Examples;
 
@@ -122,7 +121,7 @@ class Shower {
     Bellows::GrowingExtent<> const particles(exec, "particles", size_);
     Properties const all{particles.attach(position_), particles.attach(velocity_),
                          particles.attach(energy_), particles.attach(id_)};
-    if (overflow_is_fixed()) {  // A particle adds at most one to each of these.
+    if (Bellows::overflow_is_fixed(exec)) {  // A particle adds at most one to each of these.
       particles.reserve(exec, size_);
       hits_.reserve(exec, hits_.size(exec) + size_);
       stopped_.reserve(exec, stopped_.size(exec) + size_);

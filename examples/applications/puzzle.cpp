@@ -1,7 +1,8 @@
-// Breadth-first search of a sliding puzzle, with a set and a frontier that both start empty.
+// Breadth-first search of a sliding puzzle, in one call, with a set and a frontier that grow.
 
 #include <Bellows_AccumulateMap.hpp>
 #include <Bellows_AppendVector.hpp>
+#include <Bellows_Drain.hpp>
 #include <Bellows_Emit.hpp>
 #include <map>
 #include <numeric>
@@ -16,6 +17,7 @@ using namespace Examples;
 using Board = std::uint64_t;
 using Seen = Bellows::AccumulateMap<Board, void>;
 using Frontier = Bellows::AppendVector<Board>;
+using Counts = Bellows::AccumulateMap<std::int64_t, std::int64_t>;
 
 // How many states lie 0, 1, 2, ... moves from the start.
 using Levels = std::vector<std::int64_t>;
@@ -55,27 +57,11 @@ struct Puzzle {
 
 namespace {
 
-// Of all the moves that lead to a new board, exactly one learns that it is new.
-void expand(Exec const& exec, Puzzle const& puzzle, Kokkos::View<Board const*> const& frontier,
-            Seen const& seen, Frontier const& next) {
-  using Bellows::insert_into, Bellows::into;
-  next.clear(exec);
-  // [begin expand]
-  Bellows::parallel_emit(
-      "expand", Range(exec, 0, length(frontier)), insert_into(seen), into(next),
-      KOKKOS_LAMBDA(std::int64_t i, Seen::inserter_type & insert, Frontier::emitter_type & emit) {
-        puzzle.for_each_move(frontier(i), [&](Board board) {
-          bool const is_new = insert(board);
-          if (is_new) emit(board);
-        });
-      });
-  // [end expand]
-}
-
 Levels search(Exec const& exec, Puzzle const& puzzle, std::int64_t max_moves) {
+  using Bellows::insert_into, Bellows::into;
   Seen const seen(exec, "seen");
-  Frontier frontier(exec, "frontier");
-  Frontier next(exec, "frontier");
+  Frontier const frontier(exec, "frontier");
+  Counts const counts(exec, "counts");  // a map, since the number of levels is not known
 
   Board const start = puzzle.start();
   frontier.resize(exec, 1, start);
@@ -83,13 +69,24 @@ Levels search(Exec const& exec, Puzzle const& puzzle, std::int64_t max_moves) {
       "start", Range(exec, 0, 1), seen,
       KOKKOS_LAMBDA(std::int64_t, Seen::emitter_type & emit) { emit(start); });
 
-  Levels levels{1};
-  for (std::int64_t moves = 0; moves < max_moves; ++moves) {
-    expand(exec, puzzle, frontier.view(exec), seen, next);
-    if (next.size(exec) == 0) break;
-    levels.push_back(next.size(exec));
-    std::swap(frontier, next);
-  }
+  // Of all the moves that lead to a new board, exactly one learns that it is new.
+  // [begin search]
+  Bellows::parallel_drain(
+      "search", Bellows::worklist(exec, frontier, max_moves), insert_into(seen), into(counts),
+      KOKKOS_LAMBDA(std::int64_t moves, Board from, Frontier::emitter_type & push,
+                    Seen::inserter_type & insert, Counts::emitter_type & count) {
+        std::int64_t found = 0;
+        puzzle.for_each_move(from, [&](Board board) {
+          bool const is_new = insert(board);
+          if (is_new) push(board);
+          found += is_new ? 1 : 0;
+        });
+        if (found > 0) count(moves + 1, found);
+      });
+  // [end search]
+
+  Levels levels = to_vector(counts.extract(exec, Bellows::sorted).values);
+  levels.insert(levels.begin(), 1);
   return levels;
 }
 

@@ -56,6 +56,7 @@ bellows_add_example_output(bellows_puzzle eight
 bellows_add_example_output(bellows_puzzle tiny "states: 12\nmoves: 6\n" --rows 2 --columns 2)
 bellows_add_example_output(bellows_puzzle one_cell "states: 1\nmoves: 0\n" --rows 1 --columns 1)
 bellows_add_example_output(bellows_puzzle one_row "states: 16\nmoves: 15\n" --rows 1 --columns 16)
+bellows_add_example_output(bellows_puzzle no_moves "states: 1\nmoves: 0\n" --moves 0)
 bellows_add_example_output(bellows_puzzle whole_key "states: 3754\nmoves: 10\n"
                            --rows 4 --columns 4 --moves 10)
 bellows_add_example_output(bellows_puzzle known_figures "states: 1814400\nmoves: 55\n.*known figures"
@@ -64,6 +65,19 @@ bellows_add_example_output(bellows_puzzle beyond_the_key "18 cells, but a key of
                            --rows 3 --columns 6)
 bellows_add_example_output(bellows_puzzle too_many_states "give --moves M" --rows 4 --columns 4)
 bellows_add_example_output(bellows_puzzle no_rows "--rows: .* not in range" --rows 0)
+
+# The tallies are the same on every backend.
+bellows_add_example_output(bellows_transport small
+                           "collisions: 22884\nsecondaries: 8310\nescaped: 15\n" --size 2003)
+bellows_add_example_output(bellows_transport empty "collisions: 0\n.*generations: 0\n" --size 0)
+bellows_add_example_output(bellows_transport only_captures "collisions: 1009\n.*generations: 1\n"
+                           --size 1009 --thickness 1000 --captures 100 --fissions 0)
+bellows_add_example_run(bellows_transport nearly_critical --size 101 --thickness 1000 --fissions 19)
+bellows_add_example_run(bellows_transport thin --size 100003 --thickness 1 --seed 7)
+bellows_add_example_output(bellows_transport critical "might never end" --fissions 20)
+bellows_add_example_output(bellows_transport too_many_reactions "add up to 110 of 100"
+                           --captures 90 --fissions 20)
+bellows_add_example_output(bellows_transport no_slab "--thickness: .* not in range" --thickness 0)
 
 bellows_add_table_tests(bellows_bfs bfs $<TARGET_FILE:bellows_bfs>)
 bellows_add_table_tests(bellows_neighbors neighbors $<TARGET_FILE:bellows_neighbors>)
@@ -77,5 +91,12 @@ set(ring ${CMAKE_CURRENT_SOURCE_DIR}/data/matrices/ring.mtx)
 set(island ${CMAKE_CURRENT_SOURCE_DIR}/data/matrices/path_and_island.mtx)
 bellows_add_example_output(bellows_bfs source "reached: 2\nlevels: 2\n" ${island} --source 4)
 bellows_add_example_output(bellows_bfs no_such_vertex "line 2: no such vertex" ${ring} --source 7)
+
+# A worklist whose lists can grow only between two kernels.
+bellows_add_example_run(bellows_bfs fixed_overflow ${ring})
+bellows_add_example_run(bellows_puzzle fixed_overflow)
+bellows_add_example_run(bellows_transport fixed_overflow --size 200003 --thickness 4)
+set_tests_properties(bellows_bfs.fixed_overflow bellows_puzzle.fixed_overflow
+                     bellows_transport.fixed_overflow PROPERTIES ENVIRONMENT BELLOWS_OVERFLOW_MIB=1)
 
 bellows_add_python_test(documentation_snippets ${PROJECT_SOURCE_DIR}/scripts/check-snippets)

@@ -3,12 +3,12 @@
 
 #include <Bellows_AccumulateMap.hpp>
 #include <Bellows_Emit.hpp>
+#include <Bellows_FixedOverflow.hpp>
 #include <Bellows_LockArray.hpp>
 #include <Kokkos_UnorderedMap.hpp>
 #include <utility>
 
 #include "Comparison.hpp"
-#include "Overflow.hpp"
 
 using namespace Examples;
 
@@ -44,7 +44,7 @@ Arrays random_updates(Exec const& exec, std::int64_t n) {
 Arrays sum_with_growing_ref(Exec const& exec, Arrays const& updates) {
   Range const all(exec, 0, length(updates.values));
   Map const map(exec, "sums");
-  if (overflow_is_fixed()) map.reserve(exec, most_positions(length(updates.values)));
+  if (Bellows::overflow_is_fixed(exec)) map.reserve(exec, most_positions(length(updates.values)));
   // [begin growing_ref]
   auto const growing = map.growing_ref(exec);
   Kokkos::parallel_for(

@@ -4,11 +4,11 @@
 #include <Bellows_AppendVector.hpp>
 #include <Bellows_Argwhere.hpp>
 #include <Bellows_Emit.hpp>
+#include <Bellows_FixedOverflow.hpp>
 #include <Bellows_GrowingExtent.hpp>
 #include <Bellows_Select.hpp>
 
 #include "Comparison.hpp"
-#include "Overflow.hpp"
 
 using namespace Examples;
 
@@ -47,7 +47,7 @@ Lists find_with_extent(Exec const& exec, Matrix const& matrix, std::int64_t most
   Bellows::GrowingExtent<> const hits(exec, "hits", 0);  // No index is in use yet.
   auto const row = hits.attach(rows);
   auto const column = hits.attach(columns);
-  if (overflow_is_fixed()) hits.reserve(exec, most_hits);
+  if (Bellows::overflow_is_fixed(exec)) hits.reserve(exec, most_hits);
   auto const extent = hits.ref();
   Kokkos::parallel_for(
       "find", cells, KOKKOS_LAMBDA(std::int64_t i, std::int64_t j) {
