@@ -97,7 +97,7 @@ class AccumulateMap {
     return Impl::closed_state(exec, *this).checked_counters(exec).dropped;
   }
 
-  /// Keeps the capacity. Does not wait.
+  /// Keeps the capacity. Waits only if the map is open.
   template <class Exec>
   void clear(Exec const& exec) const {
     state_->reset_counts(exec);

@@ -126,8 +126,9 @@ class AppendVector {
     return Impl::closed_state(exec, *this).read_counters(exec).dropped;
   }
 
-  /// Keeps the capacity. Does not wait. If the functor of the next `parallel_emit` holds a managed
-  /// View of the old values, they stay until that call ends, except under `within_capacity`.
+  /// Keeps the capacity. Waits only if the vector is open. If the functor of the next
+  /// `parallel_emit` holds a managed View of the old values, they stay until that call ends, except
+  /// under `within_capacity`.
   template <class Exec>
   void clear(Exec const& exec) const {
     state_->reset_counts(exec);

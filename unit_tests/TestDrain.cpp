@@ -328,6 +328,20 @@ TEST(Drain, AFixedOverflowThrowsForABurstUnlessThereIsRoomReserved) {
   EXPECT_EQ(count, n + 2);
 }
 
+TEST(Drain, AFixedOverflowThatHoldsALargeGenerationHoldsASmallOne) {
+  if (!on_host) GTEST_SKIP() << "a GPU runs all the items of either at once";
+  ScopedOverrides const overrides;
+  overrides->fixed_overflow = true;
+  overrides->overflow_budget = 1 << 20;
+  overrides->teams = 1;
+  for (int64_t const values : {512, 513}) {
+    int64_t count = 0;
+    parallel_drain("subject", worklist(Exec(), list_of(Numbers(values, 600))), into(Count(count)),
+                   Burst{});
+    EXPECT_EQ(count, values * 602);
+  }
+}
+
 // ---- Misuse, and what a call costs
 
 struct PushAndLog {

@@ -60,6 +60,7 @@ struct DrainLimits {
   int64_t size;         // of the first generation
   int64_t generations;  // the most that may run
   int64_t largest;      // The host takes a generation of more values.
+  int64_t items;        // of segments that a warp runs in one generation, at most
 };
 
 // The crew's warps share each generation evenly. They stop after one in which an output has asked
@@ -112,7 +113,7 @@ struct DrainKernel {
       writer.start(me.thread);
 
       auto const each = static_cast<int>((static_cast<uint32_t>(now.size) - 1) / crew.warps() + 1);
-      int const longest = static_cast<int>(max(OutputTuning<Exec>::crew_items / each, 1));
+      int const longest = static_cast<int>(max(limits.items / each, 1));
       int const begin = crew.number_of(warp) * each;
       int const end = static_cast<int>(min(begin + each, now.size));
       bool has_left = false;

@@ -58,9 +58,17 @@ class DrainLoop {
                loop_.config().teams);
   }
 
+  // A crew stops only between generations. So with a fixed overflow, a host's thread takes no more
+  // of one than it would run between two looks at whether a round has stopped.
+  int64_t most_for_a_warp(int64_t usual) const {
+    bool const is_limited = !is_gpu<Exec> && overflows_are_fixed<Exec>();
+    return is_limited ? OutputTuning<Exec>::unordered_run : usual;
+  }
+
   int64_t largest_for_crew() const {
     int64_t const threads = crew_teams() * loop_.config().team_size;
-    return overrides().crew_values.value_or(threads * OutputTuning<Exec>::crew_values);
+    return overrides().crew_values.value_or(threads *
+                                            most_for_a_warp(OutputTuning<Exec>::crew_values));
   }
 
   void point_at_generation() {
@@ -78,7 +86,7 @@ class DrainLoop {
     }
     point_at_generation();
     DrainLimits const limits{list.size(), work_.most_generations - list.generation(),
-                             largest_for_crew()};
+                             largest_for_crew(), most_for_a_warp(OutputTuning<Exec>::crew_items)};
     auto const report = loop_.run_own_round(crew_teams(), [&](auto const& stage, auto round) {
       return Kernel{limits,          reinterpret_cast<CrewCounters*>(counters_.data()),
                     outcome_.data(), place_,

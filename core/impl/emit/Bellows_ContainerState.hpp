@@ -13,12 +13,12 @@
 
 namespace Bellows::Impl {
 
-// All zeros but for the generation are the counters of an empty container.
+// All zeros but for the epoch are the counters of an empty container.
 struct Counters {
   // Refs read these three, so they keep out of the size's cache line, which has 128 bytes on a GPU.
-  int64_t generation;  // of the storage; no kernel changes it while it is in use
-  int64_t indexed;     // one more than a map's size at its last extract, or 0
-  int64_t opening;     // numbers the calls of growing_ref, or is 0 unless the container is open
+  int64_t epoch;    // numbers the storage; no kernel changes it while it is in use
+  int64_t indexed;  // one more than a map's size at its last extract, or 0
+  int64_t opening;  // numbers the calls of growing_ref, or is 0 unless the container is open
   int64_t padding[13];
   alignas(64) int64_t size;
   int64_t dropped;
@@ -55,14 +55,14 @@ struct KeepOnly {
   }
 };
 
-// Makes the counters those of a storage with this generation and size.
+// Makes the counters those of a storage with this epoch and size.
 struct Restart {
-  int64_t generation;
+  int64_t epoch;
   int64_t size;
   Counters* spare;
 
   KOKKOS_FUNCTION void operator()(Counters& counters) const {
-    counters.generation = spare->generation = generation;
+    counters.epoch = spare->epoch = epoch;
     SetSize{size}(counters);
   }
 };
@@ -71,17 +71,17 @@ struct Restart {
 template <class Space>
 struct CountersRef {
   Kokkos::View<Counters, Space> view;
-  int64_t generation = 0;
+  int64_t epoch = 0;
 
   KOKKOS_FUNCTION Counters* operator->() const { return view.data(); }
 
   KOKKOS_FUNCTION void check_current() const {
     if (view.data() == nullptr) abort_kernel("Bellows: this ref is default-constructed");
-    if (view().generation != generation) {
+    if (view().epoch != epoch) {
       abort_with(
           "Bellows: this ref or range is from before its container grew or shrank; "
           "call ref() or range() again",
-          generation, view().generation);
+          epoch, view().epoch);
     }
     if (view().opening != 0) {
       abort_kernel("Bellows: a ref or range cannot be used while its container is open");
@@ -126,7 +126,7 @@ struct ContainerState {
   template <class Exec>
   ContainerState(Exec const& exec, std::string name) : label(std::move(name)) {
     auto const both = allocate<Kokkos::View<Counters*, Space>>(exec, label + "::counters", 2);
-    clear_words<Space>(exec, label, &both.data()->generation, 2 * words);
+    clear_words<Space>(exec, label, &both.data()->epoch, 2 * words);
     counters.view = Kokkos::subview(both, 0);
     spare = Kokkos::subview(both, 1);
   }
@@ -167,16 +167,16 @@ struct ContainerState {
       std::swap(counters.view, spare);
       spare_is_empty = false;
     } else {
-      static_assert(offsetof(Counters, generation) == 0);
-      clear_words<Space>(exec, label, &counters->generation + 1, words - 1);
+      static_assert(offsetof(Counters, epoch) == 0);
+      clear_words<Space>(exec, label, &counters->epoch + 1, words - 1);
     }
     seen_size = {};
   }
 
   // Records that new storage holds `size` elements, which outdates all refs.
   template <class Exec>
-  void start_generation(Exec const& exec, int64_t size) {
-    update(exec, Restart{++counters.generation, size, spare.data()});
+  void start_epoch(Exec const& exec, int64_t size) {
+    update(exec, Restart{++counters.epoch, size, spare.data()});
     has_refs = may_be_replayed;
   }
 

@@ -94,7 +94,7 @@ struct MapState : ContainerState<Space> {
     auto const moved = allocate<Kokkos::View<Bucket*, Space>>(exec, this->label, count + 1);
     reset_table(exec, this->label, table_in(moved));
     if (size > 0) rehash(exec, this->label, table(), table_in(moved), with_seed);
-    this->start_generation(exec, size);
+    this->start_epoch(exec, size);
     buckets = moved;
     positions = {};
     capacity = keys;

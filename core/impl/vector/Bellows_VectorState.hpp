@@ -53,7 +53,7 @@ struct VectorState : ContainerState<Space> {
   void reallocate(Exec const& exec, int64_t new_capacity, int64_t size, int64_t kept) {
     auto const moved = allocate<Kokkos::View<T*, Space>>(exec, this->label, new_capacity);
     copy(exec, move_label(), moved.data(), values.data(), kept);
-    this->start_generation(exec, size);
+    this->start_epoch(exec, size);
     values = moved;
   }
 
