@@ -26,7 +26,7 @@ set_property(SOURCE harness/Main.cpp PROPERTY COMPILE_DEFINITIONS
 if("CUDA" IN_LIST Kokkos_DEVICES)
   target_sources(bellows_benchmarks PRIVATE
     cuda/CubCompact.cpp cuda/CubHistogram.cpp cuda/CubReduceByKey.cpp cuda/CubSelection.cpp
-    cuda/CubSort.cpp cuda/MallocAsync.cpp)
+    cuda/CubSort.cpp cuda/MallocAsync.cpp SumsByKey.cpp)
 endif()
 if(TARGET Bellows::kokkoskernels)
   target_sources(bellows_benchmarks PRIVATE Assemble.cpp)

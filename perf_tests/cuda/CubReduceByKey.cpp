@@ -8,10 +8,11 @@
 namespace Bench {
 namespace {
 
+template <class Integer>
 Result cub_sort_and_reduce(KeySet set) {
-  using Column = View<std::int64_t*>;
+  using Column = View<Integer*>;
   int const n = static_cast<int>(set.items);
-  Column const keys = make_keys(set);
+  Column const keys = make_keys<Integer>(set);
   Column const values("values", n);
   Column const sorted_keys("sorted keys", n);
   Column const sorted_values("sorted values", n);
@@ -22,12 +23,13 @@ Result cub_sort_and_reduce(KeySet set) {
 
   CubCall sort([&](void* storage, std::size_t& bytes, cudaStream_t stream) {
     return cub::DeviceRadixSort::SortPairs(storage, bytes, keys.data(), sorted_keys.data(),
-                                           values.data(), sorted_values.data(), n, 0, 64, stream);
+                                           values.data(), sorted_values.data(), n, 0,
+                                           8 * sizeof(Integer), stream);
   });
   CubCall reduce([&](void* storage, std::size_t& bytes, cudaStream_t stream) {
     return cub::DeviceReduce::ReduceByKey(storage, bytes, sorted_keys.data(), unique_keys.data(),
                                           sorted_values.data(), sums.data(), runs.data(),
-                                          cuda::std::plus<std::int64_t>(), n, stream);
+                                          cuda::std::plus<Integer>(), n, stream);
   });
   PinnedReader<int> const fetch;
   int size = 0;
@@ -36,11 +38,15 @@ Result cub_sort_and_reduce(KeySet set) {
     reduce();
     size = fetch(runs.data());
   });
-  return upsert_result(cost, set, size, total_weight(first(unique_keys, size), sums));
+  return upsert_result<Integer>(cost, set, size, total_weight(first(unique_keys, size), sums));
 }
 
 Suite const cub_map_suite([](Catalogue& all) {
-  all.add_each("map", upsert_sets(), "cub", cub_sort_and_reduce);
+  all.add_each("map", upsert_sets(), "cub", cub_sort_and_reduce<std::int64_t>);
+  all.add_each("sums", sum_sets(4), "cub", cub_sort_and_reduce<int>);
+  all.add_each("sums", sum_sets(8), "cub", cub_sort_and_reduce<std::int64_t>);
+  all.add_each("sweep/sums", swept_sum_sets(4), "cub", cub_sort_and_reduce<int>);
+  all.add_each("sweep/sums", swept_sum_sets(8), "cub", cub_sort_and_reduce<std::int64_t>);
 });
 
 }  // namespace

@@ -26,8 +26,19 @@ struct KeySet {
 Named<KeySet> upsert_sets();
 Named<KeySet> lookup_sets();
 
-KOKKOS_INLINE_FUNCTION std::int64_t key_of_rank(std::int64_t rank) {
-  return static_cast<std::int64_t>(hash(rank));
+// For integers of this width: 10^8 uniform updates, and then all numbers of keys with both skews.
+Named<KeySet> sum_sets(int key_bytes);
+Named<KeySet> swept_sum_sets(int key_bytes);
+
+// Different ranks have different keys.
+template <class Integer = std::int64_t>
+KOKKOS_FUNCTION Integer key_of_rank(std::int64_t rank) {
+  if constexpr (sizeof(Integer) == 8) {
+    return static_cast<Integer>(hash(rank));
+  } else {
+    std::uint32_t const spread = static_cast<std::uint32_t>(rank) * 0x9e3779b1U;
+    return static_cast<Integer>((spread ^ spread >> 15) * 0x85ebca6bU);
+  }
 }
 
 // Summed over a map, this does not depend on how the additions to each key were grouped.
@@ -63,9 +74,11 @@ KOKKOS_FUNCTION void add_one(Kokkos::UnorderedMap<Key, std::int64_t, Exec> const
 #endif
 }
 
-View<std::int64_t*> make_keys(KeySet const& set);
+template <class Integer = std::int64_t>
+View<Integer*> make_keys(KeySet const& set);
 
 // Checks a map of `size` keys and the given total weight, made by adding 1 for each key of the set.
+template <class Integer = std::int64_t>
 Result upsert_result(Cost const& cost, KeySet const& set, std::int64_t size, std::uint64_t weight);
 
 // The sum of rank + 1 over the items whose rank is in the lower half of the space.

@@ -190,11 +190,13 @@ def sweep_table(runs: list[Run], targets: Targets) -> Table:
     table = Table("Sweep", [*header, "Lowest"])
     target = targets.sweep_ratio
     if target is not None:
-        table.header += [f"Points under {times(target)} plain Kokkos", "Verdict"]
+        table.header += [f"Points under {times(target)} plain Kokkos, or else under CUB", "Verdict"]
     for sweep in targets.sweeps:
         plain, cub = _sweep_points(runs, sweep, target or 0)
-        table.failures += [message for point in plain.values() for message in point.missing]
-        measured = [point for point in plain.values() if point.measured]
+        # A sweep that plain Kokkos has no part in is held to CUB's speed.
+        judged = plain if sweep.has_plain else cub
+        table.failures += [message for point in judged.values() for message in point.missing]
+        measured = [point for point in judged.values() if point.measured]
         if not measured:
             continue
         ratios = [*_median_and_lowest(plain), *_median_and_lowest(cub)]
@@ -217,7 +219,7 @@ def _sweep_points(
         point = name.removeprefix(prefix).rpartition("/")[0]
         ours = f"{prefix}{point}/bellows"
         plain[point] = compare(runs, Pair(ours, f"{prefix}{point}/kokkos", target))
-        cub[point] = compare(runs, Pair(ours, f"sweep/{sweep.cub_operation}/{point}/cub", 0))
+        cub[point] = compare(runs, Pair(ours, f"sweep/{sweep.cub_operation}/{point}/cub", 1))
     return plain, cub
 
 

@@ -33,6 +33,7 @@ class Sweep:
     operation: str
     title: str
     cub_operation: str
+    has_plain: bool
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,8 @@ def read_targets(path: Path, backend: str) -> Targets:
     return Targets(
         rows=rows,
         sweeps=[
-            Sweep(name, sweep["title"], sweep["cub"]) for name, sweep in data["sweeps"].items()
+            Sweep(name, sweep["title"], sweep["cub"], sweep.get("plain", True))
+            for name, sweep in data["sweeps"].items()
         ],
         mean_ratio=None if cuda else over_plain["host_mean"],
         sweep_ratio=over_plain["cuda_sweep"] if cuda else None,
