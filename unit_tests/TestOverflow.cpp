@@ -102,6 +102,25 @@ TEST_F(Overflow, KeepsAContractInTheCallThatFindsNoAddresses) {
   EXPECT_TRUE(overflow_is_fixed());
 }
 
+struct EmitTriples {
+  KOKKOS_FUNCTION void operator()(
+      int64_t i, Bellows::AppendVector<TwelveBytes, Space>::emitter_type& emit) const {
+    emit(TwelveBytes(i));
+  }
+};
+
+// Some of these lie across the ends of a host's segments.
+TEST_F(Overflow, KeepsValuesWhoseSizeIsNoPowerOfTwo) {
+  int64_t const n = emulated ? 3000 : 150000;
+  auto const expected = tabulate(n, [](int64_t i) { return TwelveBytes(i); });
+  Bellows::AppendVector<TwelveBytes, Space> const unordered(Exec(), "subject");
+  Bellows::parallel_emit("subject", Range(0, n), unordered, EmitTriples{});
+  EXPECT_TRUE(same(in_order(to_host(unordered.view(Exec()))), expected));
+  Bellows::AppendVector<TwelveBytes, Space> const ordered(Exec(), "subject");
+  Bellows::parallel_emit("subject", Range(0, n), ordered, Bellows::in_order, EmitTriples{});
+  EXPECT_TRUE(holds(ordered.view(Exec()), expected));
+}
+
 // ---- What other threads do meanwhile
 
 void grow_beside(int others, std::function<void(Exec const&)> const& activity) {

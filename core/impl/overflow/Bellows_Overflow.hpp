@@ -54,7 +54,8 @@ struct OverflowSize {
   int64_t piece = 1;  // the most that are used as one array
 };
 
-// An index copies so many values that they are sure to follow each other in a host's segments.
+// An index copies a run of values. They were stored one by one, so each is in the segment in which
+// it begins, and the run is an array only if that is the same for all.
 template <class T>
 struct CopyFromSegments {
   static constexpr int64_t each = max(segment_slack_bytes / bytes_of<T>, 1);
@@ -65,8 +66,13 @@ struct CopyFromSegments {
 
   KOKKOS_FUNCTION void operator()(int64_t index) const {
     int64_t const first = index * each;
+    int64_t const length = min(each, count - first);
     T const* const values = from.at(first);
-    for (int64_t k = 0; k < min(each, count - first); ++k) assign(to[first + k], values[k]);
+    if (from.at(first + length - 1) == values + length - 1) {
+      for (int64_t k = 0; k < length; ++k) assign(to[first + k], values[k]);
+    } else {
+      for (int64_t k = first; k < first + length; ++k) assign(to[k], *from.at(k));
+    }
   }
 };
 

@@ -2,6 +2,7 @@
 #ifndef BELLOWS_IMPL_FUNCTOR_TRAITS_HPP
 #define BELLOWS_IMPL_FUNCTOR_TRAITS_HPP
 
+#include <impl/backend/Bellows_Bits.hpp>
 #include <impl/base/Bellows_Policy.hpp>
 
 #include <new>
