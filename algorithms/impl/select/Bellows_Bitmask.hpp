@@ -22,6 +22,14 @@ KOKKOS_INLINE_FUNCTION uint32_t low_bits(int64_t count) {
   return static_cast<uint32_t>((uint64_t{1} << clamp(count, 0, word_bits)) - 1);
 }
 
+// Eight bytes that are 0 or 1, as bits. The product moves each to its place in the top byte.
+KOKKOS_INLINE_FUNCTION uint32_t pack_flags(std::uint8_t const* flags) {
+  uint64_t word = 0;
+  BELLOWS_IMPL_UNROLL
+  for (int k = 0; k < 8; ++k) word |= uint64_t{flags[k]} << 8 * k;
+  return static_cast<uint32_t>(word * 0x0102040810204080U >> 56);
+}
+
 struct Bitmask {
   uint32_t* words;       // Item i is bit i % 32 of word i / 32. They fill whole tiles.
   int64_t* sums;         // For each tile: first its count, then the sum of the counts before it.
@@ -158,6 +166,13 @@ struct MarkKernel {
   // Nothing is stored between the tests of a batch, so all their loads are under way together.
   KOKKOS_FORCEINLINE_FUNCTION uint32_t test_all(int64_t first) const {
     uint32_t bits = 0;
+    if constexpr (!is_gpu<Exec>) {  // A CPU's compiler vectorises the tests only if they fill
+                                    // bytes.
+      std::uint8_t flags[word_bits];
+      for (int k = 0; k < word_bits; ++k) flags[k] = test(first + k);
+      for (int k = 0; k < word_bits; k += 8) bits |= pack_flags(flags + k) << k;
+      return bits;
+    }
     BELLOWS_IMPL_NO_UNROLL
     for (int k = 0; k < word_bits; k += batch, first += batch * lanes) {
       uint32_t some = 0;

@@ -21,14 +21,17 @@ using Target = PortableTarget;
 
 #if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
 #define BELLOWS_IMPL_UNROLL _Pragma("unroll")
+#define BELLOWS_IMPL_UNROLL_ON_GPU BELLOWS_IMPL_UNROLL
 #define BELLOWS_IMPL_NO_UNROLL _Pragma("unroll 1")
 #define BELLOWS_IMPL_UNROLL_BY_FOUR _Pragma("unroll 4")
 #elif defined(__CUDACC__) || defined(__SYCL_DEVICE_ONLY__) || !defined(__GNUC__)
 #define BELLOWS_IMPL_UNROLL
+#define BELLOWS_IMPL_UNROLL_ON_GPU
 #define BELLOWS_IMPL_NO_UNROLL
 #define BELLOWS_IMPL_UNROLL_BY_FOUR
 #else
 #define BELLOWS_IMPL_UNROLL _Pragma("GCC unroll 8")
+#define BELLOWS_IMPL_UNROLL_ON_GPU
 #define BELLOWS_IMPL_NO_UNROLL
 #define BELLOWS_IMPL_UNROLL_BY_FOUR
 #endif
@@ -46,6 +49,14 @@ using Target = PortableTarget;
 #define BELLOWS_IMPL_COLD KOKKOS_FUNCTION
 #else
 #define BELLOWS_IMPL_COLD __attribute__((noinline)) KOKKOS_FUNCTION
+#endif
+
+// For a loop around a user's functor. Within a whole launch, GCC takes it for rare, and gives it
+// few registers.
+#if defined(__GNUC__) && !defined(__clang__) && !defined(__CUDACC__)
+#define BELLOWS_IMPL_OWN_FUNCTION __attribute__((noinline))
+#else
+#define BELLOWS_IMPL_OWN_FUNCTION KOKKOS_FORCEINLINE_FUNCTION
 #endif
 
 // For a function that aborts, and has many callers. On CUDA it costs them no registers.

@@ -72,8 +72,6 @@ inline constexpr int64_t split_least_fill = 8;
 // Beyond this load, linear probing visits more than 8 buckets for a new key.
 inline constexpr int64_t crowded_percent = 75;
 
-// What a lane holds in registers of a batch's first values.
-inline constexpr int64_t batch_bytes = 64;
 // On a card with little shared memory, fewer teams are better than shorter columns than this.
 inline constexpr int64_t least_column_bytes = 48;
 // The registers of a kernel that has columns let this share of a card's threads run at once, at
@@ -124,7 +122,15 @@ struct OutputTuning {
   // Words between the counters of two queues. A GPU's closer ones share a slice of the L2 cache.
   static constexpr int64_t queue_pitch = gpu ? 128 : 16;
   // Items that a lane runs back to back so that their loads overlap.
-  static constexpr int emit_batch = 4;
+  static constexpr int emit_batch = gpu ? 4 : 1;
+  // A CPU runs so many into an array and then packs that, which spares it a branch for each.
+  static constexpr int vector_batch = gpu ? emit_batch : 64;
+  // What a lane holds of a batch's first values, which on a GPU is in registers.
+  static constexpr int64_t batch_bytes = gpu ? 64 : 1024;
+  // A CPU's thread runs batches only if it gets so many, and is started for no fewer items than
+  // this.
+  static constexpr int64_t least_batches = 8;
+  static constexpr int least_thread_items = 4;
   // Items for no more than this part of the threads get one each, since they may be costly. With
   // more, cheap ones would wait longer for their teams to start than they run.
   static constexpr int64_t unbatched_part = 2;

@@ -10,8 +10,9 @@ namespace Bellows::Impl {
 
 // A step has one of two shapes. In a *batch*, the lanes take the items in turns, and their first
 // values stay in registers. A functor that emits once thus compiles to code without stores, whose
-// loads overlap. In a *run*, a lane has neighbouring items, of which the first fetches for all.
-// That serves a CPU, an ordered output, and a functor that emits in a loop.
+// loads overlap, and which a CPU's compiler vectorises. In a *run*, a lane has neighbouring items,
+// of which the first fetches for all. That serves an ordered output, and a functor that emits in a
+// loop.
 template <class Round, int Batch>
 struct RangeEmitKernel {
   using Exec = typename Round::Exec;
@@ -105,7 +106,8 @@ struct RangeEmitKernel {
     Warp<Exec> const& warp = me.thread.warp;
     auto const own = static_cast<int>(warp.in_league);
     Cursor cursor = Round::may_resume && round.setup.resuming ? bookmarks[own] : tiles.deal(warp);
-    int run = lanes == 1 ? most_run : 0;  // 0 while the warp runs batches
+    int run =
+        lanes == 1 && !(Batch > 1 && batched) ? most_run : 0;  // 0 while the warp runs batches
     while (cursor.begin < cursor.end || tiles.draw(me.thread.team, warp, cursor)) {
       if (run_tile(me, cursor, run)) continue;
       if (warp.leads()) round.counters().stop();
@@ -132,14 +134,14 @@ struct RangeEmitKernel {
         // In a loop that emits, the lanes drift apart, and only the end of a step gathers them. So
         // runs take over if every lane has lately had such an item. The lane's own vote is tested
         // again, which lets the compiler drop the runs of a functor that emits once.
-        if (!warp.any(!several && !before) && (several || before)) run = 1;
+        if (!warp.any(!several && !before) && (several || before)) run = lanes == 1 ? most_run : 1;
         before = several;
       }
     }
     while (cursor.begin < cursor.end) {
       auto const left = static_cast<int>(cursor.end - cursor.begin);
       if (lanes == 1 || (Batch > 1 && run > 0)) {
-        int const each = run * lanes <= left ? run : (left + lanes - 1) / lanes;
+        int const each = run > 0 && run * lanes <= left ? run : (left + lanes - 1) / lanes;
         Step step{cursor.begin, each * lanes <= left ? each * lanes : left, each, 0, most_run};
         run_neighbors(me, step);
         cursor.begin += step.items;
@@ -156,20 +158,21 @@ struct RangeEmitKernel {
   template <int N>
   KOKKOS_FORCEINLINE_FUNCTION bool run_batch(Worker& me, Cursor& cursor, int count) const {
     int const lane = me.thread.warp.lane;
-    typename Round::template Items<N> items{};
+    typename Round::template Items<N> items;
     bool several = false;
     if (N > 1 || lane < count) {
       typename Round::Counts counts[N];
-      BELLOWS_IMPL_UNROLL
+      BELLOWS_IMPL_UNROLL_ON_GPU
       for (int b = 0; b < N; ++b) {
-        counts[b] = me.run(cursor.begin + lane + b * lanes, lane + b * lanes, items, b, true);
+        counts[b] = me.run_held(cursor.begin + lane + b * lanes, lane + b * lanes, items, b);
+        several |= me.are_several(counts[b]);
       }
-      BELLOWS_IMPL_UNROLL
-      for (int b = 0; b < N; ++b) several |= me.are_several(counts[b]);
       if (several || !round.allows_one_value()) {
         BELLOWS_IMPL_UNROLL
         for (int b = 0; b < N; ++b) me.check_bounds(cursor.begin + lane + b * lanes, counts[b]);
       }
+    } else {
+      items = {};
     }
     Step step{cursor.begin, count, 1, 0, 1, true};
     me.end_step(step, items);

@@ -126,6 +126,16 @@ struct Round<Policy, Functor, TakesScratch, std::index_sequence<K...>, Channels.
       return run_at(point, visits, items, b);
     }
 
+    // The same for an item of a batch. Its element is stored whatever it emits, so that a CPU's
+    // compiler needs no branch for a functor's `if`.
+    template <class StepItems>
+    KOKKOS_FORCEINLINE_FUNCTION Counts run_held(int64_t item, int place, StepItems& items, int b) {
+      Items<1> own{};
+      Counts const counts = run(item, place, own, 0, true);
+      ((nth<K>(items)[b] = nth<K>(own)[0]), ...);
+      return counts;
+    }
+
     // The same for an item that has no number and no row, and its own overload of `call_at`.
     template <class Task, class StepItems>
     KOKKOS_FORCEINLINE_FUNCTION void run_task(Task const& task, StepItems& items, bool holds) {

@@ -41,7 +41,8 @@ class Emitter : NotCopyable {
 template <class Record>
 struct Held {
   Kokkos::Array<Word<Record>, ceil_div(sizeof(Record), sizeof(Word<Record>))> words;
-  bool present;
+  // A CPU's compiler vectorises the stores of a batch only if all members are alike.
+  std::conditional_t<Target::lanes == 1, Word<Record>, bool> present;
 
   KOKKOS_FUNCTION void set(Record const& record) {
     words = from_bytes<decltype(words)>(record);
@@ -55,7 +56,7 @@ template <class Record, int N>
 KOKKOS_FORCEINLINE_FUNCTION uint32_t holders(Held<Record> const (&items)[N]) {
   uint32_t bits = 0;
   BELLOWS_IMPL_UNROLL
-  for (int b = 0; b < N; ++b) bits |= uint32_t{items[b].present} << b;
+  for (int b = 0; b < N; ++b) bits |= static_cast<uint32_t>(items[b].present) << b;
   return bits;
 }
 

@@ -35,8 +35,10 @@ class RangeLauncher {
   using Tuned = OutputTuning<Exec>;
   static constexpr int lanes = warp_lanes<Exec>;
   static constexpr int stage_sharers = max((int{Outputs::stages} + ...), 1);
-  // On a GPU, an item that has a row to itself or needs a search is a step of its own.
-  static constexpr int batch = lanes == 1 || Round::numbers_items || is_segments<Policy>
+  // On a GPU, an item that has a row to itself or needs a search is a step of its own. A CPU
+  // cannot vectorise a batch that may cross from one line of a box to the next.
+  static constexpr int batch = (lanes == 1 && (is_gpu<Exec> || Round::rank > 1)) ||
+                                       Round::numbers_items || is_segments<Policy>
                                    ? 1
                                    : std::min({Outputs::batch(stage_sharers)...});
   static constexpr int longest_run = Round::has_single_steps ? 1
@@ -125,7 +127,7 @@ class RangeLauncher {
                     drawn_,
                     schedule_.width,
                     schedule_.most_run,
-                    schedule_.batch > 1,
+                    schedule_.batch == batch,
                     std::move(round)};
     });
   }
@@ -158,7 +160,10 @@ class RangeLauncher {
   // The fewest items for which a thread is launched.
   int batch_for(int64_t items) const {
     if (items <= unbatched_items_) return 1;
-    return lanes > 1 ? batch : Tuned::emit_batch;
+    // A CPU's batch is long, and its items may be costly, so each thread has to get several.
+    bool const has_batches =
+        batch > 1 && items >= config_.most_teams * batch * Tuned::least_batches;
+    return lanes > 1 || has_batches ? batch : Tuned::least_thread_items;
   }
 
   // Each takes a few words. There are so many that a tile may be as short as is worth while.

@@ -39,7 +39,7 @@ struct RangeBody {
   int64_t per_team;
 
   template <class Member, class... Args>
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(Member const& team, Args&... args) const {
+  BELLOWS_IMPL_OWN_FUNCTION void operator()(Member const& team, Args&... args) const {
     int64_t const first = begin + team.league_rank() * per_team;
     int64_t const last = min(first + per_team, end);
     for (int64_t i = first + team.team_rank(); i < last; i += team.team_size()) {

@@ -31,7 +31,8 @@ class VectorOutput : public OutputBase<Exec> {
   // A batch's first values fill about half of a column.
   static constexpr int batch(int stage_sharers) {
     if (!stages) return 1;
-    return clamp(batch_bytes / stage_sharers / bytes_of<T>, 1, OutputTuning<Exec>::emit_batch);
+    return clamp(OutputTuning<Exec>::batch_bytes / stage_sharers / bytes_of<T>, 1,
+                 OutputTuning<Exec>::vector_batch);
   }
 
   template <class Vector, class Callables>

@@ -40,6 +40,7 @@ class VectorWriter : public SequenceWriter<T> {
 
   KOKKOS_FORCEINLINE_FUNCTION SequenceEmitter<VectorTag, T> argument(Item& item, int64_t& count,
                                                                      Visit const& visit) {
+    this->placement_ = Placement::any;  // GCC has lost track of it by now, and would test it.
     this->is_light_ = visit.is_light;
     return {*this, item, count, visit.holds};
   }
@@ -68,6 +69,21 @@ class VectorWriter : public SequenceWriter<T> {
           step.next_run = items_;
         }
       }
+    } else if constexpr (N >
+                         1) {  // A CPU stores every item's value, and keeps those that are present.
+      Word<T> any = 0;
+      for (int b = 0; b < N; ++b) any |= items[b].present;
+      if (any == 0) return;
+      if (this->left_ < N) flush(me.warp);
+      T* const column = this->next_;
+      std::size_t count = 0;
+      BELLOWS_IMPL_UNROLL
+      for (int b = 0; b < N; ++b) {
+        assign(column[count], items[b].get());
+        count += items[b].present;
+      }
+      this->next_ += count;
+      this->left_ -= static_cast<int>(count);
     }
   }
 
