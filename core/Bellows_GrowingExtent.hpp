@@ -19,8 +19,8 @@ namespace Bellows {
 class GrowingExtentRef {
  public:
   GrowingExtentRef() = default;
-  GrowingExtentRef(Impl::ExtentLink const& extent, std::int64_t room)
-      : extent_(extent), room_(room) {}
+  GrowingExtentRef(Impl::ExtentLink const& extent, std::int64_t room, std::int64_t first_size)
+      : extent_(extent), room_(room), first_size_(first_size) {}
 
   /// Returns the first of `n` new, neighbouring indices.
   KOKKOS_FORCEINLINE_FUNCTION std::int64_t add(std::int64_t n = 1) const {
@@ -43,6 +43,7 @@ class GrowingExtentRef {
 
   /// The same, but returns false where that would abort, and then changes nothing.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool try_reach(std::int64_t n) const {
+    if (!Impl::Target::checks_indices && n <= first_size_) return true;
     if (!extent_.is_open()) return false;
     Impl::ExtentControl& control = *extent_.control;
     bool reached = n <= Impl::load_cached<Impl::Scope::device>(&control.reached);
@@ -74,6 +75,7 @@ class GrowingExtentRef {
 
   Impl::ExtentLink extent_;
   std::int64_t room_ = 0;
+  std::int64_t first_size_ = -1;
 };
 
 /// Lets one extent of the application's own arrays grow inside the application's own kernels:
@@ -133,7 +135,7 @@ class GrowingExtent {
   /// Does not wait.
   ref_type ref() const {
     Impl::ExtentLink const extent = state_->for_ref();
-    return {extent, state_->room()};
+    return {extent, state_->room(), state_->first_size()};
   }
 
   /// Ends the growth behind the kernels launched so far, as `finish` would. Several extents that

@@ -37,19 +37,27 @@ class GrowingView {
   GrowingView(ViewType const& view, Impl::ExtentLink const& extent, std::int64_t field)
       : view_(view), extent_(extent), field_(field) {}
 
-  /// The reference lasts until `finish`. Aborts for an index beyond both the array and the size of
-  /// an open extent.
+  /// The reference lasts until `finish`. The index must be within the array, or below the size of
+  /// an open extent. Under CUDA, only a Kokkos with bounds checks has it compared with that size.
   template <class... Indices>
   KOKKOS_FORCEINLINE_FUNCTION value_type& operator()(Indices... indices) const {
     static_assert(sizeof...(Indices) == rank && (std::is_convertible_v<Indices, int64_t> && ...),
                   "Bellows::GrowingView: pass an integer for each of the array's indices");
     std::int64_t const at[] = {static_cast<std::int64_t>(indices)...};
-    if (BELLOWS_IMPL_LIKELY(static_cast<std::size_t>(at[K]) < view_.extent(K))) {
+    // A GPU compares and multiplies 64 bits in several instructions.
+    constexpr bool is_narrow[] = {(std::is_signed_v<Indices> && sizeof(Indices) <= 4)...};
+    using Index = std::conditional_t<is_narrow[K], std::uint32_t, std::uint64_t>;
+    auto const index = static_cast<Index>(at[K]);
+    if (BELLOWS_IMPL_LIKELY(is_narrow[K] ? index < narrow_extent_ : index < view_.extent(K))) {
       return view_(indices...);
+    }
+    std::int64_t const within = place_in_field(at) * Impl::bytes_of<value_type>;
+    if constexpr (!Impl::Target::checks_indices) {
+      char* const record = extent_.unchecked_record(index);
+      return *reinterpret_cast<value_type*>(record + field_ + within);
     }
     Impl::ExtentControl const& control = open_control(at[K]);
     std::int64_t const field = control.record_of(at[K]) + field_;
-    std::int64_t const within = place_in_field(at) * Impl::bytes_of<value_type>;
     // Only what is addressed from one start is sure to be adjacent.
     constexpr bool is_row = K == 0 && Impl::is_layout_right<ViewType>;
     return *reinterpret_cast<value_type*>(is_row ? control.overflow.at(field) + within
@@ -61,13 +69,18 @@ class GrowingView {
     return (*this)(index);
   }
 
-  /// For rank 1, in place of `element - view.data()`. Aborts if that is none of the elements.
+  /// For rank 1, in place of `element - view.data()`. It must be one of the elements.
   KOKKOS_FUNCTION std::int64_t index_of(value_type const* element) const {
     static_assert(rank == 1, "Bellows::GrowingView: index_of needs an array of rank 1");
     std::size_t const index = (reinterpret_cast<std::uintptr_t>(element) -
                                reinterpret_cast<std::uintptr_t>(view_.data())) /
                               sizeof(value_type);
     if (BELLOWS_IMPL_LIKELY(index < view_.extent(0))) return static_cast<std::int64_t>(index);
+    if constexpr (!Impl::Target::checks_indices) {
+      return static_cast<std::int64_t>(
+          (reinterpret_cast<std::uintptr_t>(element) - extent_.control->origin) /
+          static_cast<std::uint64_t>(extent_.control->record_bytes));
+    }
     return open_control(static_cast<std::int64_t>(index)).index_at(element);
   }
 
@@ -91,6 +104,9 @@ class GrowingView {
 
   ViewType view_;
   Impl::ExtentLink extent_;
+  // At most 2^31, so that a negative `int` is not below it as an unsigned number.
+  std::uint32_t narrow_extent_ = static_cast<std::uint32_t>(
+      Impl::min(static_cast<std::int64_t>(view_.extent(K)), std::int64_t{1} << 31));
   std::int64_t field_ = 0;  // the array's offset in each record
 };
 

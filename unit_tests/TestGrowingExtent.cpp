@@ -391,27 +391,36 @@ struct WriteAt {
   KOKKOS_FUNCTION void operator()(int64_t /*i*/) const { ids(index) = 1; }
 };
 
+#if defined(KOKKOS_ENABLE_CUDA) && !defined(KOKKOS_ENABLE_DEBUG_BOUNDS_CHECK)
+constexpr bool checks_indices = !std::is_same_v<Exec, Kokkos::Cuda>;
+#else
+constexpr bool checks_indices = true;
+#endif
+
 TEST_F(GrowingExtent, AbortsForAnIndexThatDoesNotExist) {
+  char const* const no_extent = checks_indices ? "beyond the array" : "illegal memory access";
   View<int64_t*> ids(label, 3);
   run(1, WriteAt{ids, 2});
   EXPECT_TRUE(holds(ids, {0, 0, 1}));
-  expect_abort([&] { run(1, WriteAt{ids, 3}); }, "beyond the array");
+  expect_abort([&] { run(1, WriteAt{ids, 3}); }, no_extent);
   Extent const extent(Exec(), "subject", 3);
   auto const growing = extent.attach(ids);
   Ref const ref = extent.ref();
   for (int const index : {-1, 3}) {
+    if (!checks_indices) break;
     expect_abort([&] { run(1, WriteAt{growing, index}); }, "add or reach it first");
   }
   expect_abort([&] { run(1, AddRows{ref, growing, -1}); }, "negative");
   EXPECT_TRUE(extent.is_open());
   extent.finish(Exec());
   EXPECT_FALSE(extent.is_open() || Extent().is_open());
+  expect_abort([&] { run(1, WriteAt{growing, 3}); }, no_extent);
   Bellows::release_cache();
   Bellows::GrowingExtent<Exec> const successor(Exec(), "successor", 3);
   successor.ref();
-  expect_abort([&] { run(1, WriteAt{growing, 3}); }, "beyond the array");
+  if (checks_indices) expect_abort([&] { run(1, WriteAt{growing, 3}); }, "beyond the array");
   expect_abort([&] { run(1, AddRows{ref, growing, 0}); }, "is finished");
-  expect_abort([&] { run(1, Reach{ref, 1}); }, "is finished");
+  expect_abort([&] { run(1, Reach{ref, checks_indices ? 1 : 4}); }, "is finished");
 }
 
 TEST_F(GrowingExtent, AbortsIfNewRowsAreNeverFinishedUnlessByAnException) {

@@ -128,6 +128,11 @@ struct CudaTarget : PortableTarget {
   static constexpr bool has_narrow_team_atomics = true;
   static constexpr bool lanes_drift = true;
 
+  // A check that can abort costs a large kernel registers at every access, even if it never fails.
+#ifndef KOKKOS_ENABLE_DEBUG_BOUNDS_CHECK
+  static constexpr bool checks_indices = false;
+#endif
+
   // CUDA 11.8 accepts sm_90, but not this instruction. Clang does not define nvcc's version.
 #if __CUDA_ARCH__ >= 900 && (__CUDACC_VER_MAJOR__ >= 12 || CUDART_VERSION >= 12000)
   KOKKOS_FUNCTION static void prefetch_bytes(void const* begin, void const* end) {

@@ -120,6 +120,9 @@ struct PortableTarget {
   // Whether a loop with an atomic load in it lets the lanes of a warp drift apart.
   static constexpr bool lanes_drift = false;
 
+  // Whether an index into the user's own array is checked, so that a wrong one gets a message.
+  static constexpr bool checks_indices = true;
+
   template <class W>
   KOKKOS_FUNCTION static void store_relaxed(W* word, W value) {
     __atomic_store_n(word, value, __ATOMIC_RELAXED);

@@ -87,9 +87,10 @@ struct ExtentControl {
   static constexpr int64_t largest_draw = int64_t{1} << 40;
 
   // No kernel of the user's changes these.
-  uint64_t serial;  // of the extent that has this block, or 0 once that has been closed
-  int64_t room;     // the indices that every array has
+  uint64_t origin;  // the address that index 0's record would have, if the overflow is contiguous
   int64_t record_bytes;
+  uint64_t serial;       // of the extent that has this block, or 0 once that has been closed
+  int64_t room;          // the indices that every array has
   int64_t most_records;  // More than these would have an absurd number of bytes.
   OverflowRef<char> overflow;
   char label[64];
@@ -179,6 +180,15 @@ struct ExtentLink {
   // Whether it is between its `ref()` and its `finish`.
   KOKKOS_FORCEINLINE_FUNCTION bool is_open() const {
     return control != nullptr && control->serial == serial;
+  }
+
+  // For a GPU that checks no index. It is short enough to need no branch. Without an extent, or
+  // once that is closed, the access faults, until a later extent gets the same block.
+  KOKKOS_FORCEINLINE_FUNCTION char* unchecked_record(uint64_t index) const {
+    auto const* const aligned =
+        static_cast<ExtentControl const*>(__builtin_assume_aligned(control, 16));
+    return reinterpret_cast<char*>(aligned->origin +
+                                   index * static_cast<uint64_t>(aligned->record_bytes));
   }
 };
 

@@ -29,7 +29,8 @@ struct CloseExtent {
 
   KOKKOS_FUNCTION void operator()(int64_t /*only*/) const {
     *report = {control->size, control->reached, control->counters.shortage};
-    control->serial = 0;
+    control->serial = control->origin = 0;
+    control->record_bytes = 0;
   }
 };
 
@@ -102,6 +103,9 @@ class ExtentOverflowOn final : public ExtentOverflow<Space> {
     control.record_bytes = layout.record_bytes;
     control.most_records = absurd_size / max(layout.record_bytes, 1);
     control.overflow = overflow_.template for_kernel<char>(control_.get()->counters);
+    control.origin =
+        reinterpret_cast<uintptr_t>(control.overflow.data) -
+        static_cast<uint64_t>(layout.room) * static_cast<uint64_t>(layout.record_bytes);
     label_.copy(control.label, sizeof(control.label) - 1);
     control.size = control.reached = layout.size;
     control.zeroed.ready = control.zeroed.target = control.overflow.standing;

@@ -74,6 +74,7 @@ class ExtentState {
     return overflow_->link();
   }
 
+  int64_t first_size() const { return first_size_; }
   int64_t room() const { return room_; }
 
   void close() {
