@@ -82,7 +82,8 @@ struct DrainKernel {
   BELLOWS_IMPL_INLINE_CALLEES
   KOKKOS_FUNCTION void operator()(Member<Exec> const& team, Scratch<Exec>& scratch) const {
     auto writers = round.make_writers();
-    Worker me{round, {team, scratch[stage].data(), Warp<Exec>(team)}, scratch, writers};
+    Lane<Exec> const thread{team, scratch[stage].data(), Warp<Exec>(team)};
+    Worker me{round, thread, scratch, writers};
     Warp<Exec> const& warp = me.thread.warp;
     me.start();
     Crew<Exec> crew(team, *counters, *place.in(me.thread.stage));

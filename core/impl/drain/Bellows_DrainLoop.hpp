@@ -110,6 +110,12 @@ class DrainLoop {
 
   void run_generation(int64_t run_length) {
     point_at_generation();
+    // Each item of a segment reads its value, which takes a host longer in the list's own memory.
+    Temporary<T*, typename Exec::memory_space> values;
+    if (has_segments && functor_.values.data == nullptr) {
+      values = {work_.exec, label_ + "::values", loop_.first_output().size()};
+      loop_.first_output().copy_to(functor_.values.data = values.data());
+    }
     loop_.run_part(policy_for(loop_.first_output().size(), run_length));
     loop_.first_output().advance();
   }

@@ -58,6 +58,9 @@ class WorklistOutput : public OutputBase<Exec> {
     return first;
   }
 
+  // After generation 0.
+  void copy_to(T* array) const { present().copy_to(state_.move_label(), array); }
+
   void prepare(LaunchConfig const& config, StageLayout& stage) {
     sink_.columns = StageColumns<T>::lay_out(exec_, config, stage);
     sink_.template lay_out_sums<Exec>(config, stage);
@@ -107,7 +110,7 @@ class WorklistOutput : public OutputBase<Exec> {
   void finish() {
     if (generation_ == 0) return;
     if (!state_.make_room(exec_, size_, size_, 0)) state_.update(exec_, SetSize{size_});
-    present().copy_to(state_.move_label(), state_.values.data());
+    copy_to(state_.values.data());
     state_.seen_size = size_;
   }
 

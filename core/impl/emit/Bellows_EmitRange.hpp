@@ -55,7 +55,8 @@ struct RangeEmitKernel {
   KOKKOS_FORCEINLINE_FUNCTION void run_team(Member<Exec> const& team, Scratch<Exec>& scratch,
                                             Scheduler const& tiles, int teams) const {
     auto writers = round.make_writers();
-    Worker me{round, {team, scratch[stage].data(), Warp<Exec>(team)}, scratch, writers};
+    Lane<Exec> const thread{team, scratch[stage].data(), Warp<Exec>(team)};
+    Worker me{round, thread, scratch, writers};
     Warp<Exec> const& warp = me.thread.warp;
     me.start();
     team.team_barrier();

@@ -95,11 +95,11 @@ struct Round<Policy, Functor, TakesScratch, std::index_sequence<K...>, Channels.
   }
 
   // A thread's part in the round. Its writers are a variable of their own, since the functor may
-  // take their address.
+  // take their address. So is the thread, or GCC would not keep the writers in registers.
   template <class Thread>
   struct Worker {
     Round const& round;
-    Thread thread;
+    Thread const& thread;
     Scratch<Exec>& scratch;
     Writers& writers;
     typename PolicyItems::Locator locator{round.policy_items};

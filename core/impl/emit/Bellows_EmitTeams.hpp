@@ -33,7 +33,8 @@ struct TeamEmitKernel {
 
   KOKKOS_FUNCTION void operator()(Member<Exec> const& team, Scratch<Exec>& scratch) const {
     auto writers = round.make_writers();
-    Worker me{round, {team, scratch[stage].data(), Caller(team)}, scratch, writers};
+    Teammate<Exec> const thread{team, scratch[stage].data(), Caller(team)};
+    Worker me{round, thread, scratch, writers};
     Board& board = *board_place.in(me.thread.stage);
     bool const leads = me.thread.caller.rank == 0;
     int64_t const item = team.league_rank();

@@ -40,7 +40,6 @@ class VectorWriter : public SequenceWriter<T> {
 
   KOKKOS_FORCEINLINE_FUNCTION SequenceEmitter<VectorTag, T> argument(Item& item, int64_t& count,
                                                                      Visit const& visit) {
-    this->placement_ = Placement::any;  // GCC has lost track of it by now, and would test it.
     this->is_light_ = visit.is_light;
     return {*this, item, count, visit.holds};
   }
