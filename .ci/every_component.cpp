@@ -162,6 +162,33 @@ void use_several_outputs(Exec const& exec, Range const& range, double& total) {
       exec, map, KOKKOS_LAMBDA(Index, double value) { return value > 0; });
 }
 
+void use_own_kernels(Exec const& exec, Range const& range, Ints& ids) {
+  Bellows::GrowingExtent<> const extent(exec, "extent", 0);
+  Bellows::AppendVector<Index> const vector(exec, "vector");
+  Bellows::AccumulateMap<Index, int> const map(exec, "map");
+  auto const growing = extent.attach(ids);
+  auto const rows = extent.ref();
+  auto const values = vector.growing_ref(exec);
+  auto const sums = map.growing_ref(exec);
+  Kokkos::parallel_for(
+      "grow", range, KOKKOS_LAMBDA(Index i) {
+        rows.reach(i);
+        growing(rows.add()) = 1;
+        sums.upsert(values.push_back(i), 1);
+      });
+  extent.finish(exec);
+}
+
+void use_worklist(Exec const& exec, Bellows::AppendVector<int> const& list) {
+  auto const items = Bellows::segments(
+      Bellows::worklist(exec, list), KOKKOS_LAMBDA(int value) { return value; });
+  Bellows::parallel_drain(
+      "drain", items,
+      KOKKOS_LAMBDA(Index, int, Index j, Bellows::AppendVector<int>::emitter_type& push) {
+        push(static_cast<int>(j));
+      });
+}
+
 template <class Key, class Value>
 void use_map(Exec const& exec, Range const& range) {
   using Map = Bellows::AccumulateMap<Key, Value>;

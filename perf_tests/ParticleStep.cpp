@@ -143,6 +143,9 @@ struct Sums {
   int64_t moved;
 };
 
+// Each size has a cache line to itself, or the atomics of the three lists would queue together.
+constexpr int line = 32;
+
 struct AtomicStep {
   using value_type = Sums;
 
@@ -150,7 +153,7 @@ struct AtomicStep {
   View<int*> leaving;
   View<int*> dead;
   View<Particle*> children;
-  View<int[3]> sizes;
+  View<int[3 * line]> sizes;
 
   KOKKOS_FUNCTION void init(Sums& sums) const { sums = {0, 0}; }
 
@@ -167,8 +170,8 @@ struct AtomicStep {
     ++sums.moved;
     Fate const fate = fate_of(i);
     if (fate == Fate::leaves) leaving(Kokkos::atomic_fetch_add(&sizes(0), 1)) = i;
-    if (fate == Fate::dies) dead(Kokkos::atomic_fetch_add(&sizes(1), 1)) = i;
-    if (fate == Fate::splits) children(Kokkos::atomic_fetch_add(&sizes(2), 1)) = p;
+    if (fate == Fate::dies) dead(Kokkos::atomic_fetch_add(&sizes(line), 1)) = i;
+    if (fate == Fate::splits) children(Kokkos::atomic_fetch_add(&sizes(2 * line), 1)) = p;
   }
 };
 
@@ -176,9 +179,9 @@ struct AtomicStep {
 Result atomic_step(int64_t n, bool with_backup) {
   Exec const exec;
   AtomicStep const step{Particles(n), View<int*>("leaving", n / 4), View<int*>("dead", n / 4),
-                        View<Particle*>("children", n / 4), View<int[3]>("sizes")};
+                        View<Particle*>("children", n / 4), View<int[3 * line]>("sizes")};
   Particles const backup(with_backup ? n : 0);
-  Kokkos::View<int[3], PinnedSpace> const sizes("sizes");
+  Kokkos::View<int[3 * line], PinnedSpace> const sizes("sizes");
   Kokkos::View<Sums, PinnedSpace> const sums("sums");
   Outcome outcome;
   Cost const cost = measure([&] {
@@ -194,8 +197,8 @@ Result atomic_step(int64_t n, bool with_backup) {
     ++outcome.steps;
   });
   outcome.leaving = first(step.leaving, sizes(0));
-  outcome.dead = first(step.dead, sizes(1));
-  outcome.children = first(step.children, sizes(2));
+  outcome.dead = first(step.dead, sizes(line));
+  outcome.children = first(step.children, sizes(2 * line));
   outcome.energy = sums().energy;
   outcome.moved = sums().moved;
   return step_result(cost, step.all, outcome);

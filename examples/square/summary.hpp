@@ -107,11 +107,12 @@ inline Summary summarize(Exec const& exec, Factor const& a, Entries const& squar
   // An entry's error is relative to its products, so this is how much the error may be magnified.
   constexpr double most_cancellation = 1e3;
   auto const entries = square.extract(exec);
-  if (abs_products > most_cancellation * sum_of_magnitudes(exec, entries)) {
+  double abs_sum = sum_of_magnitudes(exec, entries);
+  if (abs_products > most_cancellation * abs_sum) {
     form_exactly(exec, a, entries);
+    abs_sum = sum_of_magnitudes(exec, entries);
   }
-  return {length(entries.keys), longest_row(exec, a.order, entries), sum,
-          sum_of_magnitudes(exec, entries)};
+  return {length(entries.keys), longest_row(exec, a.order, entries), sum, abs_sum};
 }
 
 }  // namespace Examples
