@@ -28,7 +28,7 @@ void emit(std::string const& label, Policy const& policy, ScratchPlan const& pla
   } else if constexpr (check_emit<Policy, Functor, TakesScratch, Requests...>()) {
     using Loop =
         EmitLoop<Policy, Functor, TakesScratch, std::index_sequence_for<Requests...>, Requests...>;
-    while (!Loop(label, policy, plan, functor, requests...).run()) continue;
+    while (!Loop(false, label, policy, plan, functor, requests...).run()) continue;
   }
 }
 

@@ -614,7 +614,7 @@ TEST_F(GrowingExtent, AFunctorThatIsOverwrittenByMemcpyLeaksNothing) {
     kernel.ids = extent.attach(ids);
     kernel.extent = extent.ref();
     extent.finish(Exec());
-    std::memcpy(static_cast<void*>(&kernel), &blank, sizeof(kernel));
+    std::memcpy(static_cast<void*>(&kernel), static_cast<void const*>(&blank), sizeof(kernel));
   }));
 }
 

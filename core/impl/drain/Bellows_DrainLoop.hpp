@@ -34,7 +34,7 @@ class DrainLoop {
       : label_(label),
         work_(work),
         functor_{f},
-        loop_(std::nullopt, label, policy_for(0, 0), plan, functor_, Push{{work.vector}, {}, {}},
+        loop_(true, label, policy_for(0, 0), plan, functor_, Push{{work.vector}, {}, {}},
               requests...) {}
 
   // The number of generations, unless the call has to be made anew; see EmitLoop::run.

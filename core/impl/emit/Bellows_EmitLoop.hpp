@@ -62,18 +62,13 @@ class EmitLoop<Policy, Functor, TakesScratch, std::index_sequence<K...>, Request
   static constexpr int64_t control_words = bytes_of<Control> / bytes_of<int64_t>;
 
  public:
-  EmitLoop(std::string const& label, Policy const& policy, ScratchPlan const& plan,
+  // A call that `has_parts` consists of any number of them, each with a policy like this one.
+  EmitLoop(bool has_parts, std::string const& label, Policy const& policy, ScratchPlan const& plan,
            Functor const& functor, Requests const&... requests)
-      : EmitLoop(Resolved(label, policy), label, policy, plan, functor, requests...) {}
-
-  // Without `resolved`, the call consists of any number of *parts*, each with a policy like this.
-  EmitLoop(std::optional<Resolved> resolved, std::string const& label, Policy const& policy,
-           ScratchPlan const& plan, Functor const& functor, Requests const&... requests)
       : label_(label),
         exec_(policy.space()),
-        resolved_(std::move(resolved)),
-        has_parts_(!resolved_),
-        most_(has_parts_ ? Extents{absurd_size, 0} : extents_of(*resolved_)),
+        has_parts_(has_parts),
+        most_(has_parts ? Extents{absurd_size, 0} : resolve(policy)),
         functor_(functor),
         channels_{{Host<Requests>(exec_, label, requests,
                                   std::tie(functor, requests.contract..., requests.rows...))}...},
@@ -124,7 +119,7 @@ class EmitLoop<Policy, Functor, TakesScratch, std::index_sequence<K...>, Request
   auto& first_output() { return nth<0>(channels_).output; }
 
   void run_part(Policy const& policy) {
-    most_ = extents_of(resolved_.emplace(label_, policy));
+    most_ = resolve(policy);
     run_items(false);
     resolved_.reset();
   }
@@ -145,7 +140,8 @@ class EmitLoop<Policy, Functor, TakesScratch, std::index_sequence<K...>, Request
   }
 
  private:
-  static Extents extents_of(Resolved const& resolved) {
+  Extents resolve(Policy const& policy) {
+    Resolved const& resolved = resolved_.emplace(label_, policy);
     return {resolved.most_items(), resolved.most_rows()};
   }
 
