@@ -261,10 +261,10 @@ void compact_every_kind(Mask const& mask, Numbers const& left, Order... order) {
   View<int64_t*> const single = to_device(all);
   select(mask).compact(Exec(), order..., columns, Bellows::along<1>(cube.view), View<double*>(),
                        Bellows::along<1>(cubes), single);
-  for (auto const& view : {cube.view, cubes[0], cubes[1]}) {
+  for (auto const& view : std::vector{cube.view, cubes[0], cubes[1]}) {
     EXPECT_TRUE(Cube<Layout>::starts_with(view, left));
   }
-  for (auto const& view : {columns[0], columns[2], single}) {
+  for (auto const& view : std::vector{columns[0], columns[2], single}) {
     Numbers found = to_host(view);
     found.resize(left.size());
     EXPECT_TRUE(same(found, left));

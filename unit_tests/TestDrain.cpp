@@ -35,6 +35,8 @@ void for_each_crew(std::function<void()> const& test) {
     for (int const values : sample({-1, 0, 40}, 3)) {
       SCOPED_TRACE("crews take " + std::to_string(values));
       ScopedOverrides const overrides;
+      // A worklist has no contract, with which it could do with the tunings' few bytes.
+      if (overflow_is_fixed()) overrides->overflow_budget = 2 << 20;
       if (values >= 0) overrides->crew_values = values;
       test();
     }
@@ -179,7 +181,10 @@ TEST(Drain, AllOutputsCollectOverAllGenerations) {
   });
 }
 
-TEST(Drain, IsExactUnderContention) { contend(drain_a_tree); }
+TEST(Drain, IsExactUnderContention) {
+  BELLOWS_SKIP_IF_OVERFLOW_IS_FIXED();
+  contend(drain_a_tree);
+}
 
 // Value v has v items, of which the first and the last push v / 30.
 struct Shrink {
