@@ -36,9 +36,7 @@ struct AsRows {
 
 template <class View, int K>
 IndexBox box_of(AsRows<View, K> const& rows) {
-  IndexBox box;
-  for (int r = 0; r < rows.rank; ++r) box.add_axis(0, static_cast<int64_t>(rows.extent(r)));
-  return box;
+  return box_of_extents(rows, rows.rank);
 }
 
 template <class T>

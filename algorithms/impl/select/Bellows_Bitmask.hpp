@@ -166,8 +166,8 @@ struct MarkKernel {
   // Nothing is stored between the tests of a batch, so all their loads are under way together.
   KOKKOS_FORCEINLINE_FUNCTION uint32_t test_all(int64_t first) const {
     uint32_t bits = 0;
-    if constexpr (!is_gpu<Exec>) {  // A CPU's compiler vectorises the tests only if they fill
-                                    // bytes.
+    if constexpr (!is_gpu<Exec>) {
+      // A CPU's compiler vectorises the tests only if they fill bytes.
       std::uint8_t flags[word_bits];
       for (int k = 0; k < word_bits; ++k) flags[k] = test(first + k);
       for (int k = 0; k < word_bits; k += 8) bits |= pack_flags(flags + k) << k;

@@ -4,6 +4,7 @@
 
 #include <impl/backend/Bellows_Version.hpp>
 
+#include <atomic>
 #include <cstdint>
 #include <cstring>
 #include <limits>
@@ -127,6 +128,12 @@ KOKKOS_INLINE_FUNCTION constexpr uint64_t mix(uint64_t x) {
   x = (x ^ (x >> 30)) * 0xbf58476d1ce4e5b9U;
   x = (x ^ (x >> 27)) * 0x94d049bb133111ebU;
   return x ^ (x >> 31);
+}
+
+// Host only. Never 0, and never the same twice.
+inline uint64_t new_seed() {
+  static std::atomic<uint64_t> seeds{0};
+  return mix(++seeds);
 }
 
 template <class T>

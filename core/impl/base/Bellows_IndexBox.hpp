@@ -103,13 +103,16 @@ IndexBox box_of(Kokkos::TeamPolicy<Traits...> const& policy) {
   return box;
 }
 
+template <class Array>
+IndexBox box_of_extents(Array const& array, int rank) {
+  IndexBox box;
+  for (int r = 0; r < rank; ++r) box.add_axis(0, static_cast<int64_t>(array.extent(r)));
+  return box;
+}
+
 template <class... Properties>
 IndexBox box_of(Kokkos::View<Properties...> const& view) {
-  IndexBox box;
-  for (int r = 0; r < rank_of<Kokkos::View<Properties...>>; ++r) {
-    box.add_axis(0, static_cast<int64_t>(view.extent(r)));
-  }
-  return box;
+  return box_of_extents(view, rank_of<Kokkos::View<Properties...>>);
 }
 
 template <class Tag, class F, int Rank, std::size_t... Axis, class... Args>

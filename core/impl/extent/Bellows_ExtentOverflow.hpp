@@ -34,11 +34,6 @@ struct CloseExtent {
   }
 };
 
-inline uint64_t new_serial() {
-  static std::atomic<uint64_t> extents{0};
-  return mix(++extents);  // so that the contents of a new block do not look like one
-}
-
 // The handle names only a memory space, so this hides the type of the instance.
 template <class Space>
 class ExtentOverflow {
@@ -142,7 +137,7 @@ class ExtentOverflowOn final : public ExtentOverflow<Space> {
   Exec exec_;
   std::string const& label_;
   ControlLoan<Space> control_;
-  uint64_t serial_ = new_serial();
+  uint64_t serial_ = new_seed();  // mixed, so that a new block does not seem to hold it
   Temporary<ExtentReport, PinnedSpace<Exec>> report_;
   Overflow<Exec, true> overflow_{exec_, label_, 1};
   Records records_{};

@@ -6,14 +6,7 @@
 #include <impl/map/Bellows_MapTable.hpp>
 #include <impl/memory/Bellows_Growth.hpp>
 
-#include <atomic>
-
 namespace Bellows::Impl {
-
-inline uint64_t new_seed() {
-  static std::atomic<uint64_t> maps{0};
-  return mix(++maps);
-}
 
 // An entry outside a table.
 template <class Bucket>
