@@ -36,12 +36,21 @@ using Target = PortableTarget;
 #define BELLOWS_IMPL_UNROLL_BY_FOUR
 #endif
 
-// For a kernel that calls the user's functor in several places. With its `emit`, even a short
-// functor is too long for GCC to inline there by choice, and a call doubles a cheap item's time.
+// GCC has to be told what to inline, where the other compilers choose well.
 #if defined(__GNUC__) && !defined(__clang__) && !defined(__CUDACC__)
+// For a kernel that calls the user's functor in several places. With its `emit`, even a short
+// functor is too long to be inlined there by choice, and a call doubles a cheap item's time.
 #define BELLOWS_IMPL_INLINE_CALLEES [[gnu::flatten]]
+// For a lambda that captures a writer. Unless it is inlined early, the whole writer stays in
+// memory, which doubles the time of an `emit`.
+#define BELLOWS_IMPL_INLINED __attribute__((always_inline))
+// For a loop around a user's functor. Within a whole launch, it would count as rare, and get few
+// registers.
+#define BELLOWS_IMPL_OWN_FUNCTION __attribute__((noinline))
 #else
 #define BELLOWS_IMPL_INLINE_CALLEES
+#define BELLOWS_IMPL_INLINED
+#define BELLOWS_IMPL_OWN_FUNCTION KOKKOS_FORCEINLINE_FUNCTION
 #endif
 
 // For a rare path. A GPU's stays in line, since a call adds the callee's registers to the caller's.
@@ -49,14 +58,6 @@ using Target = PortableTarget;
 #define BELLOWS_IMPL_COLD KOKKOS_FUNCTION
 #else
 #define BELLOWS_IMPL_COLD __attribute__((noinline)) KOKKOS_FUNCTION
-#endif
-
-// For a loop around a user's functor. Within a whole launch, GCC takes it for rare, and gives it
-// few registers.
-#if defined(__GNUC__) && !defined(__clang__) && !defined(__CUDACC__)
-#define BELLOWS_IMPL_OWN_FUNCTION __attribute__((noinline))
-#else
-#define BELLOWS_IMPL_OWN_FUNCTION KOKKOS_FORCEINLINE_FUNCTION
 #endif
 
 // For a function that aborts, and has many callers. On CUDA it costs them no registers.

@@ -139,8 +139,9 @@ class OrderedWriter : public SequenceWriter<T> {
   template <class Exec>
   KOKKOS_FORCEINLINE_FUNCTION void end_step(Teammate<Exec> const& me, Step& /*step*/,
                                             Item (&items)[1]) {
-    int const turn = meet_holders(me, *share_, items[0].present,
-                                  [&](int holders) { share_->first = own_.pieces.take(holders); });
+    int const turn = meet_holders(
+        me, *share_, items[0].present,
+        [&](int holders) BELLOWS_IMPL_INLINED { share_->first = own_.pieces.take(holders); });
     if (me.caller.rank == 0) own_.row_lengths[origin_] = share_->length;
     if (items[0].present) this->write_alone(share_->first + turn, spilled_, items[0].get());
   }
@@ -170,7 +171,7 @@ class OrderedWriter : public SequenceWriter<T> {
                                             bool has_gaps, int64_t gaps, int64_t count) {
     Warp<Exec> const& warp = me.warp;
     auto const [of_team, in_team] =
-        place_team(me, own_.sums.in(me.stage), count, [&](int64_t size) {
+        place_team(me, own_.sums.in(me.stage), count, [&](int64_t size) BELLOWS_IMPL_INLINED {
           step.next_run = this->fitting_run(step.next_run, size, step.run, me.team.team_size());
           return link(me, step, size);
         });

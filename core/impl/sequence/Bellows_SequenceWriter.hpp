@@ -140,7 +140,7 @@ class SequenceWriter : public WriterBase {
  private:
   KOKKOS_FORCEINLINE_FUNCTION void make_room() {
     if (placement_ == Placement::any) {
-      return Target::run_in_loop(is_light_, [&] { write_own_column(); });
+      return Target::run_in_loop(is_light_, [&]() BELLOWS_IMPL_INLINED { write_own_column(); });
     }
     int const length = sink_.columns.length;
     T* const piece = next_column();
@@ -162,7 +162,7 @@ class SequenceWriter : public WriterBase {
     OverflowRef<T> const& overflow = sink_.positions.overflow;
     int const length = sink_.columns.length;
     if (spare_ == 0) {
-      Target::run_in_loop(is_light_, [&] {
+      Target::run_in_loop(is_light_, [&]() BELLOWS_IMPL_INLINED {
         store_open_piece();
         int const room = sink_.columns_at_once * length;
         position_ = overflow.take_together(room);

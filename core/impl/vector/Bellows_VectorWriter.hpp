@@ -68,8 +68,8 @@ class VectorWriter : public SequenceWriter<T> {
           step.next_run = items_;
         }
       }
-    } else if constexpr (N >
-                         1) {  // A CPU stores every item's value, and keeps those that are present.
+    } else if constexpr (N > 1) {
+      // A CPU stores every item's value, and keeps those that are present.
       Word<T> any = 0;
       for (int b = 0; b < N; ++b) any |= items[b].present;
       if (any == 0) return;
@@ -89,9 +89,10 @@ class VectorWriter : public SequenceWriter<T> {
   template <class Exec>
   KOKKOS_FORCEINLINE_FUNCTION void end_step(Teammate<Exec> const& me, Step& /*step*/,
                                             Item (&items)[1]) {
-    int const turn = meet_holders(me, *share_, items[0].present, [&](int holders) {
-      share_->first = sink_.positions.draw(holders, this->full);
-    });
+    int const turn =
+        meet_holders(me, *share_, items[0].present, [&](int holders) BELLOWS_IMPL_INLINED {
+          share_->first = sink_.positions.draw(holders, this->full);
+        });
     if (items[0].present) assign(sink_.positions.of_draw(share_->first, turn), items[0].get());
   }
 
@@ -100,9 +101,10 @@ class VectorWriter : public SequenceWriter<T> {
   KOKKOS_FORCEINLINE_FUNCTION void finish(Lane<Exec> const& me) {
     int const through = running_sum(me.warp);
     int const count = me.warp.from_lane(me.warp.lanes - 1, through);
-    auto const [drawn, in_team] = place_team(me, sink_.sums.in(me.stage), count, [&](int64_t all) {
-      return me.warp.leads() && all > 0 ? sink_.positions.draw(all, this->full) : 0;
-    });
+    auto const [drawn, in_team] =
+        place_team(me, sink_.sums.in(me.stage), count, [&](int64_t all) BELLOWS_IMPL_INLINED {
+          return me.warp.leads() && all > 0 ? sink_.positions.draw(all, this->full) : 0;
+        });
     write(me.warp, through, count, drawn < 0 ? drawn - in_team : drawn + in_team);
   }
 
@@ -117,7 +119,9 @@ class VectorWriter : public SequenceWriter<T> {
   KOKKOS_FORCEINLINE_FUNCTION int flush(Warp<Exec> const& warp) {
     int const through = running_sum(warp);
     int const count = warp.from_lane(warp.lanes - 1, through);
-    write(warp, through, count, warp.once([&] { return sink_.positions.draw(count, this->full); }));
+    write(warp, through, count, warp.once([&]() BELLOWS_IMPL_INLINED {
+      return sink_.positions.draw(count, this->full);
+    }));
     return count;
   }
 
