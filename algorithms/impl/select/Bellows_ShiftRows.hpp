@@ -37,7 +37,7 @@ class ShiftTasks {
     } else {
       width_ = max(columns.adjacent(), 1);
       int64_t const row_bytes = width_ * bytes_of<Piece>;
-      span_ = Extent::of(tile_items(Tuning<Exec>::scan_stage_bytes / row_bytes, 1));
+      span_ = Extent::of(tile_items(Tuning<Exec>::shift_span_bytes / row_bytes, 1));
       buffer_bytes = max(buffer_bytes, min(span_.size, items) * row_bytes);
     }
     slices_ = Extent::of(ceil_div(columns.count(), width_));
@@ -72,9 +72,13 @@ class ShiftTasks {
     if constexpr (is_gpu<Exec>) {
       move_by_registers(warp, bitmask, task, between_reading_and_writing);
     } else if (width_ == 1) {
-      move_column(bitmask, task, static_cast<Piece*>(buffer), between_reading_and_writing);
+      Strided<Piece> const column = columns_[task.first_column];
+      move_by_buffer(bitmask, task, static_cast<Piece*>(buffer), between_reading_and_writing, 1,
+                     [column](int64_t /*only*/) { return column; });
     } else {
-      move_whole_rows(bitmask, task, static_cast<Piece*>(buffer), between_reading_and_writing);
+      // A CPU would reload the original of the columns after every store.
+      move_by_buffer(bitmask, task, static_cast<Piece*>(buffer), between_reading_and_writing,
+                     columns_.count(), [columns = columns_](int64_t c) { return columns[c]; });
     }
   }
 
@@ -120,28 +124,28 @@ class ShiftTasks {
     }
   }
 
-  // A CPU thread has a buffer, and a slice of either one column or all.
-  template <class Between>
-  KOKKOS_FUNCTION void move_column(Bitmask const& bitmask, Task const& task, Piece* buffer,
-                                   Between const& between) const {
-    Strided<Piece> const column = columns_[task.first_column];
+  // A CPU thread has a slice of either one column or all. It buffers the rows that go to earlier
+  // spans, and moves those that stay within its own as it reads them.
+  template <class Between, class ColumnAt>
+  KOKKOS_FORCEINLINE_FUNCTION static void move_by_buffer(Bitmask const& bitmask, Task const& task,
+                                                         Piece* buffer, Between const& between,
+                                                         int64_t width, ColumnAt const column) {
+    int64_t unread = task.begin;
+    int64_t to = task.position;
     Piece* end = buffer;
-    bitmask.for_each_kept(task.begin, task.end, [&](int64_t row) { assign(*end++, column(row)); });
-    between();
-    for (int64_t row = task.position; buffer != end; ++row) assign(column(row), *buffer++);
-  }
-
-  template <class Between>
-  KOKKOS_FUNCTION void move_whole_rows(Bitmask const& bitmask, Task const& task, Piece* buffer,
-                                       Between const& between) const {
-    Columns const columns = columns_;  // A CPU would reload the original after every store.
-    Piece* end = buffer;
-    bitmask.for_each_kept(task.begin, task.end, [&](int64_t row) {
-      for (int64_t c = 0; c < columns.count(); ++c) assign(*end++, columns[c](row));
+    for (; unread < task.end && to < task.begin; unread += word_bits) {
+      bitmask.for_each_kept(unread, min(unread + word_bits, task.end), [&](int64_t row) {
+        for (int64_t c = 0; c < width; ++c) assign(*end++, column(c)(row));
+        ++to;
+      });
+    }
+    bitmask.for_each_kept(unread, task.end, [&](int64_t row) {
+      for (int64_t c = 0; c < width; ++c) assign(column(c)(to), Piece(column(c)(row)));
+      ++to;
     });
     between();
-    for (int64_t row = task.position; buffer != end; ++row) {
-      for (int64_t c = 0; c < columns.count(); ++c) assign(columns[c](row), *buffer++);
+    for (to = task.position; buffer != end; ++to) {
+      for (int64_t c = 0; c < width; ++c) assign(column(c)(to), *buffer++);
     }
   }
 

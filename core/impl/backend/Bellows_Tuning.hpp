@@ -77,6 +77,8 @@ struct Tuning {
   static constexpr int64_t scatter_tiles = gpu ? 2 : 1;
   // Pieces of rows that a GPU's lane holds while it compacts them: half of its registers.
   static constexpr int shift_rounds = 16;
+  // What a CPU's thread compacts at once. The longer that is, the fewer rows need its buffer.
+  static constexpr int64_t shift_span_bytes = 128 * KiB;
   // The least of a vector's tail that a warp moves after its search, which takes about five steps.
   static constexpr int64_t tail_tile = gpu ? 8 * lanes : 8192;
   // Lanes go down the rows of a column-major box if both ways fill half a warp or a word.
