@@ -56,12 +56,7 @@ class GrowingView {
       char* const record = extent_.unchecked_record(index);
       return *reinterpret_cast<value_type*>(record + field_ + within);
     }
-    Impl::ExtentControl const& control = open_control(at[K]);
-    std::int64_t const field = control.record_of(at[K]) + field_;
-    // Only what is addressed from one start is sure to be adjacent.
-    constexpr bool is_row = K == 0 && Impl::is_layout_right<ViewType>;
-    return *reinterpret_cast<value_type*>(is_row ? control.overflow.at(field) + within
-                                                 : control.overflow.at(field + within));
+    return checked_element(at[K], within);
   }
 
   template <class Index>
@@ -85,6 +80,16 @@ class GrowingView {
   }
 
  private:
+  // The element so many bytes `within` the array's field of an index's record.
+  BELLOWS_IMPL_COLD value_type& checked_element(std::int64_t index, std::int64_t within) const {
+    Impl::ExtentControl const& control = open_control(index);
+    std::int64_t const field = control.record_of(index) + field_;
+    // Only what is addressed from one start is sure to be adjacent.
+    constexpr bool is_row = K == 0 && Impl::is_layout_right<ViewType>;
+    return *reinterpret_cast<value_type*>(is_row ? control.overflow.at(field) + within
+                                                 : control.overflow.at(field + within));
+  }
+
   KOKKOS_FORCEINLINE_FUNCTION Impl::ExtentControl const& open_control(std::int64_t index) const {
     if (!extent_.is_open())
       Impl::abort_beyond_array(index, static_cast<std::int64_t>(view_.extent(K)));

@@ -110,7 +110,7 @@ struct ExtentControl {
   }
 
   // Takes a draw of `n` indices from `first` on. Returns their first once they stand, or else -1.
-  KOKKOS_FORCEINLINE_FUNCTION int64_t settle(int64_t first, int64_t n) {
+  BELLOWS_IMPL_COLD int64_t settle(int64_t first, int64_t n) {
     // A reset is made in the turn of its refusal, so no lane waits for one in lockstep with it.
     BELLOWS_IMPL_NO_UNROLL
     for (bool settled = false; any_in_lockstep(!settled);) {
@@ -131,7 +131,7 @@ struct ExtentControl {
   }
 
   // Makes the size at least `n`, and returns a size that stands, or else -1.
-  KOKKOS_FORCEINLINE_FUNCTION int64_t reach(int64_t n) {
+  BELLOWS_IMPL_COLD int64_t reach(int64_t n) {
     int64_t now = load_relaxed(&size);
     BELLOWS_IMPL_NO_UNROLL
     for (; !has_memory(max(now, n)) || now < n; now = load_relaxed(&size)) {
