@@ -43,7 +43,9 @@ struct Shards {
 
   // All that a bin got, once the kernels that combine are done.
   KOKKOS_FUNCTION Value fold(int64_t bin) const {
-    constexpr uint32_t batch = clamp(fold_batch_bytes / bytes_of<Value>, 1, max_gpu_shards);
+    // A CPU overlaps the loads by itself.
+    constexpr uint32_t batch =
+        Target::lanes == 1 ? 1 : clamp(fold_batch_bytes / bytes_of<Value>, 1, max_gpu_shards);
     Value partial = cells.get(bin);
     for (uint32_t first = 1; first < layout.num_shards(); first += batch) {
       Uninitialized<Value> values[batch];
