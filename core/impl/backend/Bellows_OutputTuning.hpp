@@ -124,9 +124,9 @@ struct OutputTuning {
   // Items that a lane runs back to back so that their loads overlap.
   static constexpr int emit_batch = gpu ? 4 : 1;
   // A CPU runs so many into an array and then packs that, which spares it a branch for each.
-  static constexpr int vector_batch = gpu ? emit_batch : 64;
-  // What a lane holds of a batch's first values, which on a GPU is in registers.
-  static constexpr int64_t batch_bytes = gpu ? 64 : 1024;
+  static constexpr int host_batch = 64;
+  // What a GPU's lane holds of a batch's first values, in registers.
+  static constexpr int64_t batch_bytes = 64;
   // A CPU's thread runs batches only if it gets so many, and is started for no fewer items than
   // this.
   static constexpr int64_t least_batches = 8;

@@ -110,7 +110,7 @@ struct RangeEmitKernel {
     int run =
         lanes == 1 && !(Batch > 1 && batched) ? most_run : 0;  // 0 while the warp runs batches
     while (cursor.begin < cursor.end || tiles.draw(me.thread.team, warp, cursor)) {
-      if (run_tile(me, cursor, run)) continue;
+      if (run_lines(me, cursor, run)) continue;
       if (warp.leads()) round.counters().stop();
       tiles.close(warp);
       break;
@@ -121,6 +121,23 @@ struct RangeEmitKernel {
       bookmarks[own] = cursor;
       if (cursor.begin < cursor.end)
         fetch_add(&round.counters().postponed, cursor.end - cursor.begin);
+    }
+  }
+
+  // A CPU's batch has to lie on one line of a box, so that only one index changes within it.
+  KOKKOS_FORCEINLINE_FUNCTION bool run_lines(Worker& me, Cursor& cursor, int& run) const {
+    if constexpr (lanes == 1 && Batch > 1 && Round::rank > 1) {
+      bool goes_on = true;
+      while (goes_on && cursor.begin < cursor.end) {
+        Cursor line{cursor.begin, min(cursor.end, me.locator.end_of_line(cursor.begin))};
+        if (me.locator.line_size < Batch) run = most_run;
+        if (run > 0) line.end = cursor.end;
+        goes_on = run_tile(me, line, run);
+        cursor.begin = line.begin;
+      }
+      return goes_on;
+    } else {
+      return run_tile(me, cursor, run);
     }
   }
 

@@ -5,6 +5,7 @@
 #include <Bellows_Scratch.hpp>
 #include <impl/base/Bellows_Tuple.hpp>
 #include <impl/emit/Bellows_Channel.hpp>
+#include <impl/emit/Bellows_Emitter.hpp>
 #include <impl/emit/Bellows_TileScheduler.hpp>
 #include <impl/ranges/Bellows_Items.hpp>
 
@@ -53,7 +54,7 @@ struct Round<Policy, Functor, TakesScratch, std::index_sequence<K...>, Channels.
 
   // What the writers keep of a step's N items, and how many values each gave each output.
   template <int N>
-  using Items = Tuple<typename Channels::Writer::Item[N]...>;
+  using Items = Tuple<typename ItemsOfStep<Exec, typename Channels::Writer::Item, N>::type...>;
   using Counts = Kokkos::Array<int64_t, outputs>;
 
   RoundSetup<outputs> setup;
@@ -118,7 +119,12 @@ struct Round<Policy, Functor, TakesScratch, std::index_sequence<K...>, Channels.
     template <class StepItems>
     KOKKOS_FORCEINLINE_FUNCTION Counts run(int64_t item, int place, StepItems& items, int b,
                                            bool holds, bool claims = true) {
-      Point<rank> const point = locator.point(item);
+      return run(locator.point(item), item, place, items, b, holds, claims);
+    }
+
+    template <class StepItems>
+    KOKKOS_FORCEINLINE_FUNCTION Counts run(Point<rank> const& point, int64_t item, int place,
+                                           StepItems& items, int b, bool holds, bool claims) {
       Visit const visits[] = {
           {nth<K>(round.channels)
                .row_at(round.counters(), item, locator.row(item), point, claims, broken),
@@ -131,9 +137,21 @@ struct Round<Policy, Functor, TakesScratch, std::index_sequence<K...>, Channels.
     template <class StepItems>
     KOKKOS_FORCEINLINE_FUNCTION Counts run_held(int64_t item, int place, StepItems& items, int b) {
       Items<1> own{};
-      Counts const counts = run(item, place, own, 0, true);
-      ((nth<K>(items)[b] = nth<K>(own)[0]), ...);
+      Counts const counts = run(point_in_batch(item), item, place, own, 0, true, true);
+      if constexpr (warp_lanes<Exec> == 1) {
+        (nth<K>(items).set(b, nth<K>(own)[0]), ...);
+      } else {
+        ((nth<K>(items)[b] = nth<K>(own)[0]), ...);
+      }
       return counts;
+    }
+
+    KOKKOS_FORCEINLINE_FUNCTION Point<rank> point_in_batch(int64_t item) {
+      if constexpr (warp_lanes<Exec> == 1 && rank > 1) {
+        return locator.point_on_line(item);
+      } else {
+        return locator.point(item);
+      }
     }
 
     // The same for an item that has no number and no row, and its own overload of `call_at`.

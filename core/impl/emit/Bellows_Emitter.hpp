@@ -40,15 +40,69 @@ class Emitter : NotCopyable {
 // most once thus compiles to code without stores or atomics, and a batch's loads overlap.
 template <class Record>
 struct Held {
-  Kokkos::Array<Word<Record>, ceil_div(sizeof(Record), sizeof(Word<Record>))> words;
-  // A CPU's compiler vectorises the stores of a batch only if all members are alike.
-  std::conditional_t<Target::lanes == 1, Word<Record>, bool> present;
+  // A CPU's compiler follows a value through its words only if none spans two members.
+  static constexpr bool by_members = Target::lanes == 1 && alignof(Record) >= 4;
+  using Part = Word<std::conditional_t<by_members, Bytes<alignof(Record)>, Record>>;
+  static constexpr int parts = ceil_div(sizeof(Record), sizeof(Part));
+
+  Kokkos::Array<Part, parts> words;
+  bool present;
 
   KOKKOS_FUNCTION void set(Record const& record) {
-    words = from_bytes<decltype(words)>(record);
+    if constexpr (by_members) {
+      set_parts(__builtin_addressof(record), std::make_index_sequence<parts>());
+    } else {
+      words = from_bytes<decltype(words)>(record);
+    }
     present = true;
   }
   KOKKOS_FUNCTION Record get() const { return from_bytes<Record>(decltype(words){words}); }
+
+  // GCC would unroll a loop too late to get rid of the caller's temporary.
+  template <std::size_t... K>
+  KOKKOS_FUNCTION void set_parts(void const* record, std::index_sequence<K...> /*parts*/) {
+    (memcpy(&words[K], static_cast<char const*>(record) + K * sizeof(Part), sizeof(Part)), ...);
+  }
+};
+
+// A CPU's batch of them. Only with an array for each 32 bits does its compiler vectorise the loop
+// that runs the items, on any x86 and for any small Record.
+template <class Record, int N>
+struct HeldBatch {
+  using Part = typename Held<Record>::Part;
+  static constexpr int parts = Held<Record>::parts;
+  static constexpr int halves = sizeof(Part) / 4;
+
+  uint32_t words[parts][halves][N];
+  uint32_t present[N];
+
+  KOKKOS_FORCEINLINE_FUNCTION void set(int b, Held<Record> const& item) {
+    for (int k = 0; k < parts; ++k) {
+      for (int h = 0; h < halves; ++h)
+        words[k][h][b] = static_cast<uint32_t>(item.words[k] >> 32 * h);
+    }
+    present[b] = item.present;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void copy(int b, Record* to) const {
+    for (int k = 0; k < parts; ++k) {
+      Part part = 0;
+      for (int h = 0; h < halves; ++h) part |= Part{words[k][h][b]} << 32 * h;
+      int64_t const before = k * bytes_of<Part>;
+      memcpy(reinterpret_cast<char*>(to) + before, &part,
+             min(bytes_of<Record> - before, bytes_of<Part>));
+    }
+  }
+};
+
+// What a writer keeps of the N items of a step. On a CPU, only vectors have more than one.
+template <class Exec, class Item, int N, bool = warp_lanes<Exec> == 1 && (N > 1)>
+struct ItemsOfStep {
+  using type = Item[N];
+};
+template <class Exec, class Record, int N>
+struct ItemsOfStep<Exec, Held<Record>, N, true> {
+  using type = HeldBatch<Record, N>;
 };
 
 // A bit for each of a step's items that holds a value.

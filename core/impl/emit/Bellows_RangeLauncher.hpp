@@ -35,12 +35,11 @@ class RangeLauncher {
   using Tuned = OutputTuning<Exec>;
   static constexpr int lanes = warp_lanes<Exec>;
   static constexpr int stage_sharers = max((int{Outputs::stages} + ...), 1);
-  // On a GPU, an item that has a row to itself or needs a search is a step of its own. A CPU
-  // cannot vectorise a batch that may cross from one line of a box to the next.
-  static constexpr int batch = (lanes == 1 && (is_gpu<Exec> || Round::rank > 1)) ||
-                                       Round::numbers_items || is_segments<Policy>
-                                   ? 1
-                                   : std::min({Outputs::batch(stage_sharers)...});
+  // An item that has a row to itself or needs a search is a step of its own.
+  static constexpr int batch =
+      (lanes == 1 && is_gpu<Exec>) || Round::numbers_items || is_segments<Policy>
+          ? 1
+          : std::min({Outputs::batch(stage_sharers)...});
   static constexpr int longest_run = Round::has_single_steps ? 1
                                      : Round::ordered        ? Tuned::ordered_run
                                      : lanes > 1             ? batch

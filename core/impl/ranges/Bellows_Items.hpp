@@ -21,6 +21,8 @@ struct Extents {
 // If the first index is fastest, the box has the axes in reverse.
 template <int Rank, bool FirstFastest>
 struct BoxItems {
+  static constexpr int last = Rank - 1;
+
   IndexBox box;
 
   struct Locator {
@@ -31,30 +33,35 @@ struct BoxItems {
     Point<Rank> line_start{};
 
     KOKKOS_FORCEINLINE_FUNCTION Point<Rank> point(int64_t item) {
-      Point<Rank> const in_box = find(item);
-      Point<Rank> result{};
-      BELLOWS_IMPL_UNROLL
-      for (int r = 0; r < Rank; ++r) result.at[r] = in_box.at[FirstFastest ? Rank - 1 - r : r];
-      return result;
+      BELLOWS_IMPL_ON_HOST((if (Rank > 1) {
+        end_of_line(item);
+        return point_on_line(item);
+      }))
+      return in_policy(items.box.template point<Rank>(item));
     }
     KOKKOS_FUNCTION int64_t row(int64_t item) const { return item; }
 
-    KOKKOS_FORCEINLINE_FUNCTION Point<Rank> find(int64_t item) {
-      BELLOWS_IMPL_ON_HOST((if (Rank > 1) return along_line(item);))
-      return items.box.template point<Rank>(item);
-    }
-
-    // A CPU thread runs neighbouring items, so it divides only once for each line.
-    Point<Rank> along_line(int64_t item) {
-      constexpr int last = Rank - 1;
+    // Moves to the item's line. A CPU thread runs neighbouring items, so it seldom has to divide.
+    KOKKOS_FORCEINLINE_FUNCTION int64_t end_of_line(int64_t item) {
       if (!BELLOWS_IMPL_LIKELY(static_cast<uint64_t>(item - line_begin) < line_size)) {
         line_start = items.box.template point<Rank>(item);
         line_begin = item - (line_start.at[last] - items.box.lower[last]);
         line_start.at[last] = items.box.lower[last];
         line_size = items.box.extents[last].size;
       }
+      return line_begin + static_cast<int64_t>(line_size);
+    }
+
+    KOKKOS_FORCEINLINE_FUNCTION Point<Rank> point_on_line(int64_t item) const {
       Point<Rank> result = line_start;
       result.at[last] += item - line_begin;
+      return in_policy(result);
+    }
+
+    KOKKOS_FORCEINLINE_FUNCTION static Point<Rank> in_policy(Point<Rank> const& in_box) {
+      Point<Rank> result{};
+      BELLOWS_IMPL_UNROLL
+      for (int r = 0; r < Rank; ++r) result.at[r] = in_box.at[FirstFastest ? last - r : r];
       return result;
     }
   };

@@ -139,9 +139,8 @@ class OrderedWriter : public SequenceWriter<T> {
   template <class Exec>
   KOKKOS_FORCEINLINE_FUNCTION void end_step(Teammate<Exec> const& me, Step& /*step*/,
                                             Item (&items)[1]) {
-    int const turn = meet_holders(
-        me, *share_, items[0].present,
-        [&](int holders) BELLOWS_IMPL_INLINED { share_->first = own_.pieces.take(holders); });
+    int const turn = meet_holders(me, *share_, items[0].present,
+                                  [&](int holders) { share_->first = own_.pieces.take(holders); });
     if (me.caller.rank == 0) own_.row_lengths[origin_] = share_->length;
     if (items[0].present) this->write_alone(share_->first + turn, spilled_, items[0].get());
   }

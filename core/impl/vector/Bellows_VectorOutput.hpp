@@ -28,11 +28,13 @@ class VectorOutput : public OutputBase<Exec> {
   static constexpr bool stages = V == Verb::into;
   static constexpr int team_size = Tuning<Exec>::team_size;
 
-  // A batch's first values fill about half of a column.
+  // On a GPU, a batch's first values fill about half of a column.
   static constexpr int batch(int stage_sharers) {
+    using Tuned = OutputTuning<Exec>;
     if (!stages) return 1;
-    return clamp(OutputTuning<Exec>::batch_bytes / stage_sharers / bytes_of<T>, 1,
-                 OutputTuning<Exec>::vector_batch);
+    if (!is_gpu<Exec>)
+      return bytes_of<T> * stage_sharers <= blind_store_bytes ? Tuned::host_batch : 1;
+    return clamp(Tuned::batch_bytes / stage_sharers / bytes_of<T>, 1, Tuned::emit_batch);
   }
 
   template <class Vector, class Callables>

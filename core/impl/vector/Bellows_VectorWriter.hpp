@@ -68,31 +68,34 @@ class VectorWriter : public SequenceWriter<T> {
           step.next_run = items_;
         }
       }
-    } else if constexpr (N > 1) {
-      // A CPU stores every item's value, and keeps those that are present.
-      Word<T> any = 0;
-      for (int b = 0; b < N; ++b) any |= items[b].present;
-      if (any == 0) return;
-      if (this->left_ < N) flush(me.warp);
-      T* const column = this->next_;
-      std::size_t count = 0;
-      BELLOWS_IMPL_UNROLL
-      for (int b = 0; b < N; ++b) {
-        assign(column[count], items[b].get());
-        count += items[b].present;
-      }
-      this->next_ += count;
-      this->left_ -= static_cast<int>(count);
     }
+  }
+
+  // A CPU stores every item's value, and keeps those that are present.
+  template <class Exec, int N>
+  KOKKOS_FORCEINLINE_FUNCTION void end_step(Lane<Exec> const& me, Step& /*step*/,
+                                            HeldBatch<T, N> const& batch) {
+    uint32_t any = 0;
+    for (int b = 0; b < N; ++b) any |= batch.present[b];
+    if (any == 0) return;
+    if (this->left_ < N) flush(me.warp);
+    T* const column = this->next_;
+    std::size_t count = 0;
+    BELLOWS_IMPL_UNROLL
+    for (int b = 0; b < N; ++b) {
+      batch.copy(b, column + count);
+      count += batch.present[b];
+    }
+    this->next_ += count;
+    this->left_ -= static_cast<int>(count);
   }
 
   template <class Exec>
   KOKKOS_FORCEINLINE_FUNCTION void end_step(Teammate<Exec> const& me, Step& /*step*/,
                                             Item (&items)[1]) {
-    int const turn =
-        meet_holders(me, *share_, items[0].present, [&](int holders) BELLOWS_IMPL_INLINED {
-          share_->first = sink_.positions.draw(holders, this->full);
-        });
+    int const turn = meet_holders(me, *share_, items[0].present, [&](int holders) {
+      share_->first = sink_.positions.draw(holders, this->full);
+    });
     if (items[0].present) assign(sink_.positions.of_draw(share_->first, turn), items[0].get());
   }
 
