@@ -99,4 +99,4 @@ bellows_add_example_run(bellows_transport fixed_overflow --size 200003 --thickne
 set_tests_properties(bellows_bfs.fixed_overflow bellows_puzzle.fixed_overflow
                      bellows_transport.fixed_overflow PROPERTIES ENVIRONMENT BELLOWS_OVERFLOW_MIB=1)
 
-bellows_add_python_test(documentation_snippets ${PROJECT_SOURCE_DIR}/scripts/check-snippets)
+bellows_add_python_test(manual ${PROJECT_SOURCE_DIR}/scripts/check-manual)
