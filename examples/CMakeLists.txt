@@ -32,7 +32,14 @@ endforeach()
 foreach(name bfs neighbors particles nearest contour puzzle transport)
   bellows_add_example(bellows_${name} applications/${name}.cpp)
 endforeach()
-bellows_add_example(bellows_first_look first_look.cpp)
+bellows_add_example(
+  bellows_first_look
+  first_look/containers.cpp
+  first_look/emitting.cpp
+  first_look/growing_arrays.cpp
+  first_look/kernel_tools.cpp
+  first_look/main.cpp
+  first_look/selection.cpp)
 
 include(tests/TableTests.cmake)
 if(Bellows_ENABLE_TESTS)
