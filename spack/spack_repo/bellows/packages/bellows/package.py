@@ -1,12 +1,15 @@
-"""The Spack recipe for Bellows. It installs the checkout that holds this file."""
+"""The Spack recipe for Bellows. It finds the source from the clone or tarball that holds it."""
 
+import hashlib
 from pathlib import Path
 
 from spack.package import (
+    InstallError,
     cache_extra_test_sources,
     conflicts,
     depends_on,
     install_test_root,
+    install_tree,
     license,
     run_after,
     variant,
@@ -17,18 +20,47 @@ from spack_repo.builtin.build_systems.cmake import CMakePackage
 from spack_repo.builtin.build_systems.cuda import CudaPackage
 
 HOST_BACKENDS = {"serial": "Serial", "openmp": "OpenMP", "threads": "C++ threads"}
+ROOT = Path(__file__).resolve().parents[5]
+FIRST_RELEASE = "e2b14915c3ac0e83e70191fedce9dd5904028cd9"
+
+
+def ask_git(*args: str) -> str:
+    """Git's answer about this clone, or nothing if it has none."""
+    git = which("git", required=True)
+    return str(git("-C", str(ROOT), *args, output=str, fail_on_error=False)).strip()
+
+
+def repository_with(revision: str) -> str:
+    """This clone, unless it lacks the revision and has an origin. Spack's clones are shallow."""
+    if ask_git("rev-parse", "--verify", "--quiet", f"{revision}^{{commit}}"):
+        return ROOT.as_uri()
+    return ask_git("config", "remote.origin.url") or ROOT.as_uri()
+
+
+def source_digest() -> str:
+    """Tells tarballs apart by what they install, so that Spack does not take one for another."""
+    digest = hashlib.sha256()
+    for folder in ("algorithms", "cmake", "core", "perf_tests"):
+        for path in sorted(filter(Path.is_file, (ROOT / folder).rglob("*"))):
+            digest.update(path.read_bytes())
+    return digest.hexdigest()[:8]
 
 
 class Bellows(CMakePackage, CudaPackage):
     """Kokkos containers and algorithms for data whose size is known only at run time."""
 
-    git = Path(__file__).resolve().parents[5].as_uri()
-
     license("Apache-2.0")
 
-    version("main", branch="main")
-    version("0.2.0", branch="main")
-    version("0.1.0", commit="e2b14915c3ac0e83e70191fedce9dd5904028cd9")
+    if (ROOT / ".git").exists():
+        git = repository_with(FIRST_RELEASE)
+        # The default is what the manual describes.
+        version("main", branch="main", git=repository_with("refs/heads/main"), preferred=True)
+        version("0.2.0", commit="f7440663c97e128e6e6701a1dc064bd5a91dd5b7")
+        version("0.1.0", commit=FIRST_RELEASE)
+    else:
+        # A tarball may hold any commit, so it gets no number. Spack ranks "develop" above them all.
+        has_code = False  # There is nothing to fetch: do_stage copies the files.
+        version(f"develop-{source_digest()}")
 
     for backend, title in HOST_BACKENDS.items():
         variant(backend, default=False, description=f"Require Kokkos's {title} backend")
@@ -44,7 +76,7 @@ class Bellows(CMakePackage, CudaPackage):
     depends_on("kokkos-kernels", when="+kokkos_kernels")
     depends_on("mpi", when="+mpi")
     depends_on("benchmark", when="+benchmarks")
-    depends_on("cli11@2.1:", type="test")  # The tests build the examples.
+    depends_on("cli11@2.1:", when="@0.3:", type="test")  # The tests build the examples.
 
     depends_on("kokkos+cuda+wrapper", when="+cuda")
     depends_on("kokkos-kernels+cuda", when="+cuda+kokkos_kernels")
@@ -58,6 +90,14 @@ class Bellows(CMakePackage, CudaPackage):
 
     sanity_check_is_file = ("include/bellows/Bellows.hpp",)
     test_requires_compiler = True
+
+    def do_stage(self, mirror_only: bool = False) -> None:
+        super().do_stage(mirror_only)
+        if not self.has_code:
+            # A lock file, or @= on the command line, can name a version that is not declared.
+            if self.version not in self.versions:
+                raise InstallError(f"{ROOT} does not hold Bellows {self.version}")
+            install_tree(str(ROOT), self.stage.source_path, ignore=lambda p: p.startswith("build"))
 
     def adapter_args(self, prefix: str) -> list[str]:
         return [
