@@ -23,6 +23,21 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_PACKAGE_FILE_NAME bellows-${PROJECT_VERSION})
   set(CPACK_SOURCE_GENERATOR TGZ)
   set(CPACK_SOURCE_PACKAGE_FILE_NAME bellows-${PROJECT_VERSION}-source)
-  set(CPACK_SOURCE_IGNORE_FILES "/\\\\.git/" "/__pycache__/" "^${PROJECT_SOURCE_DIR}/build[^/]*/")
+
+  # The source tarball leaves out git's folder (a file, in a worktree), caches, earlier packages and
+  # build folders. CPack matches these patterns against whole paths, so the paths are escaped.
+  set(special "[][\\.*+?^$()|]")
+  string(REGEX REPLACE "${special}" "\\\\\\0" root "${PROJECT_SOURCE_DIR}")
+  set(CPACK_VERBATIM_VARIABLES ON)
+  set(CPACK_SOURCE_IGNORE_FILES
+      "/__pycache__/" "^${root}/\\.git(/|$)" "^${root}/\\.[a-z]+_cache/" "^${root}/build[^/]*/"
+      "^${root}/_CPack_Packages/" "^${root}/bellows-[^/]*\\.tar\\.gz$")
+  file(GLOB builds RELATIVE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/*/CMakeCache.txt)
+  list(TRANSFORM builds REPLACE "/CMakeCache.txt$" "")
+  file(RELATIVE_PATH this_build ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
+  foreach(build IN LISTS builds this_build)
+    string(REGEX REPLACE "${special}" "\\\\\\0" build "${build}")
+    list(APPEND CPACK_SOURCE_IGNORE_FILES "^${root}/${build}/")
+  endforeach()
   include(CPack)
 endif()
