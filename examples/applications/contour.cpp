@@ -46,7 +46,6 @@ Field sample_ring(Exec const& exec, std::int64_t n) {
 // Going round a square, each edge that enters the negative region joins the next that leaves it.
 Segments march(Exec const& exec, Field const& field) {
   auto const n = length(field);
-  // [begin march]
   Segments segments(exec, "segments");
   Bellows::parallel_emit(
       "march", Grid(exec, {0, 0}, {n - 1, n - 1}), segments, Bellows::in_order,
@@ -62,7 +61,6 @@ Segments march(Exec const& exec, Field const& field) {
           emit(Segment{edge[in], edge[out % 4]});
         }
       });
-  // [end march]
   return segments;
 }
 

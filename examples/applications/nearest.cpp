@@ -52,7 +52,6 @@ KOKKOS_FUNCTION void replace_top(Heap const& heap, int size, Candidate candidate
 // Row i lists the k points nearest to point i, from the farthest of them to the nearest.
 Lists find_nearest(Exec const& exec, Kokkos::View<Point*> const& points, int k) {
   int const n = points.extent_int(0);
-  // [begin nearest]
   Bellows::ScratchPlan plan;
   auto const heaps = plan.per_thread<Candidate*>(k);
   Lists nearest(exec, "nearest");
@@ -70,7 +69,6 @@ Lists find_nearest(Exec const& exec, Kokkos::View<Point*> const& points, int k) 
           replace_top(heap, size - 1, heap(size - 1));
         }
       });
-  // [end nearest]
   return nearest;
 }
 

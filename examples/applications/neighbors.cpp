@@ -50,7 +50,6 @@ System make_system(Lattice const& lattice, std::vector<Vector> const& positions,
 
 CellList make_cell_list(Exec const& exec, System const& s) {
   Range const atoms(exec, 0, length(s.points));
-  // [begin cells]
   CellSet cells(exec, "occupied cells");
   Bellows::parallel_emit(
       "find cells", atoms, cells, KOKKOS_LAMBDA(std::int64_t i, CellSet::emitter_type & emit) {
@@ -61,7 +60,6 @@ CellList make_cell_list(Exec const& exec, System const& s) {
   auto const atoms_by_cell = Bellows::group_by<int>(
       "cell list", atoms, num_cells,
       KOKKOS_LAMBDA(std::int64_t i) { return occupied.index_of(s.grid.cell_of(s.points(i))); });
-  // [end cells]
   return {occupied, atoms_by_cell.ref(), atoms_by_cell.entries()};
 }
 

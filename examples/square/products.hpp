@@ -37,7 +37,6 @@ inline Entries sum_products(Exec const& exec, Factor const& a, int part = 0, int
     int const k = a.columns(ik);
     return k % parts == part ? a.row_map(k + 1) - a.row_map(k) : 0;
   };
-  // [begin products]
   Entries square(exec, "square");
   Bellows::parallel_emit(
       "products", Bellows::segments(Range(exec, 0, length(a.values)), num_products), square,
@@ -45,7 +44,6 @@ inline Entries sum_products(Exec const& exec, Factor const& a, int part = 0, int
         std::int64_t const kj = a.row_map(a.columns(ik)) + j;
         emit(Position{{a.rows(ik), a.columns(kj)}}, a.values(ik) * a.values(kj));
       });
-  // [end products]
   return square;
 }
 

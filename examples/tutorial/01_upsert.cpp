@@ -45,13 +45,11 @@ Arrays sum_with_growing_ref(Exec const& exec, Arrays const& updates) {
   Range const all(exec, 0, length(updates.values));
   Map const map(exec, "sums");
   if (Bellows::overflow_is_fixed(exec)) map.reserve(exec, most_positions(length(updates.values)));
-  // [begin growing_ref]
   auto const growing = map.growing_ref(exec);
   Kokkos::parallel_for(
       "add", all,
       KOKKOS_LAMBDA(std::int64_t i) { growing.upsert(updates.positions(i), updates.values(i)); });
   auto const sums = map.extract(exec);  // waits, and takes the new keys in
-  // [end growing_ref]
   return {sums.keys, sums.values};
 }
 
@@ -59,14 +57,12 @@ Arrays sum_with_growing_ref(Exec const& exec, Arrays const& updates) {
 // between items. Each item still runs exactly once, and a fixed overflow needs no `reserve`.
 Arrays sum_with_emit(Exec const& exec, Arrays const& updates, Map& map) {
   Range const all(exec, 0, length(updates.values));
-  // [begin bellows]
   map = Map(exec, "sums");
   Bellows::parallel_emit(
       "add", all, map, KOKKOS_LAMBDA(std::int64_t i, Map::emitter_type & emit) {
         emit(updates.positions(i), updates.values(i));
       });
   auto const sums = map.extract(exec);
-  // [end bellows]
   return {sums.keys, sums.values};
 }
 
@@ -86,7 +82,6 @@ Arrays extract(Exec const& exec, KokkosMap const& map) {
 
 Arrays sum_by_rerunning(Exec const& exec, Arrays const& updates) {
   Range const all(exec, 0, length(updates.values));
-  // [begin kokkos]
   Kokkos::UnorderedMap<std::int64_t, std::int64_t> map;
   std::uint32_t guess = 1 << 16;
   do {  // After a failed insertion everything starts again, or values would be added twice.
@@ -102,7 +97,6 @@ Arrays sum_by_rerunning(Exec const& exec, Arrays const& updates) {
         });
     exec.fence();
   } while (map.failed_insert());
-  // [end kokkos]
   return extract(exec, map);
 }
 
@@ -126,7 +120,6 @@ Integers largest_updates(Exec const& exec, Arrays const& updates, Map const& map
   auto const positions = map.ref();
   Integers const largest("largest", size);
   Integers const source("source", size);
-  // [begin lock]
   Bellows::LockArray<> const lock_array(exec, "locks", size);
   auto const locks = lock_array.ref();
   Kokkos::parallel_for(
@@ -139,7 +132,6 @@ Integers largest_updates(Exec const& exec, Arrays const& updates, Map const& map
           source(k) = i;
         });
       });
-  // [end lock]
   return source;
 }
 

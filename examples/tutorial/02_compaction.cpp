@@ -66,30 +66,25 @@ Lists find_with_extent(Exec const& exec, Matrix const& matrix, std::int64_t most
 // one atomic. This form also serves when an item yields several values, or other ones.
 Kokkos::View<Hit*> find_with_append(Exec const& exec, Matrix const& matrix) {
   Grid const cells(exec, {0, 0}, {length(matrix, 0), length(matrix, 1)});
-  // [begin append]
   Hits hits(exec, "hits");
   Bellows::parallel_emit(
       "find", cells, hits,
       KOKKOS_LAMBDA(std::int64_t i, std::int64_t j, Hits::emitter_type & emit) {
         if (matrix(i, j) == 16) emit(Hit{static_cast<int>(i), static_cast<int>(j)});
       });
-  // [end append]
   return hits.view(exec);
 }
 
 // The hits in order, row by row.
 Coordinates find_with_argwhere(Exec const& exec, Matrix const& matrix) {
-  // [begin argwhere]
   auto where = Bellows::argwhere(
       exec, matrix, KOKKOS_LAMBDA(int value) { return value == 16; });
-  // [end argwhere]
   return where;
 }
 
 Coordinates find_with_kokkos(Exec const& exec, Matrix const& matrix) {
   auto const columns = length(matrix, 1);
   Range const cells(exec, 0, length(matrix, 0) * columns);
-  // [begin kokkos]
   std::int64_t count = 0;
   Kokkos::parallel_reduce(
       "count", cells,
@@ -103,7 +98,6 @@ Coordinates find_with_kokkos(Exec const& exec, Matrix const& matrix) {
         if (is_final) where(hit, 1) = k % columns;
         ++hit;
       });
-  // [end kokkos]
   return where;
 }
 
@@ -132,12 +126,10 @@ Kokkos::View<Hit*> find_with_atomic(Exec const& exec, Matrix const& matrix, std:
 std::int64_t keep_upper(Exec const& exec, Coordinates const& where) {
   auto const rows = Kokkos::subview(where, Kokkos::ALL, 0);
   auto const columns = Kokkos::subview(where, Kokkos::ALL, 1);
-  // [begin compact]
   auto const upper = Bellows::select(
       "upper", Range(exec, 0, length(rows)),
       KOKKOS_LAMBDA(std::int64_t k) { return rows(k) < columns(k); });
   auto const kept = upper.compact(exec, rows, columns).get(exec);
-  // [end compact]
   return kept;
 }
 

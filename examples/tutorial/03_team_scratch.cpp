@@ -80,7 +80,6 @@ void filter_with_bellows(Exec const& exec, Problem const& p, bool print_placemen
 
 // The launch has to know about the callee's array, and one level serves all three.
 void filter_with_kokkos(Exec const& exec, Problem const& p) {
-  // [begin kokkos]
   using Array = Kokkos::View<double*, Exec::scratch_memory_space, Kokkos::MemoryUnmanaged>;
   auto const bytes =
       static_cast<int>(Array::shmem_size(p.halo + 1) + Array::shmem_size(p.tile + 2 * p.halo) +
@@ -97,7 +96,6 @@ void filter_with_kokkos(Exec const& exec, Problem const& p) {
         p.filter(team, weights.data(), samples.data(), once.data(), length(once));
         p.filter(team, weights.data(), once.data(), &p.output(p.begin(team)), p.count(team));
       });
-  // [end kokkos]
 }
 
 std::vector<double> serial_filter(std::vector<double> const& weights,

@@ -35,7 +35,6 @@ double sum_with_accumulator(Halves const& halves, Total const& total) {
   auto const& first = halves[0].exec;
   total.clear(first);
   first.fence();  // Ordering between instances is the caller's job.
-  // [begin accumulator]
   auto const sum = total.ref();
   for (auto const& half : halves) {
     auto const x = half.x;
@@ -45,7 +44,6 @@ double sum_with_accumulator(Halves const& halves, Total const& total) {
   }
   halves[1].exec.fence();
   return total.value(first);
-  // [end accumulator]
 }
 
 // Plain Kokkos's way for a kernel that is not a reduction.
@@ -99,29 +97,23 @@ void sum_by_blocks(Half const& half,
 }
 
 void sum_with_temporary(Half const& half) {
-  // [begin temporary]
   Bellows::Temporary<double*> const partials(half.exec, "partials", num_blocks(half));
   sum_by_blocks(half, partials.view());  // may still be running when `partials` goes
-  // [end temporary]
 }
 
 void sum_with_view(Half const& half) {
-  // [begin view]
   Kokkos::View<double*> const partials(
       Kokkos::view_alloc(half.exec, Kokkos::WithoutInitializing, "partials"), num_blocks(half));
   sum_by_blocks(half, partials);
   half.exec.fence();  // `partials` has to outlive the kernels, so the other half starts late
-  // [end view]
 }
 
 // The tool of choice when a kernel does nothing but sum.
 void sum_with_reduce(Half const& half) {
   auto const x = half.x;
-  // [begin reduce]
   Kokkos::parallel_reduce(
       "sum", Range(half.exec, 0, length(x)),
       KOKKOS_LAMBDA(std::int64_t i, double& sum) { sum += x(i); }, half.sum);
-  // [end reduce]
 }
 
 double sum_both(Halves const& halves, void (*sum_half)(Half const&)) {

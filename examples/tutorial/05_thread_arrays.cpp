@@ -63,7 +63,6 @@ Mesh random_mesh(Exec const& exec, std::int64_t num_cells, std::int64_t max_size
 }
 
 void round_off_with_bellows(Range const& cells, Mesh const& mesh, std::int64_t max_size) {
-  // [begin bellows]
   Bellows::ScratchPlan plan;
   auto const xs = plan.per_thread<double*>(max_size);
   auto const ys = plan.per_thread<double*>(max_size);
@@ -73,19 +72,16 @@ void round_off_with_bellows(Range const& cells, Mesh const& mesh, std::int64_t m
         auto const x = scratch[xs], y = scratch[ys], z = scratch[zs];
         mesh.round_off(cell, x, y, z);
       });
-  // [end bellows]
 }
 
 constexpr int compiled_max_size = 64;
 
 void round_off_with_fixed_arrays(Range const& cells, Mesh const& mesh) {
-  // [begin fixed]
   Kokkos::parallel_for(
       "round off", cells, KOKKOS_LAMBDA(std::int64_t cell) {
         Kokkos::Array<double, compiled_max_size> x, y, z;  // A larger cell needs a rebuild.
         mesh.round_off(cell, x, y, z);
       });
-  // [end fixed]
 }
 
 // Works for any max_size, but takes global memory for every cell rather than for every thread.
