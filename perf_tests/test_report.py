@@ -139,25 +139,25 @@ class ReportTest(unittest.TestCase):
         self.assertNotIn("beside CUB", self.passes(slow, backend="OpenMP"))
 
     def test_no_row_of_a_host_is_far_behind_plain_kokkos(self):
-        self.passes(over_plain(0.81, 9), backend="OpenMP")
-        text = self.fails(over_plain(0.79, 9), backend="OpenMP")
-        self.assertIn("is 0.79× copy_if/sparse/kokkos; the target is 0.8×", text)
+        self.passes(over_plain(0.91, 9), backend="OpenMP")
+        text = self.fails(over_plain(0.89, 9), backend="OpenMP")
+        self.assertIn("is 0.89× copy_if/sparse/kokkos; the target is 0.9×", text)
 
-    def test_a_hosts_geometric_mean_keeps_up_with_plain_kokkos(self):
-        text = self.passes(over_plain(0.9, 1.6), backend="OpenMP")
-        self.assertIn("| 2 | **1.2×** | 1× | met |", text)
-        text = self.fails(over_plain(0.81, 1.21), backend="OpenMP")  # The arithmetic mean is 1.01.
-        self.assertIn("| 2 | **0.99×** | 1× | **missed** |", text)
+    def test_a_hosts_geometric_mean_is_twice_plain_kokkos(self):
+        text = self.passes(over_plain(1.8, 3.2), backend="OpenMP")
+        self.assertIn("| 2 | **2.4×** | 2× | met |", text)
+        text = self.fails(over_plain(1.62, 2.42), backend="OpenMP")  # The arithmetic mean is 2.02.
+        self.assertIn("| 2 | **1.98×** | 2× | **missed** |", text)
         self.assertNotIn("Geometric mean", self.passes(indices(1)))
 
     def test_each_rank_of_a_host_has_its_own_mean(self):
         files = [
             self.results(over_plain(ratio, ratio), f"{rank}.json", backend="Serial")
-            for rank, ratio in enumerate((2, 0.9, 3))
+            for rank, ratio in enumerate((2.5, 1.9, 3))
         ]
         text = self.report("--check", *files, status=1)
-        self.assertIn("| 2 | **2×** | 1× | **missed** |", text)
-        self.assertIn("the geometric mean of 1.json is 0.9×", text)
+        self.assertIn("| 2 | **2.5×** | 2× | **missed** |", text)
+        self.assertIn("the geometric mean of 1.json is 1.9×", text)
 
     def test_a_loose_bound_is_held_to_no_contract(self):
         text = self.passes(loose(1.05))
@@ -166,15 +166,15 @@ class ReportTest(unittest.TestCase):
 
     def test_loose_bounds_do_not_lift_a_hosts_mean(self):
         text = self.fails([*over_plain(0.9, 0.9), *loose(1, plain_ms=50)], backend="Serial")
-        self.assertIn("| 2 | **0.9×** | 1× | **missed** |", text)
+        self.assertIn("| 2 | **0.9×** | 2× | **missed** |", text)
         self.assertRegex(text, r"Not in the mean.*at_most\(1000\)")
-        self.assertNotIn("Geometric mean", self.passes(loose(1.2), backend="Serial"))
-        self.assertIn("the target is 0.8×", self.fails(loose(1.3), backend="Serial"))
+        self.assertNotIn("Geometric mean", self.passes(loose(1.1), backend="Serial"))
+        self.assertIn("the target is 0.9×", self.fails(loose(1.2), backend="Serial"))
 
     def test_a_row_may_name_its_own_plain_baseline(self):
         times = {"bellows": 2, "bellows_into": 1, "reduce": 2, "atomic": 16}
         entries = [entry(f"accumulator/floats/{name}", ms) for name, ms in times.items()]
-        self.assertIn("| 2 | **4×** | 1× | met |", self.passes(entries, backend="OpenMP"))
+        self.assertIn("| 2 | **4×** | 2× | met |", self.passes(entries, backend="OpenMP"))
 
     def test_a_wrong_result_fails(self):
         wrong = entry("map/hot/cub", 0, error_occurred=True, error_message="wrong sum")
@@ -253,6 +253,18 @@ class ReportTest(unittest.TestCase):
             return float(bar.get("width"))
 
         self.assertGreater(bar_width(1.5), bar_width(2))
+
+    def test_the_chart_has_only_headlines(self):
+        others = self.results(over_plain(2, 2))
+        message = self.report(others, "--chart", self.folder / "chart.svg", status=2)
+        self.assertIn("no headline benchmark", message)
+
+    def test_each_headline_is_a_row_of_the_table(self):
+        data = json.loads(TARGETS.read_text(encoding="utf-8"))
+        for headline in data["headlines"]:
+            operation, _, row = headline["ours"].partition("/")
+            baseline = data["operations"][operation]["rows"][row]["baseline"]
+            self.assertEqual(headline["baseline"], baseline)
 
     def test_update_replaces_only_this_backends_tables(self):
         page = self.folder / "page.md"

@@ -1,4 +1,4 @@
-"""Draws the ratios as an SVG bar chart on a logarithmic axis."""
+"""Draws the headline ratios as an SVG bar chart on a logarithmic axis."""
 
 from __future__ import annotations
 
@@ -8,14 +8,14 @@ from html import escape
 
 from .runs import ReportError, Run
 from .tables import times
-from .targets import Comparison, Row, Targets, compare
+from .targets import Comparison, Headline, Targets, compare
 
 # Mid tones on a transparent ground read well on light and dark pages alike. An image cannot
 # learn the theme of the page that shows it.
-TEXT, MET, MISSED = "#768390", "#2f81d6", "#d9730d"
+TEXT, FASTER, SLOWER = "#768390", "#2f81d6", "#d9730d"
 
-WIDTH, TOP, ROW_HEIGHT = 860, 78, 21
-BASELINE_X, PLOT_LEFT, PLOT_RIGHT = 235, 430, 770
+WIDTH, TOP, ROW_HEIGHT = 820, 78, 26
+BASELINE_X, PLOT_LEFT, PLOT_RIGHT = 250, 460, 780
 
 
 @dataclass(frozen=True)
@@ -35,11 +35,11 @@ class Axis:
 
 
 def draw_chart(runs: list[Run], targets: Targets) -> str:
-    compared = [(row, compare(runs, row.pair)) for row in targets.rows]
-    bars = [(row, comparison) for row, comparison in compared if comparison.measured]
+    compared = [(headline, compare(runs, headline.pair)) for headline in targets.headlines]
+    bars = [(headline, comparison) for headline, comparison in compared if comparison.measured]
     if not bars:
-        raise ReportError("there is nothing to chart: no benchmark of the default set has its pair")
-    powers = [math.log2(value) for _, c in bars for value in (*c.ratios, c.pair.target)]
+        raise ReportError("there is nothing to chart: no headline benchmark has its baseline")
+    powers = [math.log2(comparison.ratio) for _, comparison in bars]
     axis = Axis(math.floor(min(-1, *powers)), math.ceil(max(1, *powers)))
     bottom = TOP + ROW_HEIGHT * len(bars)
     context = runs[0].context
@@ -50,8 +50,8 @@ def draw_chart(runs: list[Run], targets: Targets) -> str:
         f'fill="{TEXT}">',
         f"<title>{escape(title)}</title>",
         _text(4, 20, title, 'font-size="16" font-weight="bold"'),
-        _text(4, 40, "Further right is faster. A tick marks the target; orange bars miss it."),
-        _text(4, TOP - 8, "Benchmark", 'font-weight="bold"'),
+        _text(4, 40, "Bellows is faster where a bar goes right, and slower where it goes left."),
+        _text(4, TOP - 8, "Work", 'font-weight="bold"'),
         _text(BASELINE_X, TOP - 8, "Baseline", 'font-weight="bold"'),
     ]
     for ratio in axis.ticks():
@@ -59,22 +59,20 @@ def draw_chart(runs: list[Run], targets: Targets) -> str:
             _upright(axis.x(ratio), TOP, bottom, f'opacity="{0.9 if ratio == 1 else 0.2}"')
         )
         lines.append(_text(axis.x(ratio), TOP - 8, times(ratio), 'text-anchor="middle"'))
-    for index, (row, comparison) in enumerate(bars):
-        lines += _bar(row, comparison, axis, TOP + ROW_HEIGHT * index)
+    for index, (headline, comparison) in enumerate(bars):
+        lines += _bar(headline, comparison, axis, TOP + ROW_HEIGHT * index)
     return "\n".join([*lines, "</svg>\n"])
 
 
-def _bar(row: Row, comparison: Comparison, axis: Axis, top: int) -> list[str]:
+def _bar(headline: Headline, comparison: Comparison, axis: Axis, top: int) -> list[str]:
     left, right = sorted([axis.x(1), axis.x(comparison.ratio)])
-    colour = MISSED if comparison.missed else MET
-    value_x = max(right, axis.x(row.pair.target)) + 7
+    colour = SLOWER if comparison.ratio < 1 else FASTER
     return [
-        _text(4, top + 15, row.title),
-        _text(BASELINE_X, top + 15, row.labels[row.pair.baseline]),
-        f'<rect x="{left}" y="{top + 5}" width="{max(right - left, 1.5):.1f}" height="11" rx="2" '
+        _text(4, top + 17, headline.work),
+        _text(BASELINE_X, top + 17, headline.against),
+        f'<rect x="{left}" y="{top + 6}" width="{max(right - left, 1.5):.1f}" height="14" rx="2" '
         f'fill="{colour}"/>',
-        _upright(axis.x(row.pair.target), top + 2, top + 19, 'stroke-width="2"'),
-        _text(value_x, top + 15, times(comparison.ratio), f'fill="{colour}" font-weight="bold"'),
+        _text(right + 7, top + 17, times(comparison.ratio), f'fill="{colour}" font-weight="bold"'),
     ]
 
 

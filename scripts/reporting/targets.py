@@ -29,6 +29,15 @@ class Row:
 
 
 @dataclass(frozen=True)
+class Headline:
+    """A bar of the chart, in words for a reader who has not seen the benchmarks."""
+
+    work: str
+    against: str
+    pair: Pair
+
+
+@dataclass(frozen=True)
 class Sweep:
     operation: str
     title: str
@@ -39,6 +48,7 @@ class Sweep:
 @dataclass(frozen=True)
 class Targets:
     rows: list[Row]
+    headlines: list[Headline]
     sweeps: list[Sweep]
     mean_ratio: float | None  # over plain Kokkos; None where the rows' mean is not judged
     sweep_ratio: float | None  # the same for each point of a sweep
@@ -63,6 +73,7 @@ def read_targets(path: Path, backend: str) -> Targets:
     ]
     return Targets(
         rows=rows,
+        headlines=[_headline(headline) for headline in data["headlines"]],
         sweeps=[
             Sweep(name, sweep["title"], sweep["cub"], sweep.get("plain", True))
             for name, sweep in data["sweeps"].items()
@@ -75,6 +86,12 @@ def read_targets(path: Path, backend: str) -> Targets:
         workspace_bits=data["memory"]["workspace_bits_per_item"],
         workspace_of=data["memory"]["workspace_of"],
     )
+
+
+def _headline(headline: Any) -> Headline:
+    case = headline["ours"].rpartition("/")[0]
+    pair = Pair(headline["ours"], f"{case}/{headline['baseline']}", target=1)
+    return Headline(headline["work"], headline["against"], pair)
 
 
 def _row(ours: str, row: Any, group: Any, plain_ratio: float | None) -> Row:
