@@ -1,4 +1,4 @@
-// The reference's examples of GrowingExtent.
+// The manual's examples of GrowingExtent.
 
 #include <Bellows_GrowingExtent.hpp>
 #include <Kokkos_DualView.hpp>
@@ -9,6 +9,23 @@ namespace Examples {
 namespace {
 
 // clang-format off
+
+void growing_list(Exec const& exec, Ints const& x) {
+  auto const n = length(x);
+  // [begin list]
+  Kokkos::View<int*> hits("hits", 0);              // Your own View, which is empty so far.
+  Bellows::GrowingExtent<> list(exec, "hits", 0);  // No index of it is in use.
+  auto hit = list.attach(hits);
+  auto extent = list.ref();
+  Kokkos::parallel_for("find", Kokkos::RangePolicy<>(exec, 0, n), KOKKOS_LAMBDA(int i) {
+    if (x(i) > 1) hit(extent.add()) = i;           // `add` gives a new index, without a bound.
+  });
+  auto found = list.finish(exec);                  // `hits` has grown, and holds that many.
+  // [end list]
+  auto indices = to_vector(hits);
+  indices.resize(found);
+  check(ascending(indices) == std::vector<int>{0, 2}, "the list has the indices of the matches");
+}
 
 void growing_arrays(Exec const& exec, Range const& all, Ints const& x) {
   // [begin extent]
@@ -121,6 +138,7 @@ void two_extents(Exec const& exec, Range const& all, Ints const& x) {
 }  // namespace
 
 void try_growing_arrays(Exec const& exec, Range const& all, Ints const& x) {
+  growing_list(exec, x);
   growing_arrays(exec, all, x);
   growing_width(exec, all, x);
   growing_with_aliases(exec, all, x);
