@@ -69,7 +69,7 @@ class PaddedArray {
 
   PaddedArray() = default;
 
-  /// Empty, with room for so many rows of this width.
+  /// Empty, with room for `rows` rows of `width` values.
   template <class Exec>
   PaddedArray(Exec const& exec, std::string const& label, std::int64_t rows = 0,
               std::int64_t width = 0)

@@ -16,8 +16,8 @@ namespace Bellows {
 /// The items that a predicate kept, in their order. An item is an index of a RangePolicy, or the
 /// number of a point of an MDRangePolicy, counted from zero with the last index fastest.
 ///
-/// A function that returns a View waits for the count. Its refilling form does not wait, fills what
-/// fits, and returns the full count. Copies share the contents, as Views do.
+/// A function that returns a new View waits for the count. Its overload that takes an `out` does
+/// not wait, fills what fits, and returns the full count. Copies share the contents, as Views do.
 template <class Space = Impl::DefaultSpace>
 class Selection {
  public:
@@ -88,8 +88,8 @@ class Selection {
     return counted();
   }
 
-  /// The kept rows of a View of any rank, in which an item is the first index, or that of
-  /// `along<K>(view)`.
+  /// The kept rows of a View of any rank. A row is the View's part at one first index, or at one
+  /// index K of `along<K>(view)`, and that index is the item.
   template <class Exec, class In>
   auto gather(Exec const& exec, In const& in) const {
     auto const rows = Impl::as_rows(in);
@@ -99,8 +99,8 @@ class Selection {
     return out;
   }
 
-  /// `out` may overlap `in`, but not start where it does. Unless it has an `along` of its own, its
-  /// items are in the same index.
+  /// `out` may overlap `in`, but not start where it does. Its items are in the same index as those
+  /// of `in`, unless it has an `along` of its own.
   template <class Exec, class In, class Out>
   Count<Space> gather(Exec const& exec, In const& in, Out const& out) const {
     gather_rows(exec, Impl::as_rows(in), Impl::as_rows<decltype(Impl::as_rows(in))::axis>(out));
@@ -108,8 +108,8 @@ class Selection {
   }
 
   /// Moves the kept rows of each array to the start of the range, in order. An array is a View, a
-  /// std::vector of Views, or `along<K>` of either. It passes over a default-constructed View.
-  /// Does not wait.
+  /// std::vector of Views, or `along<K>` of either. A default-constructed View is skipped. Does not
+  /// wait.
   template <class Exec, class... Arrays>
   Count<Space> compact(Exec const& exec, Arrays const&... arrays) const {
     check_movable<Exec>(arrays...);
@@ -117,8 +117,8 @@ class Selection {
     return counted();
   }
 
-  /// The same, but only as many rows move as there are holes among the first `count`. Every such
-  /// call on one Selection makes the same moves.
+  /// The same, but the last kept rows fill the holes, and no others move. Every such call on one
+  /// Selection makes the same moves.
   template <class Exec, class... Arrays>
   Count<Space> compact(Exec const& exec, AnyOrder /*tag*/, Arrays const&... arrays) const {
     check_movable<Exec>(arrays...);
@@ -143,7 +143,8 @@ class Selection {
                                        Impl::EachMove<F>{{}, origin(), f, fillers.data()});
   }
 
-  /// Calls `f(from, to)` for each rejected item, with its position among those. Does not wait.
+  /// Calls `f(from, to)` for each rejected item, with its position among the rejected. Does not
+  /// wait.
   template <class Exec, class F>
   void for_each_rejected(Exec const& exec, std::string const& label, F const& f) const {
     visit<Impl::Listed::rejected>(exec, label, f);
@@ -274,8 +275,8 @@ class Selection {
 
 namespace Impl {
 
-// Calls mark(state) on a new state for the selection and its copies. The old one goes first, so
-// that the new one can have its memory. If that fails, the selection is left as if
+// Calls mark(state) on a new state for the selection and its copies. The old state is dropped
+// first, so that the new one can have its memory. After an exception, the selection is as if
 // default-constructed.
 template <class Exec, class Space, class Mark>
 void reselect(Exec const& exec, std::string const& label, IndexBox const& box,

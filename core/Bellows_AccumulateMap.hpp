@@ -75,10 +75,10 @@ class AccumulateMap {
   /// Throws while the map is open.
   ref_type ref() const { return ref_type(*state_); }
 
-  /// Lets any kernels on `exec` upsert without a limit. Does not wait. The map is then *open*,
-  /// until another call that takes an instance or emits into it. That one waits and takes the new
-  /// keys in, or throws if they found no memory. The growing ref aborts from then on, and
-  /// other refs and ranges until then.
+  /// Lets any kernels on `exec` upsert without a limit. Does not wait. The map is then *open*, and
+  /// its plain refs abort. Any other call that takes an instance or fills the map *closes* it: that
+  /// call waits and takes the new keys in (`clear` drops them), or throws if they found no memory.
+  /// The growing ref aborts from then on.
   template <class Exec>
   growing_ref_type growing_ref(Exec const& exec) const {
     return growing_ref_type(
@@ -91,7 +91,7 @@ class AccumulateMap {
     return Impl::closed_state(exec, *this).checked_counters(exec).size;
   }
 
-  /// How many calls `try_upsert` and `try_insert` have refused since the last `clear`. Waits.
+  /// How many calls of `try_upsert` and `try_insert` were refused since the last `clear`. Waits.
   template <class Exec>
   std::int64_t dropped(Exec const& exec) const {
     return Impl::closed_state(exec, *this).checked_counters(exec).dropped;

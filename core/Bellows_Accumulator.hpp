@@ -91,7 +91,7 @@ class Accumulator {
     state_->write_values(exec, out);
   }
 
-  /// The same in a new View. Does not wait.
+  /// Returns the result of each bin in a new View. Does not wait.
   template <class Exec>
   Kokkos::View<T*, Space> values(Exec const& exec) const {
     static_assert(Impl::check_element<T>());

@@ -5,13 +5,13 @@
 
 namespace Bellows {
 
-/// What `along` returns. `Array` is a reference, unless that was given a temporary.
+/// What `along` returns. `Array` is a reference, unless `along` was given a temporary.
 template <int K, class Array>
 struct Along {
   Array array;
 };
 
-/// Says that an array's items differ in its index K, and not in its first.
+/// Names index K of an array, in place of its first, as the one that numbers the items or grows.
 template <int K, class Array>
 Along<K, Array> along(Array&& array) {
   return {std::forward<Array>(array)};

@@ -21,13 +21,14 @@ class AppendVectorRef {
   explicit AppendVectorRef(Impl::VectorState<T, Space> const& state)
       : values_(state.values), counters_(state.for_ref()) {}
 
-  /// Appends, and returns the value's position. That is -1, and counted in `dropped`, if the vector
-  /// is full. Aborts if it has grown or shrunk since this ref was taken.
+  /// Appends, and returns the value's position. If the vector is full, returns -1 and counts the
+  /// call in `dropped`. Aborts if the vector is open, or has grown or shrunk since this ref was
+  /// taken.
   [[nodiscard]] KOKKOS_FUNCTION std::int64_t try_insert(T const& value) const {
     counters_.check_current();
     std::int64_t const at = Impl::take_number(&counters_->size);
     if (at >= capacity()) {
-      // The size stays at the capacity or above, and ends at it.
+      // Each refused call takes its addition back, so the size ends at the capacity.
       Impl::take_number(&counters_->size, -1);
       Impl::take_number(&counters_->dropped);
       return -1;
@@ -90,16 +91,17 @@ class AppendVector {
   ref_type ref() const { return ref_type(*state_); }
 
   /// Lets any kernels on `exec` append without a limit. Does not wait. The vector is then *open*,
-  /// until another call that takes an instance or emits into it. That one waits and takes the new
-  /// values in, or throws if they found no memory. The growing ref aborts from then on, and
-  /// other refs and ranges until then.
+  /// and its plain refs and ranges abort. Any other call that takes an instance or fills the vector
+  /// *closes* it: that call waits and takes the new values in (`clear` drops them), or throws if
+  /// they found no memory. The growing ref aborts from then on.
   template <class Exec>
   growing_ref_type growing_ref(Exec const& exec) const {
     using Output = Impl::VectorOutput<Exec, T, Space, Impl::Verb::insert_into>;
     return growing_ref_type(Impl::open_sink<Output>(exec, *this));
   }
 
-  /// Waits, unless the host has the size from the last `parallel_emit`.
+  /// Waits, unless the host knows the size from the last `parallel_emit` or `clear`. It always
+  /// waits once the present storage has had a ref or a range, or after a call `within_capacity`.
   template <class Exec>
   std::int64_t size(Exec const& exec) const {
     return Impl::closed_state(exec, *this).size(exec);
@@ -136,7 +138,7 @@ class AppendVector {
     state_->is_cleared = true;
   }
 
-  /// To grow, it waits as `size` does. A failure changes nothing.
+  /// Waits as `size` does if it has to grow. A failure changes nothing.
   template <class Exec>
   void reserve(Exec const& exec, std::int64_t n) const {
     state_->close(exec);

@@ -31,8 +31,8 @@ class Worklist {
   Impl::Work<Exec, Vector, LengthOf> state_;
 };
 
-/// The values that the vector holds when a call starts, and all that they give rise to, for at most
-/// so many generations. Launches nothing, and does not wait.
+/// The policy of the values that the vector holds when a call starts, and of all that they push in
+/// turn, for at most `most_generations`. Launches nothing, and does not wait.
 template <class Exec, class T, class Space>
 Worklist<Exec, AppendVector<T, Space>> worklist(
     Exec const& exec, AppendVector<T, Space> const& vector,
@@ -42,7 +42,7 @@ Worklist<Exec, AppendVector<T, Space>> worklist(
 }
 
 /// The same with an item for each j in [0, length_of(value)), spread over the threads. `length_of`
-/// reads nothing that its own generation writes. A call aborts if a length is negative.
+/// must read nothing that the value's own generation writes. A call aborts if a length is negative.
 template <class Exec, class Vector, class LengthOf>
 Worklist<Exec, Vector, LengthOf> segments(Worklist<Exec, Vector> const& work,
                                           LengthOf const& length_of) {
@@ -59,7 +59,7 @@ inline constexpr bool is_worklist = false;
 template <class... Parameters>
 inline constexpr bool is_worklist<Worklist<Parameters...>> = true;
 
-// The last of the arguments is the functor, and the outputs are at K.
+// The last of the arguments is the functor, and K are the positions of the outputs.
 template <bool TakesScratch, class Policy, class... Arguments, std::size_t... K>
 std::int64_t drain_with_last(std::string const& label, Policy const& policy,
                              ScratchPlan const& plan,
@@ -78,11 +78,12 @@ std::int64_t drain_with_last(std::string const& label, Policy const& policy,
 }  // namespace Impl
 
 /// `parallel_drain(label, policy, outputs..., functor)` runs `functor(generation, value, [j,] push,
-/// arguments...)` once for each value of a worklist, which is generation 0. What a generation
-/// pushes is the next, which starts when it has ended, and sees its writes. It returns the number
-/// of generations once one has pushed nothing or the most have run. The vector then holds what has
-/// not run. Up to seven outputs, by `into` or `insert_into` without options, collect over all
-/// generations. Waits. If it throws, all containers are valid.
+/// arguments...)` once for each value of a worklist. The vector's values are generation 0, and what
+/// one generation pushes is the next. A generation starts when the one before has ended, and sees
+/// its writes. The call ends when a generation has pushed nothing or `most_generations` have run,
+/// and returns how many ran. The vector then holds the values that have not run. Up to seven
+/// outputs, named by `into` or `insert_into` without options, collect over all generations. Waits.
+/// After a throw all containers are valid, but the vector's values are unspecified.
 template <class Policy, class... Arguments>
 std::int64_t parallel_drain(std::string const& label, Policy const& policy,
                             Arguments const&... arguments) {

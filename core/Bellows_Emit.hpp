@@ -32,8 +32,8 @@ void emit(std::string const& label, Policy const& policy, ScratchPlan const& pla
   }
 }
 
-// The last of the arguments is the functor, and the others are at K. If those name no output, they
-// are the arguments of the only one's `into`.
+// The last of the arguments is the functor, and K are the positions of the others. If none of those
+// comes from `into` or `insert_into`, they are the arguments of a single `into`.
 template <bool TakesScratch, class Policy, class... Arguments, std::size_t... K>
 void emit_with_last(std::string const& label, Policy const& policy, ScratchPlan const& plan,
                     std::tuple<Arguments const&...> const& arguments,
@@ -48,13 +48,14 @@ void emit_with_last(std::string const& label, Policy const& policy, ScratchPlan 
 
 }  // namespace Impl
 
-/// `parallel_emit(label, policy, outputs..., functor)`, with one to eight of `into` and
-/// `insert_into`. The arguments of a single `into` may stand for it, and a count for the policy.
-/// Runs `functor([tag,] indices... or team, arguments...)` once for each item, with an argument for
-/// each output. Every output gets each value exactly once, and containers grow as needed. Where the
-/// overflow is fixed, as under HIP and SYCL, it throws if that runs out and no contract helps.
-/// Waits, unless all containers are `within_capacity` and no reducer's result is the host's. If it
-/// throws, each container holds its earlier contents and possibly some new values.
+/// `parallel_emit(label, policy, outputs..., functor)` runs `functor([tag,] indices... or team,
+/// arguments...)` once for each item, with an argument for each output. Each of the one to eight
+/// outputs is named by `into` or `insert_into`. The arguments of a single `into` may stand for it,
+/// and a count for the policy. Every output gets each value exactly once, and containers grow as
+/// needed. Where `overflow_is_fixed`, as under HIP and SYCL, the call throws if an overflow runs
+/// out and no contract helps. Waits, unless every container is `within_capacity` and every
+/// reducer's result is a View that the kernel can reach. If it throws, each container holds its
+/// earlier contents and possibly some new values.
 template <class Policy, class... Arguments>
 void parallel_emit(std::string const& label, Policy const& policy, Arguments const&... arguments) {
   Impl::emit_with_last<false>(label, policy, ScratchPlan{}, std::tie(arguments...),

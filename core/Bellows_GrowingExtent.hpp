@@ -13,9 +13,9 @@
 
 namespace Bellows {
 
-/// A GrowingExtent as any kernel on its instance sees it. A call returns only when its indices have
-/// memory. It aborts if there is none, or after `finish`. Once the overflow has failed to grow, it
-/// stays as it is until then.
+/// A GrowingExtent as any kernel on its instance sees it. `add` and `reach` return only when their
+/// indices have memory. They abort if there is none, or after `finish`. Once the memory for new
+/// indices has failed to grow, it keeps its size until `finish`.
 class GrowingExtentRef {
  public:
   GrowingExtentRef() = default;
@@ -29,7 +29,7 @@ class GrowingExtentRef {
     return first;
   }
 
-  /// The same, but returns -1 where that would abort, and then changes nothing.
+  /// The same, but returns -1 where `add` would abort, and then changes nothing.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION std::int64_t try_add(std::int64_t n = 1) const {
     if (!extent_.is_open() || n < 0 || n > Impl::ExtentControl::largest_draw) return -1;
     std::int64_t const first = Impl::take_numbers(&extent_.control->size, n);
@@ -41,7 +41,7 @@ class GrowingExtentRef {
     if (!try_reach(n)) abort_for(extent_, n);
   }
 
-  /// The same, but returns false where that would abort, and then changes nothing.
+  /// The same, but returns false where `reach` would abort, and then changes nothing.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool try_reach(std::int64_t n) const {
     if (!Impl::Target::checks_indices && n <= first_size_) return true;
     if (!extent_.is_open()) return false;
@@ -50,7 +50,7 @@ class GrowingExtentRef {
     if (!BELLOWS_IMPL_LIKELY(reached) && n <= Impl::ExtentControl::largest_draw) {
       Impl::Target::run_in_loop(true, [&] { reached = control.reach(n) >= 0; });
     }
-    // A CPU could otherwise look for the index's segment before it has read the size.
+    // A CPU could otherwise look up the index's memory before it has read the size.
     BELLOWS_IMPL_ON_HOST((std::atomic_thread_fence(std::memory_order_acquire);))
     return reached;
   }
@@ -80,7 +80,8 @@ class GrowingExtentRef {
 
 /// Lets one extent of the application's own arrays grow inside the application's own kernels:
 /// `attach` the arrays, launch any kernels with `ref()`, and `finish`. Copies share the state. The
-/// program aborts if the last goes with new indices and no `finish`, unless by an exception.
+/// program aborts if the last copy is destroyed with new indices and no `finish`, unless an
+/// exception is on its way.
 template <class Space = Impl::DefaultSpace>
 class GrowingExtent {
  public:
@@ -99,8 +100,9 @@ class GrowingExtent {
   /// True from the constructor that takes an instance until `finish` has returned.
   bool is_open() const { return state_ && !state_->is_finished(); }
 
-  /// Returns the GrowingView of a View or a DualView whose first index grows, and refers to that
-  /// variable until `finish`. After `ref()`, it takes only variables that it has already.
+  /// Returns the GrowingView of a View or a DualView whose first index grows. The extent refers to
+  /// the variable until `finish`. After `ref()`, this throws unless the variable is already
+  /// attached.
   template <class Array>
   auto attach(Array&& array) const {
     return attach(along<0>(std::forward<Array>(array)));
@@ -138,8 +140,8 @@ class GrowingExtent {
     return {extent, state_->room(), state_->first_size()};
   }
 
-  /// Ends the growth behind the kernels launched so far, as `finish` would. Several extents that
-  /// are all closed first share the wait of the first `finish`. Does not wait.
+  /// Ends the growth: kernels that are launched later find the extent finished. Extents that are
+  /// all closed before the first `finish` share its wait. Does not wait.
   template <class Exec>
   void close(Exec const& /*exec*/) const {
     static_assert(Impl::check_access<Exec, memory_space>());

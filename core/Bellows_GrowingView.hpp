@@ -29,7 +29,7 @@ class GrowingView {
 
   GrowingView() = default;
 
-  /// One that cannot grow, for a kernel that only uses the array.
+  /// Wraps a plain View, which cannot grow, for a kernel that only uses the array.
   template <class View, std::enable_if_t<Kokkos::is_view<View>::value, int> = 0>
   KOKKOS_FUNCTION GrowingView(View const& view)  // NOLINT(google-explicit-constructor)
       : view_(view) {}
@@ -37,8 +37,8 @@ class GrowingView {
   GrowingView(ViewType const& view, Impl::ExtentLink const& extent, std::int64_t field)
       : view_(view), extent_(extent), field_(field) {}
 
-  /// The reference lasts until `finish`. The index must be within the array, or below the size of
-  /// an open extent. Under CUDA, only a Kokkos with bounds checks has it compared with that size.
+  /// The reference lasts until `finish`. The growing index must be within the array, or below the
+  /// size of an open extent. Under CUDA, that is checked only if Kokkos has bounds checks.
   template <class... Indices>
   KOKKOS_FORCEINLINE_FUNCTION value_type& operator()(Indices... indices) const {
     static_assert(sizeof...(Indices) == rank && (std::is_convertible_v<Indices, int64_t> && ...),
@@ -64,7 +64,7 @@ class GrowingView {
     return (*this)(index);
   }
 
-  /// For rank 1, in place of `element - view.data()`. It must be one of the elements.
+  /// For rank 1: the index of one of the array's elements, in place of `element - view.data()`.
   KOKKOS_FUNCTION std::int64_t index_of(value_type const* element) const {
     static_assert(rank == 1, "Bellows::GrowingView: index_of needs an array of rank 1");
     std::size_t const index = (reinterpret_cast<std::uintptr_t>(element) -
@@ -80,11 +80,12 @@ class GrowingView {
   }
 
  private:
-  // The element so many bytes `within` the array's field of an index's record.
+  // Beyond the array, each index has a *record* in the overflow, with a *field* for each array.
+  // Returns the element that is `within` bytes into this array's field.
   BELLOWS_IMPL_COLD value_type& checked_element(std::int64_t index, std::int64_t within) const {
     Impl::ExtentControl const& control = open_control(index);
     std::int64_t const field = control.record_of(index) + field_;
-    // Only what is addressed from one start is sure to be adjacent.
+    // A host's overflow is in segments, so a row is contiguous only if it is found from its start.
     constexpr bool is_row = K == 0 && Impl::is_layout_right<ViewType>;
     return *reinterpret_cast<value_type*>(is_row ? control.overflow.at(field) + within
                                                  : control.overflow.at(field + within));

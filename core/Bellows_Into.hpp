@@ -15,8 +15,8 @@ struct AtMost {
 };
 
 /// The contract that no item emits more than `bound` values, with which a fixed overflow never runs
-/// out. A broken promise throws. `bound` is a number, or a pure function of the item's indices (of
-/// a team's league rank).
+/// out. The call throws if an item emits more. `bound` is a number, or a pure function of the
+/// item's indices or league rank.
 template <class Bound>
 auto at_most(Bound const& bound) {
   if constexpr (std::is_integral_v<Bound>) {
@@ -27,7 +27,7 @@ auto at_most(Bound const& bound) {
 }
 
 /// The contract that an item emits the same values each time. If a fixed overflow runs out, the
-/// call makes room and runs all items once more; a map's makes it throw instead.
+/// call makes room and runs all items once more. If the overflow is a map's, it throws instead.
 struct Repeatable {};
 inline constexpr Repeatable repeatable{};
 
@@ -36,7 +36,8 @@ inline constexpr Repeatable repeatable{};
 struct WithinCapacity {};
 inline constexpr WithinCapacity within_capacity{};
 
-/// Puts a vector's new values in the order of the items, last index fastest, and then of the calls.
+/// Puts a vector's new values in the order of the items, last index fastest, and then of each
+/// item's calls of `emit`.
 struct InOrder {};
 inline constexpr InOrder in_order{};
 
@@ -46,8 +47,8 @@ struct ToRows {
   RowOf row_of;
 };
 
-/// Adds `num_rows` rows, of which an item fills the one that `row_of` names: a pure function of its
-/// indices (of a team's league rank). The other rows are empty.
+/// Adds `num_rows` rows, of which each item fills the one that `row_of` names. `row_of` is a pure
+/// function of the item's indices or league rank. Rows that no item names are empty.
 template <class RowOf>
 ToRows<RowOf> to_rows(std::int64_t num_rows, RowOf const& row_of) {
   return {num_rows, row_of};
@@ -145,9 +146,9 @@ constexpr bool check_into() {
 
 }  // namespace Impl
 
-/// A container or an Accumulator, for which the functor takes its `emitter_type&`, or a Kokkos
-/// reducer, for which it takes its `value_type&`. A container's options come in any order: a
-/// contract, `in_order` for an AppendVector, and `to_rows` for a RaggedArray or a PaddedArray.
+/// Names an output. The functor takes the `emitter_type&` of a container or an Accumulator, and the
+/// `value_type&` of a Kokkos reducer. A container's options come in any order: a contract,
+/// `in_order` for an AppendVector, and `to_rows` for a RaggedArray or a PaddedArray.
 template <class Output, class... Options>
 auto into(Output const& output, Options const&... options) {
   static_assert(Impl::check_into<Output, Options...>());
@@ -158,8 +159,8 @@ auto into(Output const& output, Options const&... options) {
       output, contract, rows};
 }
 
-/// An AppendVector or an AccumulateMap, for which the functor takes its `inserter_type&`. That says
-/// where a value went, or whether a key was new.
+/// Names an AppendVector or an AccumulateMap as an output, for which the functor takes its
+/// `inserter_type&`. An inserter returns where a value went, or whether a key was new.
 template <class Container, class Contract = Impl::NoContract>
 auto insert_into(Container const& container, Contract const& contract = {}) {
   static_assert(Impl::OutputFor<Impl::Verb::insert_into, Container>::kind != Impl::OutputKind::none,

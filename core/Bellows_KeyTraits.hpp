@@ -32,7 +32,7 @@ struct KeyTraits {
                 "its own, with hash, equal and less");
   using impl_bytewise = KeyTraits;
 
-  /// One zero and one NaN stand for all.
+  /// Turns -0 into +0, and every NaN into the same NaN.
   KOKKOS_FUNCTION static Key canonical(Key const& key) {
     if constexpr (floating) {
       if (Impl::is_nan(key)) return Impl::canonical_nan<Key>();

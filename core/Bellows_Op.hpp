@@ -1,6 +1,6 @@
 // The operations by which an Accumulator or an AccumulateMap combines values. A user's operation is
-// a default-constructible, associative and commutative `T operator()(T const&, T const&) const`.
-// For an Accumulator it also has `static T identity()`, which makes a map's updates lock-free too.
+// a default-constructible, associative and commutative `T operator()(T const&, T const&) const`. An
+// Accumulator also needs `static T identity()`, without which a map's updates are not lock-free.
 #ifndef BELLOWS_OP_HPP
 #define BELLOWS_OP_HPP
 
@@ -18,8 +18,8 @@ inline constexpr bool has_nan = std::is_floating_point_v<T> || is_half<T>;
 template <class T>
 using PlusOf = decltype(static_cast<T>(std::declval<T const&>() + std::declval<T const&>()));
 
-// Of two values of which one at least is a NaN, the other. No NaN's payload survives, since that
-// would depend on the order.
+// One of the values is a NaN. Returns the other, or the canonical NaN if both are, since a payload
+// that survived would depend on the order.
 template <class T>
 KOKKOS_INLINE_FUNCTION T skip_nan(T const& a, T const& b) {
   if (!is_nan(a)) return a;

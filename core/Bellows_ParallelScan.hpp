@@ -17,8 +17,9 @@ auto range_of(std::size_t count) {
   return Kokkos::RangePolicy<decltype(space_of<F>(0))>(0, count);
 }
 
-// Any other scan is Kokkos's own. The single pass moves values as bytes, whose number it must know.
-// A host uses it only for the values that Kokkos could not construct or assign.
+// Whether Bellows's single pass runs the scan, rather than Kokkos. That pass moves values as bytes,
+// so it must know their size. A host uses it only for values that Kokkos could not construct or
+// assign.
 template <class Exec, class Value>
 constexpr bool scans_in_one_pass() {
   if constexpr (std::is_void_v<Value> || std::is_array_v<Value>) {
@@ -95,7 +96,7 @@ void scan_to_variable(std::string const& label, Policy const& policy, F const& f
   }
 }
 
-// Sets the first element of a View. Waits only if the kernel cannot reach it.
+// Sets the first element of a View. Waits only if the kernel cannot reach the View.
 template <class Value, class Policy, class F, class View>
 void scan_to_view(std::string const& label, Policy const& policy, F const& f, View const& total) {
   using Exec = typename Policy::execution_space;
