@@ -8,12 +8,12 @@
 
 namespace Bellows::Impl {
 
-// They rest at zero.
+// They are all zero between kernels.
 struct CrewCounters {
   int64_t roll;
   int64_t finished;       // teams, whether members or not
-  int64_t stopped;        // a flag
-  int64_t left_segments;  // another
+  int64_t stopped;        // a flag: an output needs the host
+  int64_t left_segments;  // a flag: a warp has left long segments to the host
   uint32_t members;
   uint32_t padding[31];  // The teams poll what follows, in a cache line of its own.
   uint32_t arrivals;
@@ -26,15 +26,15 @@ struct CrewPlace {
 };
 
 // A team that starts signs the roll. The first to sign is the *leader*, which gives the others a
-// short time, and then publishes how many have. Those are the *members*, and wait only for the
-// leader and for each other. A team that signs later gets no work.
+// short time, and then publishes how many have signed. Those are the *members*, and wait only for
+// the leader and for each other. A team that signs later gets no work.
 //
 // At a *meeting* each member adds to the arrivals, which only rise, and waits for the others' to
 // be there. What a member wrote before is then visible to all threads, also through plain loads.
 template <class Exec>
 class Crew {
  public:
-  // For a whole team, which has `place` to itself.
+  // A whole team calls this. `place` is in its scratch.
   KOKKOS_FUNCTION Crew(Member<Exec> const& team, CrewCounters& counters, CrewPlace& place)
       : team_(team), counters_(counters) {
     if (team.team_rank() == 0) {
@@ -69,8 +69,9 @@ class Crew {
     team_.team_barrier();
   }
 
-  // A flag names the meeting that is to see it, since a fast member may raise it while a slow one
-  // still looks after the meeting before. The crew meets no more once it has seen one.
+  // A flag holds the number of the meeting after which it counts, since a fast member may raise it
+  // while a slow one still reads the flags of the meeting before. The crew meets no more once it
+  // has seen a raised flag.
   KOKKOS_FUNCTION void raise(int64_t& flag) const { store_relaxed(&flag, meetings_ + 1); }
   KOKKOS_FUNCTION bool was_raised(int64_t const& flag) const {
     return load_cached<Scope::device>(&flag) == meetings_;

@@ -18,7 +18,7 @@ struct Task {
   int64_t j;
 };
 
-// The user's functor, as one of the items of a generation.
+// Adapts the user's functor to a range over the positions of one generation's values.
 template <class F, class T, bool HasSegments>
 struct OnList {
   F f;
@@ -60,11 +60,11 @@ struct DrainLimits {
   int64_t size;         // of the first generation
   int64_t generations;  // the most that may run
   int64_t largest;      // The host takes a generation of more values.
-  int64_t items;        // of segments that a warp runs in one generation, at most
+  int64_t items;        // the most segment items that a warp runs in one generation
 };
 
-// The crew's warps share each generation evenly. They stop after one in which an output has asked
-// for the host, or in which they have left long segments to it.
+// The warps of a Crew share each generation evenly. They stop after a generation in which an output
+// has asked for the host, or in which they have left long segments for the host to run.
 template <class Round, class T, class LengthOf>
 struct DrainKernel {
   using Exec = typename Round::Exec;
@@ -145,7 +145,8 @@ struct DrainKernel {
     if (crew.leads()) *outcome = now;
   }
 
-  // Runs the first values of `count`, one for each lane. True if this lane's segment was too long.
+  // Runs up to `count` values from `first` on, one for each lane. True if this lane's segment was
+  // left out as longer than `longest`.
   KOKKOS_FORCEINLINE_FUNCTION bool run_values(Worker& me, int64_t generation,
                                               OverflowRef<T> const& values, int first, int count,
                                               [[maybe_unused]] int longest) const {
@@ -164,7 +165,7 @@ struct DrainKernel {
       uint32_t const items = warp.from_lane(lanes - 1, before + length);
       for (uint32_t done = 0; done < items; done += lanes) {
         uint32_t const item = done + warp.lane;
-        int owner = 0;  // the last lane whose segment begins no later
+        int owner = 0;  // the last lane whose segment begins at or before `item`
         BELLOWS_IMPL_UNROLL
         for (int step = lanes / 2; step > 0; step /= 2) {
           if (warp.from_lane(owner + step, before) <= item) owner += step;

@@ -37,7 +37,7 @@ class DrainLoop {
         loop_(true, label, policy_for(0, 0), plan, functor_, Push{{work.vector}, {}, {}},
               requests...) {}
 
-  // The number of generations, unless the call has to be made anew; see EmitLoop::run.
+  // The number of generations, or nothing if the call has to be made anew; see EmitLoop::run.
   std::optional<int64_t> run() {
     auto& list = loop_.first_output();
     bool const has_run = loop_.run([&](StageLayout& stage) {
@@ -59,7 +59,7 @@ class DrainLoop {
   }
 
   // A crew stops only between generations. So with a fixed overflow, a host's thread takes no more
-  // of one than it would run between two looks at whether a round has stopped.
+  // of a generation than it would run in one step of a usual round.
   int64_t most_for_a_warp(int64_t usual) const {
     bool const is_limited = !is_gpu<Exec> && overflows_are_fixed<Exec>();
     return is_limited ? OutputTuning<Exec>::unordered_run : usual;
@@ -76,7 +76,7 @@ class DrainLoop {
     functor_.generation = loop_.first_output().generation();
   }
 
-  // Returns the outcome's `run_length`.
+  // Returns 0, or else the length up to which the present generation's segments have run.
   int64_t run_small_generations() {
     auto& list = loop_.first_output();
     if (outcome_.data() == nullptr) {
@@ -98,7 +98,7 @@ class DrainLoop {
     return outcome_.data()->run_length;
   }
 
-  // For a generation of so many values, without its segments up to `run_length`.
+  // For a generation of `size` values. Segments of up to `run_length` items count as empty.
   Policy policy_for(int64_t size, [[maybe_unused]] int64_t run_length) const {
     Range<Exec> const values(work_.exec, 0, size);
     if constexpr (has_segments) {
@@ -110,7 +110,8 @@ class DrainLoop {
 
   void run_generation(int64_t run_length) {
     point_at_generation();
-    // Each item of a segment reads its value, which takes a host longer in the list's own memory.
+    // Each item of a segment reads its value. A host's list is in several allocations, which makes
+    // that slow, so the values are copied into one array.
     Temporary<T*, typename Exec::memory_space> values;
     if (has_segments && functor_.values.data == nullptr) {
       values = {work_.exec, label_ + "::values", loop_.first_output().size()};

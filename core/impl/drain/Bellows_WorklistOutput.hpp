@@ -11,11 +11,11 @@ namespace Bellows::Impl {
 struct DrainOutcome {
   int64_t generations;  // that it has completed
   int64_t size;         // of the present generation
-  int64_t pushed;       // by that one so far
-  int64_t run_length;   // If not 0, its segments up to this length have run, and no others.
+  int64_t pushed;       // by the present generation so far
+  int64_t run_length;   // If not 0, only its segments up to this length have run.
 };
 
-// Its positions are those of the list that the round's first generation pushes to.
+// The round's first generation pushes to the list in `positions`, and the second to `other`.
 template <class T>
 struct WorklistSink : SequenceSink<T> {
   using Writer = VectorWriter<T>;
@@ -58,14 +58,14 @@ class WorklistOutput : public OutputBase<Exec> {
     return first;
   }
 
-  // After generation 0.
+  // Copies the present generation, which must not be generation 0.
   void copy_to(T* array) const { present().copy_to(state_.move_label(), array); }
 
   void prepare(LaunchConfig const& config, StageLayout& stage) {
     sink_.columns = StageColumns<T>::lay_out(exec_, config, stage);
     sink_.template lay_out_sums<Exec>(config, stage);
     if (size_ == 0) return;
-    // Where the lists cannot grow during a kernel, they follow what the user has reserved.
+    // Where the lists cannot grow during a kernel, they are larger by the vector's capacity.
     int64_t const reserved = config.overflow_is_fixed ? state_.capacity() : 0;
     OverflowSize size = config.overflow_size(bytes_of<T>, 0, config.threads * sink_.columns.length);
     size.margin += reserved;

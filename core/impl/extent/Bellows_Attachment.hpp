@@ -68,7 +68,7 @@ ArrayShape shape_of(View const& view) {
   return shape;
 }
 
-// While one lives, no other may have the same variable or the same memory.
+// Keeps an array out of two extents: no two live Claims may share a variable or its memory.
 class Claim {
  public:
   Claim(std::string const& extent, std::string const& array, void const* variable, void const* data)
@@ -122,11 +122,11 @@ class Attachment {
   Attachment& operator=(Attachment const&) = delete;
   virtual ~Attachment() = default;
 
-  // Of what the variable holds now.
+  // The shape of the array that the variable holds at present.
   virtual ArrayShape shape() const = 0;
-  // Whether `replace` would leave no View of the user's with a part of the old contents.
+  // Whether the array is empty or a whole managed allocation, as `replace` needs.
   virtual bool may_be_replaced() const = 0;
-  // Gives the variable an array of this capacity, once `fill` has been called for it.
+  // Gives the variable an array of this capacity, after calling `fill` with the new array's shape.
   virtual void replace(Exec const& exec, int64_t capacity,
                        std::function<void(ArrayShape const&)> const& fill) = 0;
 
@@ -139,7 +139,7 @@ class Attachment {
   void const* variable;
   ArrayShape attached;    // as the kernels have it
   int64_t field = 0;      // its offset in a record
-  bool is_whole = false;  // The variable has all its rows.
+  bool is_whole = false;  // The overflow's elements have been moved into the variable.
 
  private:
   Claim claim_;

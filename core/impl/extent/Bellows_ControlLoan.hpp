@@ -11,8 +11,9 @@
 namespace Bellows::Impl {
 
 // Refs and GrowingViews do not own their block, since applications copy functors with memcpy, which
-// would leak one for each extent. They find out from its serial number that their extent has ended.
-// So a block is freed only by Kokkos::finalize, and there are as many as were once open together.
+// would leak a block for each extent. They read its serial number to learn that their extent has
+// ended. So only Kokkos::finalize frees blocks, and there are as many as extents were ever open at
+// once.
 template <class Space>
 class ControlLoan {
   using Blocks = std::list<Kokkos::View<ExtentControl, Space>>;

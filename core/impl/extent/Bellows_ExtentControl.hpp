@@ -7,12 +7,13 @@
 
 namespace Bellows::Impl {
 
-// The first bytes of an overflow that have memory and were zero when they became ready.
+// Counts the first bytes of an overflow that are *ready*: they have memory, and started as zeros.
 //
-// A host gets its memory zeroed. On a GPU the threads that wait for it clear it, in *batches*. No
-// batch is under way while `target` equals `ready`, and whoever then raises the target starts one.
-// Each waiter takes pages from `untaken`, and whoever clears the last raises `ready`. A page is
-// cleared in the turn in which it was taken, and the starter stays, so a batch ends.
+// A host gets its memory zeroed. On a GPU, the threads that wait for the memory clear it, in
+// *batches*. No batch is under way while `target` equals `ready`, and whoever then raises the
+// target starts one. Each waiter takes pages from `untaken`, and whoever clears the last raises
+// `ready`. A thread clears a page as soon as it has taken it, and the one that started a batch
+// keeps taking pages, so every batch ends.
 //
 // Once the overflow has failed to grow, `ready` is *frozen* by a bit above any size. So all threads
 // agree from then on about which bytes exist.
@@ -75,15 +76,15 @@ BELLOWS_IMPL_FATAL inline void abort_beyond_size(int64_t index, int64_t size) {
              index, size);
 }
 
-// In the memory of the kernels. Each index from `room` on has a *record* in the overflow, with its
-// elements of every attached array.
+// An extent's control block, in the memory of its kernels. Each index from `room` on has a *record*
+// in the overflow, with its elements of every attached array.
 //
 // A *draw* adds to the size, and stands once its indices have memory. If they get none, the one
 // draw that begins within the memory is refused, and sets the size back to its own beginning. That
-// undoes all draws and reaches since, which lie beyond the memory and are made again. Each such
-// reset retires a request, so the others end too.
+// undoes all draws and reaches since, which lie beyond the memory and are made again. Each reset
+// ends one draw for good, so there are finitely many resets, and every call ends.
 struct ExtentControl {
-  // No memory has so many indices, and the draws of all threads still add up without overflow.
+  // More indices than any memory holds, yet the draws of all threads add up within 64 bits.
   static constexpr int64_t largest_draw = int64_t{1} << 40;
 
   // No kernel of the user's changes these.
@@ -109,9 +110,11 @@ struct ExtentControl {
     return indices <= room || zeroed.await(overflow, overflow_bytes(indices));
   }
 
-  // Takes a draw of `n` indices from `first` on. Returns their first once they stand, or else -1.
+  // Waits until the draw of `n` indices from `first` on stands, and draws again if it was undone.
+  // Returns the first index, or -1 if there is no memory.
   BELLOWS_IMPL_COLD int64_t settle(int64_t first, int64_t n) {
-    // A reset is made in the turn of its refusal, so no lane waits for one in lockstep with it.
+    // A refused lane resets the size within this loop, since lanes in lockstep may be waiting for
+    // that.
     BELLOWS_IMPL_NO_UNROLL
     for (bool settled = false; any_in_lockstep(!settled);) {
       if (settled) continue;
@@ -143,7 +146,8 @@ struct ExtentControl {
     return now;
   }
 
-  // The record of an index, which is checked against sizes that the caller has had ordered.
+  // The offset of an index's record in the overflow. Aborts unless the index is below the size.
+  // Cached loads suffice, since the caller is ordered behind the `add` or `reach` of its index.
   KOKKOS_FORCEINLINE_FUNCTION int64_t record_of(int64_t index) const {
     if (index < room || (index >= load_cached<Scope::device>(&size) &&
                          index >= load_cached<Scope::device>(&reached))) {
@@ -177,13 +181,14 @@ struct ExtentLink {
   ExtentControl* control = nullptr;
   uint64_t serial = 0;
 
-  // Whether it is between its `ref()` and its `finish`.
+  // Whether the extent is between its `ref()` and its `finish`.
   KOKKOS_FORCEINLINE_FUNCTION bool is_open() const {
     return control != nullptr && control->serial == serial;
   }
 
-  // For a GPU that checks no index. It is short enough to need no branch. Without an extent, or
-  // once that is closed, the access faults, until a later extent gets the same block.
+  // The address of an index's record, on a GPU that checks no index. The code is short enough to
+  // need no branch. Without an extent the access faults. So it does once the extent is closed,
+  // until a later one gets the same block.
   KOKKOS_FORCEINLINE_FUNCTION char* unchecked_record(uint64_t index) const {
     auto const* const aligned =
         static_cast<ExtentControl const*>(__builtin_assume_aligned(control, 16));

@@ -45,7 +45,7 @@ class ExtentOverflow {
 
   virtual ExtentLink link() const = 0;
   virtual uint32_t instance_id() const = 0;
-  // The instance, unless it is one host backend's and the memory space names another.
+  // The extent's instance, or a default one if its type is not the memory space's execution space.
   virtual typename Space::execution_space for_allocations() const = 0;
   virtual void wait() const = 0;
 
@@ -54,7 +54,7 @@ class ExtentOverflow {
   virtual void close() = 0;
   // Closes, and waits.
   virtual ExtentReport report() = 0;
-  // See `transfer`. Every array that is too short needs this, or else `discard` follows.
+  // See `transfer`. Call this for every array that is too short, or else call `discard`.
   virtual void move_out(ArrayShape const& to, ArrayShape const& from, int64_t field, int64_t begin,
                         int64_t end) const = 0;
   virtual void discard() = 0;
@@ -119,7 +119,7 @@ class ExtentOverflowOn final : public ExtentOverflow<Space> {
     ExtentReport const report = *report_.data();
     if (static_cast<Shortage>(report.shortage) == Shortage::no_answer) mapping_has_failed = true;
     records_.end = report.size;
-    OverflowCounters used{};  // A shortage has lost nothing, since only a `try` survives it.
+    OverflowCounters used{};  // A shortage loses nothing: the kernel aborted or was refused.
     used.taken = max(records_.end - records_.first, 0) * records_.bytes;
     overflow_.collect(used, false);
     if (static_cast<Shortage>(report.shortage) == Shortage::no_memory) overflow_.trim();
@@ -137,7 +137,7 @@ class ExtentOverflowOn final : public ExtentOverflow<Space> {
   Exec exec_;
   std::string const& label_;
   ControlLoan<Space> control_;
-  uint64_t serial_ = new_seed();  // mixed, so that a new block does not seem to hold it
+  uint64_t serial_ = new_seed();  // well mixed, so that uninitialised memory does not match it
   Temporary<ExtentReport, PinnedSpace<Exec>> report_;
   Overflow<Exec, true> overflow_{exec_, label_, 1};
   Records records_{};

@@ -81,7 +81,7 @@ class ExtentState {
     if (stage_ == Stage::open) overflow_->close();
   }
 
-  // Each step is taken once, so that a call after an exception goes on where that one ended.
+  // Each step is taken once, so that a call after an exception goes on where the failed call ended.
   template <class Exec>
   int64_t finish(Exec const& exec, Grow const& grow) {
     if (stage_ == Stage::finished) return size_;
@@ -211,9 +211,10 @@ class ExtentState {
   int64_t room_ = absurd_size;  // the least capacity
   int64_t record_bytes_ = 0;
   int64_t alignment_ = 1;
-  int64_t piece_bytes_ = 1;  // the most that have to be adjacent in the overflow
+  int64_t piece_bytes_ = 1;  // the most bytes that have to be adjacent in the overflow
   int64_t reserved_ = 0;
-  bool is_width_ = false;  // The size came from `reach`. The longest of many rows only creeps up.
+  // The size came from `reach`, and so is likely the width of a table, which grows only slowly.
+  bool is_width_ = false;
 };
 
 }  // namespace Bellows::Impl

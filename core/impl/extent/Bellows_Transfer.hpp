@@ -29,7 +29,7 @@ struct ArrayShape {
     return bytes;
   }
 
-  // Whether each index has one run of bytes, and the next follows it.
+  // Whether the elements of each index are contiguous, and those of the next index follow them.
   bool is_one_run() const { return axis == 0 && strides[0] == field_bytes(); }
 
   bool has_same_fields(ArrayShape const& other) const {
@@ -48,8 +48,8 @@ struct Records {
   int64_t bytes;  // of each
 };
 
-// An item is a word of `to`. It comes from the earlier storage, or else from the overflow, which is
-// left at zero, or else it is spare and becomes zero.
+// Each item sets one word of `to`: from the earlier storage, or else from the overflow, where it
+// leaves a zero. The words of spare indices become zero.
 template <class Unit>
 struct TransferWords {
   IndexBox box;
@@ -105,7 +105,8 @@ void transfer(Exec const& exec, std::string const& label, ArrayShape to, ArraySh
     end = records.end;
     copy(exec, label, to.data, from.data, begin * run);
     clear_words<Space>(exec, label, to.data + end * run, spare);
-    if (records.overflow.data != nullptr) {  // A run then is one element.
+    // In a contiguous overflow, the elements of one index are moved as one.
+    if (records.overflow.data != nullptr) {
       to.rank = 1;
       to.element_bytes = run;
       if ((run | records.bytes | field) % 8 == 0) to.alignment = 8;

@@ -26,7 +26,8 @@ class GrowingMemory {
 
   int64_t bytes() const { return bytes_; }
 
-  // Whether all its users leave it as zeros. So many bytes of it are, which on a host are all.
+  // Whether all users leave the memory as zeros. On a GPU, only its first `cleared_bytes` are known
+  // to be zeros. A host's memory starts as zeros.
   bool rests_at_zero = false;
   int64_t cleared_bytes = 0;
 
@@ -53,8 +54,8 @@ class GrowingMemory {
     return true;
   }
 
-  // Answers a kernel that has run out. Returns the bytes that it may use, or 0. They are always
-  // more than it wants, so that the number of its requests is logarithmic.
+  // Answers a kernel that has run out. Returns the bytes that the kernel may use, or 0. It gets
+  // more than it wants by a factor, so that the number of its requests is logarithmic.
   int64_t grant(int64_t wanted) noexcept {
     for (double const factor : {min_growth, scarce_growth}) {
       auto const generous = static_cast<int64_t>(factor * static_cast<double>(wanted));
@@ -63,7 +64,7 @@ class GrowingMemory {
     return 0;
   }
 
-  // Kokkos's tools need not be safe for threads, so they learn of new chunks only here.
+  // Kokkos's tools need not be thread-safe, so they learn of new chunks only here.
   void tell_tools() {
     for (; told_ < chunks_.size(); ++told_) {
       Chunk const& chunk = chunks_[told_];
@@ -119,8 +120,8 @@ class GrowingMemory {
 
 // A host's growing memory. It reserves no addresses, which `ulimit -v` would count, so each chunk
 // is an allocation of its own: a *segment*. There are four to each doubling of the size. A segment
-// is longer than its share by the *slack*, so an array of no more than that may start at any
-// offset. A new segment is zeros.
+// is longer than its share by the *slack*, so an array of up to that many bytes is contiguous at
+// any offset. A new segment is zeros.
 class SegmentedMemory final : public GrowingMemory {
  public:
   explicit SegmentedMemory(int64_t slack)
@@ -136,7 +137,7 @@ class SegmentedMemory final : public GrowingMemory {
     return segment.data + (offset - segment.offset);
   }
 
-  // The inverse, or -1 for an address that is in no segment.
+  // The inverse of `at`, or -1 for an address that is in no segment.
   int64_t offset_of(void const* address) const {
     for (int64_t offset = 0; offset < bytes(); offset += int64_t{1} << size_bits(offset)) {
       auto const within = reinterpret_cast<uintptr_t>(address) -

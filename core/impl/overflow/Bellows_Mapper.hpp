@@ -46,9 +46,9 @@ class MappedMemory final : public GrowingMemory {
 };
 
 // The one thread that answers mailboxes. It polls those that are watched, and naps in between. Once
-// none has been for a while, it sleeps until `watch` wakes it. So a loop of short calls pays for a
-// lock, and not for a system call. It holds the lock while it answers, so after `unwatch` it no
-// longer touches that memory.
+// none has been watched for a while, it sleeps until `watch` wakes it. So a loop of short calls
+// pays for a lock, and not for a system call. The thread holds the lock while it answers, so it
+// does not touch a mailbox or its memory after `unwatch`.
 class Mapper {
  public:
   // Never destroyed, since Kokkos::finalize may run during the destruction of static objects.

@@ -41,7 +41,7 @@ int64_t overflow_budget() {
                                                             : OutputTuning<Exec>::overflow_budget);
 }
 
-// The same for the user's own kernels, of whose items nothing is known.
+// The bytes with which an overflow starts for the user's own kernels, whose items are unknown.
 template <class Exec>
 int64_t first_overflow_bytes(bool fixed) {
   return min(overflow_budget<Exec>(), fixed ? absurd_size : small_overflow_bytes);
@@ -54,8 +54,8 @@ struct OverflowSize {
   int64_t piece = 1;  // the most that are used as one array
 };
 
-// An index copies a run of values. They were stored one by one, so each is in the segment in which
-// it begins, and the run is an array only if that is the same for all.
+// Each index copies `each` values out of a host's segments. The values were stored one by one, each
+// in the segment in which it begins, so they are contiguous only if they share a segment.
 template <class T>
 struct CopyFromSegments {
   static constexpr int64_t each = max(segment_slack_bytes / bytes_of<T>, 1);
@@ -76,8 +76,9 @@ struct CopyFromSegments {
   }
 };
 
-// Fixed memory is a block of the cache, which is copied when it is enlarged between two kernels.
-// An overflow that `RestsAtZero` starts as zeros, and its user has to leave it so, or `discard` it.
+// An overflow that can grow borrows its memory from the OverflowPool. A fixed one is a block of the
+// cache, which is copied when it is enlarged between two kernels. An overflow that `RestsAtZero`
+// starts as zeros, and its user has to leave it so, or `discard` it.
 template <class Exec, bool RestsAtZero = false>
 class Overflow {
   using Space = typename Exec::memory_space;
@@ -95,7 +96,7 @@ class Overflow {
   bool is_open() const { return size_ > 0; }
   // The positions that earlier kernels have taken.
   int64_t used() const { return used_; }
-  // Whether a value was lost, in a call that counts on.
+  // Whether a value was lost. The call then only counts its values, and will start again.
   bool has_lost() const { return has_lost_; }
 
   // Takes the memory, or more of it, and forgets all values.
@@ -105,7 +106,7 @@ class Overflow {
     has_lost_ = false;
     if (may_grow && !fixed && !is_open()) borrow(size.piece * element_bytes_);
     resize(min(size.limit, absurd_size) + margin_);
-    // What an earlier call needed spares this one its stops, unless a test has set the size.
+    // Using all the memory that earlier calls left saves stops, unless a test has set the size.
     if (memory_ && !overrides().overflow_budget) size_ = memory_->bytes() / element_bytes_;
     if constexpr (RestsAtZero && is_gpu<Exec> && may_grow) {
       if (!memory_ || memory_->cleared_bytes == memory_->bytes()) return;
@@ -114,7 +115,7 @@ class Overflow {
     }
   }
 
-  // For a kernel that is about to be launched. Its end calls for `collect`.
+  // For a kernel that is about to be launched. Call `collect` once it has ended.
   template <class T>
   OverflowRef<T> for_kernel(OverflowCounters& counters) {
     auto ref = this->ref<T>();
@@ -147,8 +148,8 @@ class Overflow {
     return ref;
   }
 
-  // Takes note of a kernel that has ended. It throws if that lost values, unless the overflow is
-  // fixed and the call `counts_on`, to start again with more room.
+  // Takes note of a kernel that has ended. Throws if the kernel lost values, unless the overflow is
+  // fixed and the call `counts_on`: it goes on counting, and starts again with more room.
   void collect(OverflowCounters const& report, bool counts_on) {
     end_kernel();
     used_ += report.taken;
@@ -175,7 +176,7 @@ class Overflow {
     grow_to_meet(demand, [&](int64_t new_limit) { resize(new_limit + margin_); });
   }
 
-  // From now on it asks no kernel to stop, since the call will start again.
+  // The overflow asks no further kernel to stop, since the call will start again.
   void count_on() { has_lost_ = true; }
 
   template <class T>
@@ -196,7 +197,8 @@ class Overflow {
     if (memory_) memory_->trim_beyond(used_ * element_bytes_);
   }
 
-  // Instead of leaving it at zero, once its kernels have ended.
+  // Frees or zeroes the memory, for a user that cannot leave it as zeros. No kernel may be using
+  // it.
   void discard() {
     if (memory_) return memory_->trim(0);
     clear_words<Space>(exec_, label(), reinterpret_cast<int64_t*>(block_.data()),

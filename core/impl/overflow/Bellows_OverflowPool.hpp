@@ -10,12 +10,12 @@
 
 namespace Bellows::Impl {
 
-// Memory goes back only to the instance that had it, as a block of the cache does. A call takes the
-// first idle ones, so in a loop each serves the same purpose every time.
+// Memory goes back only to the instance that had it, as a block of the cache does. `take` returns
+// the first idle entry that suits, so in a loop each entry serves the same purpose every time.
 //
-// A *period* is a number of takings. At its end, idle memory that is more than twice what the
-// period needed is cut back to that. If it then has to grow again, the periods were shorter than
-// the application's loop, and they double.
+// A *period* is a number of calls of `take`. At its end, idle memory is cut back to twice what the
+// period needed. If that memory then has to grow again, the period was shorter than the
+// application's loop, and is doubled.
 class OverflowPool final : Cache::Annex {
   struct Entry {
     std::unique_ptr<GrowingMemory> memory;
@@ -47,7 +47,7 @@ class OverflowPool final : Cache::Annex {
     return pool;
   }
 
-  // Idle memory that `suits`, or else what make() returns, unless that is null.
+  // Lends idle memory that `suits`, or else what make() returns. The loan is empty if that is null.
   template <class Memory, class Suits, class Make>
   Loan<Memory> take(uint32_t instance_id, Suits const& suits, Make const& make) {
     {

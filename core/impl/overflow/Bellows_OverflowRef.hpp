@@ -29,7 +29,7 @@ struct Mailbox {
   int64_t patience;  // in nanoseconds
 };
 
-// The first shortage counts. It ends every wait of this kernel.
+// Only the first shortage is recorded. It ends every wait of this kernel.
 KOKKOS_INLINE_FUNCTION void note_shortage(OverflowCounters& counters, Shortage shortage) {
   compare_exchange(&counters.shortage, int64_t{0}, static_cast<int64_t>(shortage));
 }
@@ -65,7 +65,7 @@ KOKKOS_INLINE_FUNCTION void poll(OverflowCounters& counters, Mailbox& mailbox) {
   for (int nap = 0; nap < naps_between_polls; ++nap) pause();
 }
 
-// A host's thread needs nobody's help.
+// On a host, the thread that needs more memory allocates it itself.
 inline void extend_segments(OverflowCounters& counters, SegmentedMemory& memory, int64_t bytes) {
   int64_t const granted = memory.grant(bytes);
   order_memory();
@@ -116,7 +116,7 @@ struct OverflowRef {
     return data + position;
   }
 
-  // The inverse. For an address outside the overflow, it is outside the positions that were taken.
+  // The inverse of `at`. An address outside the overflow gives a position that was not taken.
   KOKKOS_FUNCTION int64_t position_of(void const* address) const {
     auto offset = reinterpret_cast<intptr_t>(address) - reinterpret_cast<intptr_t>(data);
     BELLOWS_IMPL_ON_HOST((if (data == nullptr) offset =
@@ -124,7 +124,7 @@ struct OverflowRef {
     return offset < 0 ? -1 : offset / bytes_of<T>;
   }
 
-  // Returns the first of so many new positions, which the caller has yet to `reach`.
+  // Returns the first of `count` new positions, which the caller has yet to `reach`.
   KOKKOS_FORCEINLINE_FUNCTION int64_t take(int64_t count) const {
     return first + fetch_add(&counters->taken, count);
   }
@@ -139,8 +139,9 @@ struct OverflowRef {
     return end <= standing || is_granted(*counters, end * bytes_of<T>);
   }
 
-  // Whether the positions below `end` may be written. It waits for their memory if need be. After
-  // a false, the host discards the overflow, so position 0 may take any stray value.
+  // Whether the positions below `end` may be written. It waits for their memory if need be. Sets
+  // `full` beyond the limit. After a false, the host discards the overflow, so the caller may write
+  // to position 0.
   KOKKOS_FORCEINLINE_FUNCTION bool reach(int64_t end, bool& full) const {
     if (end > limit) full = true;
     return end <= standing || extend_overflow(counters, extender, end * bytes_of<T>);
