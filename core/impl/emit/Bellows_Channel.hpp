@@ -42,7 +42,7 @@ struct ConstantBound {
   }
 };
 
-// These turn a contract into what the kernel needs of it.
+// The overloads of `terms_for` turn a contract into what the kernel needs of it.
 template <int Rank, class Handle, class Contract>
 Contract terms_for(std::string const& /*label*/, Handle const& /*output*/, Contract contract) {
   return contract;
@@ -100,7 +100,8 @@ struct Channel {
   Rows rows;
   int position;  // among the outputs
 
-  // The item's row. An item claims it once, and gets the row for strays if that fails.
+  // The item's row. If the row that it names does not exist or is another item's, that is reported,
+  // and the item gets a spare row beyond the last.
   template <class Where>
   KOKKOS_FORCEINLINE_FUNCTION int64_t row_at([[maybe_unused]] RoundCounters& round,
                                              [[maybe_unused]] int64_t item,
@@ -120,7 +121,7 @@ struct Channel {
     }
   }
 
-  // Whether any item may emit a value.
+  // Whether every item may emit one value, without a check of its bound.
   KOKKOS_FORCEINLINE_FUNCTION bool allows_one() const {
     if constexpr (std::is_same_v<Terms, AtMost<ConstantBound>>) {
       return terms.bound.bound > 0;

@@ -13,7 +13,7 @@
 
 namespace Bellows::Impl {
 
-// All zeros but for the epoch are the counters of an empty container.
+// In an empty container, all of these but the epoch are zero.
 struct Counters {
   // Refs read these three, so they keep out of the size's cache line, which has 128 bytes on a GPU.
   int64_t epoch;    // numbers the storage; no kernel changes it while it is in use
@@ -104,8 +104,8 @@ struct ContainerSink : SinkBase {
   }
 };
 
-// The round of a container that is *open* to growing refs. To destroy it waits for its kernels, and
-// drops what has not been taken in.
+// The round of a container that is *open* to growing refs. Its destructor waits for its kernels,
+// and drops what has not been taken in.
 struct OpenRound {
   OpenRound() = default;
   OpenRound(OpenRound const&) = delete;
@@ -116,7 +116,7 @@ struct OpenRound {
   virtual void wait() const = 0;
   // Waits, and moves the overflow's values into the container.
   virtual void take_in() = 0;
-  // Whether `take_in` has been called, and whether that found that values had got no memory.
+  // Whether `take_in` has been called, and whether it found values lost for lack of memory.
   virtual bool has_ended() const = 0;
   virtual bool has_lost() const = 0;
 };
@@ -201,15 +201,15 @@ struct ContainerState {
 
   std::string label;
   CountersRef<Space> counters;
-  // A round of parallel_emit empties this in passing, so that the next `clear` only has to swap.
+  // A second set of counters. A round of parallel_emit empties it in passing, so that the next
+  // `clear` only has to swap.
   Kokkos::View<Counters, Space> spare;
   bool spare_is_empty = true;
 
-  // Until a ref, a range or a call that does not wait has the counters, only the library's calls
-  // change them. Meanwhile the host may swap them for the spare, and rely on what it last knew of
-  // them.
+  // False until a ref, a range or a call that does not wait has the counters. Until then the host
+  // may swap them for the spare, and rely on `seen_size`.
   mutable std::atomic<bool> has_refs{false};
-  bool may_be_replayed = false;  // Then a growth does not end that: the next graph needs it too.
+  bool may_be_replayed = false;  // by a graph; `has_refs` then stays set through a growth
   std::optional<int64_t> seen_size;
   int64_t openings = 0;
   std::unique_ptr<OpenRound> open_round;  // It uses the derived state, which has to destroy it.

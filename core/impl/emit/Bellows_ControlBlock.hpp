@@ -11,7 +11,7 @@ namespace Bellows::Impl {
 
 inline constexpr int max_outputs = 8;
 
-// What an item may break, for each output.
+// The rules that an item may break, for each output.
 enum class Rule { bound, row_exists, row_is_free };
 
 struct RoundCounters {
@@ -36,7 +36,8 @@ struct RoundCounters {
   int broken_output() const { return static_cast<int>(violation.rule % max_outputs); }
 };
 
-// The two overflows are hot at the same time, so the other counters keep them apart.
+// `overflow` and `pieces` get many atomics at the same time, so the other counters lie between
+// them.
 struct OutputCounters {
   OverflowCounters overflow;
   int64_t size_before;      // of the container, as the round began
@@ -54,7 +55,7 @@ struct ControlBlock {
   RoundCounters round;
   OutputCounters outputs[Outputs];
 
-  // Once no other warp uses the block.
+  // Copies the block to `report`, and zeroes it. No other warp may be using it.
   template <class Exec>
   KOKKOS_FUNCTION void move_to(Warp<Exec> const& warp, ControlBlock* report) {
     constexpr int size = sizeof(ControlBlock) / sizeof(int64_t);

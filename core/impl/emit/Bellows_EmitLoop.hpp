@@ -62,7 +62,7 @@ class EmitLoop<Policy, Functor, TakesScratch, std::index_sequence<K...>, Request
   static constexpr int64_t control_words = bytes_of<Control> / bytes_of<int64_t>;
 
  public:
-  // A call that `has_parts` consists of any number of them, each with a policy like this one.
+  // A call that `has_parts` runs any number of policies of this type, each by `run_part`.
   EmitLoop(bool has_parts, std::string const& label, Policy const& policy, ScratchPlan const& plan,
            Functor const& functor, Requests const&... requests)
       : label_(label),
@@ -77,7 +77,8 @@ class EmitLoop<Policy, Functor, TakesScratch, std::index_sequence<K...>, Request
     check_distinct<outputs>(label, {nth<K>(channels_).output.identity()...});
   }
 
-  // False if nothing has run, because the overflows have only now turned out to be fixed.
+  // False if the overflows turned out to be fixed while they were prepared. Nothing has then run,
+  // and the caller starts again with a new loop.
   bool run() {
     return run([this](StageLayout& stage) {
       if (most_.items == 0) return;
@@ -89,7 +90,7 @@ class EmitLoop<Policy, Functor, TakesScratch, std::index_sequence<K...>, Request
     });
   }
 
-  // The same with run_rounds(stage), which first has to `take_workspace`.
+  // The same, but run_rounds(stage) launches the rounds. It has to call `take_workspace` first.
   template <class RunRounds>
   bool run(RunRounds const& run_rounds) {
     try {
@@ -145,8 +146,8 @@ class EmitLoop<Policy, Functor, TakesScratch, std::index_sequence<K...>, Request
     return {resolved.most_items(), resolved.most_rows()};
   }
 
-  // Half of a fixed overflow is for the items that are running when the other half is full. So
-  // their bounds limit how many may.
+  // Half of a fixed overflow is for the items that are running when the other half is full. So the
+  // items' bounds limit how many may run at once.
   int64_t most_running() {
     if (!Round::bounded || !fixed_) return absurd_size;
     int64_t items = most_.items;
@@ -183,7 +184,7 @@ class EmitLoop<Policy, Functor, TakesScratch, std::index_sequence<K...>, Request
     return has_items_left_ ? run_window({sample}, rerun) : whole;
   }
 
-  // Each round runs an item at least, so this ends.
+  // Each round runs at least one item, so this ends.
   bool run_window(Window const& window, bool rerun) {
     for (bool resuming = false;; resuming = true) {
       launcher_.launch(make_round(window, resuming, rerun),
@@ -230,9 +231,9 @@ class EmitLoop<Policy, Functor, TakesScratch, std::index_sequence<K...>, Request
   Extents most_;
   Functor const& functor_;
   Tuple<Host<Requests>...> channels_;
-  bool fixed_;  // the overflows
+  bool fixed_;  // whether the overflows are fixed
   Launcher launcher_;
-  Block<Space, RestingZero> counters_;  // the control block, then the launcher's
+  Block<Space, RestingZero> counters_;  // the control block, then the launcher's counters
   Temporary<RoundReport<outputs>, PinnedSpace<Exec>> report_;
   bool has_items_left_ = false;
 };

@@ -8,10 +8,11 @@
 
 namespace Bellows::Impl {
 
-// A step has one of two shapes. In a *batch*, the lanes take the items in turns, and their first
-// values stay in registers. A functor that emits once thus compiles to code without stores, whose
-// loads overlap, and which a CPU's compiler vectorises. In a *run*, a lane has neighbouring items,
-// of which the first fetches for all. That serves an ordered output, and a functor that emits in a
+// A *step*, which a warp runs before its lanes synchronise again, has one of two shapes. In a
+// *batch*, the lanes take the items in turns, and their first values stay in registers. A functor
+// that emits once thus compiles to code without stores, whose loads overlap, and which a CPU's
+// compiler vectorises. In a *run*, a lane has neighbouring items, so the first one's loads bring
+// the others' data into the cache. Runs serve an ordered output, and a functor that emits in a
 // loop.
 template <class Round, int Batch>
 struct RangeEmitKernel {
@@ -93,7 +94,7 @@ struct RangeEmitKernel {
       int64_t const first = tile.begin + int64_t{warp.in_team} * width * tile.run;
       Step step{first, static_cast<int>(clamp(tile.end - first, 0, int64_t{width} * tile.run)),
                 tile.run, tile.number, most_run};
-      // The load takes its time while the tile runs.
+      // Loaded early, so that the tile's work hides the latency.
       if (Round::may_resume && team.team_rank() == 0) stopped = round.counters().has_stopped();
       run_neighbors(me, step);
       run = step.next_run;
@@ -150,8 +151,9 @@ struct RangeEmitKernel {
         bool const several = run_batch<Batch>(me, cursor, Batch * lanes);
         if (warp.any(me.must_stop())) return false;
         // In a loop that emits, the lanes drift apart, and only the end of a step gathers them. So
-        // runs take over if every lane has lately had such an item. The lane's own vote is tested
-        // again, which lets the compiler drop the runs of a functor that emits once.
+        // runs take over if every lane has emitted several values for an item in one of the last
+        // two batches. The lane's own vote is tested again, which lets the compiler drop the runs
+        // of a functor that emits once.
         if (!warp.any(!several && !before) && (several || before)) run = lanes == 1 ? most_run : 1;
         before = several;
       }
@@ -172,7 +174,7 @@ struct RangeEmitKernel {
     return true;
   }
 
-  // True if one of this lane's items emitted several values. A batch of several items is whole.
+  // True if one of this lane's items emitted several values. If N > 1, all lanes have N items.
   template <int N>
   KOKKOS_FORCEINLINE_FUNCTION bool run_batch(Worker& me, Cursor& cursor, int count) const {
     int const lane = me.thread.warp.lane;
@@ -198,7 +200,8 @@ struct RangeEmitKernel {
     return several;
   }
 
-  // On CUDA the items have two copies of their code, of which one expects no atomics.
+  // On CUDA the items' code is compiled twice. The *light* copy is for steps in which few lanes
+  // need atomics; see run_in_loop.
   KOKKOS_FORCEINLINE_FUNCTION void run_neighbors(Worker& me, Step& step) const {
     typename Round::template Items<1> items{};
     if (Target::lanes_drift && Round::has_columns && !me.was_heavy) {

@@ -74,7 +74,7 @@ struct Round<Policy, Functor, TakesScratch, std::index_sequence<K...>, Channels.
 
   KOKKOS_FUNCTION bool allows_one_value() const { return (nth<K>(channels).allows_one() && ...); }
 
-  // Otherwise the control block stays at zero.
+  // Whether `conclude` has to follow the round. If not, the control block stays at zero.
   KOKKOS_FUNCTION bool concludes() const { return may_resume || setup.report != nullptr; }
 
   // For one whole warp, when all others are done. A round need not have run the policy's items.
@@ -96,7 +96,7 @@ struct Round<Policy, Functor, TakesScratch, std::index_sequence<K...>, Channels.
   }
 
   // A thread's part in the round. Its writers are a variable of their own, since the functor may
-  // take their address. So is the thread, or GCC would not keep the writers in registers.
+  // take their address. So is `thread`, or GCC would not keep the writers in registers.
   template <class Thread>
   struct Worker {
     Round const& round;
@@ -104,7 +104,7 @@ struct Round<Policy, Functor, TakesScratch, std::index_sequence<K...>, Channels.
     Scratch<Exec>& scratch;
     Writers& writers;
     typename PolicyItems::Locator locator{round.policy_items};
-    bool was_heavy = true;  // its last step
+    bool was_heavy = true;  // its last step; see Step::is_heavy
     bool is_light = false;  // as in a Visit
     bool broken = false;    // One of its items broke a rule.
 

@@ -1,5 +1,5 @@
 // parallel_emit over a TeamPolicy. Every round launches the user's whole league, and a team whose
-// item is not due leaves at once.
+// item is not to run in this round leaves at once.
 #ifndef BELLOWS_IMPL_EMIT_TEAMS_HPP
 #define BELLOWS_IMPL_EMIT_TEAMS_HPP
 
@@ -79,8 +79,8 @@ struct TeamEmitKernel {
     }
   }
 
-  // Teams enter in the order of their tickets. One waits only for those that have entered, which
-  // wait for nobody.
+  // Lets at most `most_running` teams in at once, in the order of their tickets. A team waits only
+  // for teams that have entered, and those wait for nobody.
   KOKKOS_FUNCTION void enter() const {
     if (!Round::bounded || most_running == 0) return;
     int64_t const ticket = fetch_add(&round.counters().entered, 1);

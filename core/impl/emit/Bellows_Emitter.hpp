@@ -6,7 +6,8 @@
 
 namespace Bellows::Impl {
 
-// What a functor gets lives only as long as its item. Capture it by reference.
+// An emitter or an inserter lives only as long as its item, so inner lambdas capture it by
+// reference.
 struct NotCopyable {
   NotCopyable() = default;
   NotCopyable(NotCopyable const&) = delete;
@@ -65,8 +66,8 @@ struct Held {
   }
 };
 
-// A CPU's batch of them. Only with an array for each 32 bits does its compiler vectorise the loop
-// that runs the items, on any x86 and for any small Record.
+// The Held values of a CPU's batch, with an array for each 32 bits of a value. Only in that layout
+// does the compiler vectorise the loop that runs the items, on any x86 and for any small Record.
 template <class Record, int N>
 struct HeldBatch {
   using Part = typename Held<Record>::Part;
@@ -114,9 +115,9 @@ KOKKOS_FORCEINLINE_FUNCTION uint32_t holders(Held<Record> const (&items)[N]) {
   return bits;
 }
 
-// Calls take(record) for the items that are `left`, in as many turns as the lane with the most has,
-// and returns those for which that was false. Each is picked into one place, so that they stay in
-// registers with one copy of the code.
+// Calls take(record) for each item whose bit is set in `left`, and returns the bits of those for
+// which it returned false. Each item is first copied to one variable, so that the items stay in
+// registers and `take` is inlined only once.
 template <class Exec, class Record, int N, class Take>
 KOKKOS_FORCEINLINE_FUNCTION uint32_t drain(Warp<Exec> const& warp, Held<Record> const (&items)[N],
                                            uint32_t left, Take const& take) {

@@ -93,7 +93,7 @@ class OpenOutput final : public OpenRoundOf<typename Output::Sink, Space> {
   bool has_ended() const override { return has_ended_; }
   bool has_lost() const override { return report_.data()->outputs[0].overflow.shortage != 0; }
 
-  // To an output, a further attempt is a further round, in which nothing has happened.
+  // If this is called again after an exception, the output sees a further round that added nothing.
   void take_in() override {
     end_round();
     output_.take_in(report_.data()->outputs[0], Progress{0, 1, false, false});

@@ -1,9 +1,10 @@
 // The contract between parallel_emit and an output.
 //
-// An output has three classes. The host makes an *output* for each call. For each round, that gives
-// the kernel a *sink*, and each thread makes a *writer* of the sink. Each derives from its base
-// below, which describes every member, and hides those members that it needs to be otherwise.
-// A specialisation of `OutputTraits` ties them to the state of the user's handle, or to a reducer.
+// An output has three classes. The host makes an *output* for each call. For each round, the output
+// gives the kernel a *sink*, from which each thread makes a *writer*. Each class derives from its
+// base below, which describes every member, and hides the members whose defaults do not suit it. A
+// specialisation of `OutputTraits` ties the classes to the state of the user's handle, or to a
+// reducer.
 #ifndef BELLOWS_IMPL_OUTPUT_HPP
 #define BELLOWS_IMPL_OUTPUT_HPP
 
@@ -30,7 +31,7 @@ enum class OutputKind {
 // How the items of a call relate to the places of their values.
 enum class Order {
   any,
-  items,  // The values follow each other as the items do, and an item has a row if there are any.
+  items,     // The values are in the items' order. In an output of rows, each item has one.
   segments,  // The same, but the items of a segment share a row.
   rows       // Each item fills a row, but in no order: it names the row, or it is a user's team.
 };
@@ -43,7 +44,8 @@ struct OutputTraits {
   static constexpr OutputKind kind = OutputKind::none;
 };
 
-// By way of the state, a class that derives from a handle is an output too.
+// The traits are found by the handle's state, so a class that derives from a handle is an output
+// too.
 template <Verb V, class Handle>
 using OutputFor = OutputTraits<V, StateOf<Handle>>;
 
@@ -60,14 +62,14 @@ int64_t copies_in(std::tuple<Callables const&...> const& callables, View const& 
 struct LaunchConfig {
   int64_t items = 0;
   int64_t rows = 0;             // that an output of rows adds
-  bool rows_are_named = false;  // Then some get no item, and one beyond the last takes strays.
+  bool rows_are_named = false;  // by to_rows; a spare row then takes the values of bad items
   int64_t threads = 0;          // that run at once
   int64_t running_items = 0;    // that may still run after an output has asked them to stop
 
   bool has_room = false;  // by the user's promise, so this output must not make the host wait
   bool overflow_is_fixed = false;
   bool may_restart = false;    // The call starts again if a `repeatable` output loses values.
-  bool counts_on = false;      // This is such an output.
+  bool counts_on = false;      // This output is `repeatable`, and the call may restart.
   int64_t bound = 0;           // of each item's values, if a fixed overflow has to hold them
   int64_t overflow_bytes = 0;  // this output's share
 
@@ -81,8 +83,8 @@ struct LaunchConfig {
   int stage_sharers = 1;   // outputs that stage values
   int64_t most_tiles = 0;  // if an output is ordered
 
-  // For elements of this size, of which so many are `expected`. As many as `unchecked` may arrive
-  // after a stop whatever the bound, such as those on the stage.
+  // The size of an overflow for `expected` elements of `element_bytes` each. Up to `unchecked`
+  // more, such as those on the stage, may arrive after a stop, whatever the bound.
   OverflowSize overflow_size(int64_t element_bytes, int64_t expected, int64_t unchecked) const {
     int64_t const half = overflow_bytes / 2 / element_bytes;
     int64_t const bounded = saturating_product(running_items, min(bound, absurd_size));
@@ -146,7 +148,7 @@ struct OutputBase {
   // All that a value takes in the overflow, with its share of any header.
   static constexpr int64_t record_bytes(bool /*staged*/) { return 0; }
   static constexpr bool stages = false;     // It wants a share of the stage.
-  static constexpr bool concludes = false;  // Its sink must, even if the host does not wait.
+  static constexpr bool concludes = false;  // Its sink needs `conclude` even without a wait.
   // Limits on the launch of a range. The lowest among the outputs holds.
   static constexpr int team_size = OutputTuning<Exec>::largest_team;
   static constexpr int batch(int /*stage_sharers*/) { return OutputTuning<Exec>::emit_batch; }
@@ -215,8 +217,8 @@ KOKKOS_INLINE_FUNCTION W take_number_in_team(W* counter) {
   return number;
 }
 
-// What a warp runs between two meetings of its lanes. Under an ordered output, that is its part of
-// a tile, and the whole team meets.
+// What a warp runs before its lanes synchronise again. Under an ordered output, that is its part of
+// a tile, and the whole team synchronises.
 struct Step {
   int64_t first;  // item
   int items;
@@ -243,8 +245,8 @@ struct Visit {
 struct WriterBase {
   struct Item {};  // what the writer keeps of an item until the step ends; it starts as zeros
 
-  // Whether the result depends on how the items are numbered. If none does, they follow the
-  // policy's order of iteration.
+  // Whether the result depends on how the items are numbered. If no output's does, the items follow
+  // the policy's order of iteration.
   static constexpr bool numbers_items = false;
   // Whether its steps must be tiles, which are numbered in the order of their items.
   static constexpr bool ordered = false;

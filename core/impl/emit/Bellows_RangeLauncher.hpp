@@ -35,7 +35,7 @@ class RangeLauncher {
   using Tuned = OutputTuning<Exec>;
   static constexpr int lanes = warp_lanes<Exec>;
   static constexpr int stage_sharers = max((int{Outputs::stages} + ...), 1);
-  // An item that has a row to itself or needs a search is a step of its own.
+  // There are no batches on a GPU without warps, under segments, or if the items' numbers matter.
   static constexpr int batch =
       (lanes == 1 && is_gpu<Exec>) || Round::numbers_items || is_segments<Policy>
           ? 1
@@ -60,7 +60,8 @@ class RangeLauncher {
     int team_size = Teams::team_size(label, exec_, plan);
     int64_t most_teams = overrides().teams.value_or(resident_teams(exec_, team_size));
 
-    // Large bounds leave room for shorter steps, fewer teams, a smaller one, and then fewer lanes.
+    // A low `most_running` first shortens the steps, and then cuts the number of teams, their size,
+    // and the lanes that run items.
     bool const limited = most_running / longest_run < most_teams * team_size;
     schedule_.most_run =
         limited ? 1 : static_cast<int>(min(tile_items(longest_run, 1), longest_run));
@@ -131,7 +132,7 @@ class RangeLauncher {
     });
   }
 
-  // Launches make_kernel(stage) in such teams.
+  // Launches make_kernel(stage) in `teams` teams of the rounds' size.
   template <class MakeKernel>
   void launch_own(int64_t teams, MakeKernel const& make_kernel) const {
     launch_teams(label_,
@@ -165,7 +166,7 @@ class RangeLauncher {
     return lanes > 1 || has_batches ? batch : Tuned::least_thread_items;
   }
 
-  // Each takes a few words. There are so many that a tile may be as short as is worth while.
+  // Each tile takes a few words of workspace. This many allow the shortest tiles that still pay.
   int64_t most_tiles(int64_t items) const {
     if (items == absurd_size) return Tuned::unknown_tiles;
     int64_t const for_balance = items / max(config_.threads * Tuned::emit_tiles_per_warp, 1);
@@ -190,7 +191,8 @@ class RangeLauncher {
   LaunchConfig config_;
   int64_t unbatched_items_;
   Schedule schedule_;  // of the present window
-  int64_t teams_ = 0;  // the same
+  // Those that the present window launches.
+  int64_t teams_ = 0;
   TeamSlot<StageLayout::Unit*> stage_;
   StageLayout::Array<Scheduler> scheduler_place_;
   StageLayout::Array<typename Kernel::Tile> drawn_;

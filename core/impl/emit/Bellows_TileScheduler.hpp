@@ -28,7 +28,8 @@ struct Window {
   KOKKOS_FUNCTION int64_t size(int64_t items) const { return end(items) - first; }
 };
 
-// How to share out a range, whatever its number of items. A kernel may apply it too.
+// How to share out a range, whatever its number of items. A kernel applies it if only the device
+// knows that number.
 struct Schedule {
   Window window;
   int team_warps = 1;
@@ -86,14 +87,15 @@ class TileScheduler {
     queues_ = 1 << (bit_width(clamp(wanted, 1, min(teams, max_queues))) - 1);
   }
 
-  // Then the queues are not used, which spares a small launch a read of its counters.
+  // If every tile is dealt, the queues are not used, which spares a small launch a read of its
+  // counters.
   KOKKOS_FUNCTION bool all_dealt() const { return dealt_ == count_; }
 
   KOKKOS_FUNCTION Cursor deal(Warp<Exec> const& warp) const {
     return warp.in_league < dealt_ ? tile(warp.in_league) : Cursor{0, 0};
   }
 
-  // False if the team's queue is empty or closed. A closed one still sets the cursor.
+  // False if the team's queue is empty or closed. A closed queue still sets the cursor.
   KOKKOS_FUNCTION bool draw(Member<Exec> const& team, Warp<Exec> const& warp,
                             Cursor& cursor) const {
     if (all_dealt()) return false;

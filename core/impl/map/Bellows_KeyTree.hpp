@@ -8,8 +8,8 @@
 namespace Bellows::Impl {
 
 // A link is 0, or one more than the position of a node. A thread fills a node in private, and then
-// tries to swap it into the empty link at which its search ended. If another has been faster, it
-// goes on from that one's node. A node that ends up unused is left vacant.
+// tries to swap it into the empty link at which its search ended. If another thread has been
+// faster, the search goes on from that thread's node. A node that ends up unused is left vacant.
 template <class Bucket>
 struct TreeNode {
   static constexpr int link_bits = 2;

@@ -31,8 +31,8 @@ inline constexpr bool keeps_first =
 enum class Found { vacancy, match, other };
 
 // Lock-free. The key is a word, which a compare-and-swap takes from `vacant` to its final value.
-// The value starts as the identity, so an update need not wait for whoever put the key there.
-// The one key with the bits of `vacant` has a bucket of its own beside the table, where it is a
+// The value starts as the identity, so an update need not wait for whoever put the key there. The
+// one key with the bits of `vacant` has a bucket of its own beside the table, where it is stored as
 // zero.
 template <class K, class V, class Operation, class Traits>
 struct WordBucket : Payload<V> {
@@ -47,7 +47,8 @@ struct WordBucket : Payload<V> {
     return from_bytes<Tag>(Traits::canonical(key));
   }
   KOKKOS_FUNCTION static Key key_of(Tag tag, bool aside) {
-    // Zero less one is `vacant`. Given a choice here, nvcc would hold the key beside the tag.
+    // Zero less one is `vacant`. With a conditional here, nvcc would hold both the key and the tag
+    // in registers.
     return from_bytes<Key>(static_cast<Tag>(tag - aside));
   }
   KOKKOS_FUNCTION static uint64_t hash_of(Tag tag) { return tag; }
@@ -78,7 +79,7 @@ struct WordBucket : Payload<V> {
     return compare(load_cached<S>(&word), tag);
   }
 
-  // A vacancy means that the bucket is now this key's.
+  // Returns `vacancy` if this call has taken the bucket for the key.
   template <Scope S>
   KOKKOS_FUNCTION Found claim(Tag tag, [[maybe_unused]] Value const& first) {
     Found const found = compare(compare_exchange<S>(&word, Tag{vacant}, tag), tag);

@@ -1,5 +1,5 @@
-// Takes entries out of a map: lists those that stay, and builds the table of them anew. So it keeps
-// no trace of the others.
+// Takes entries out of a map: lists those that stay, and rebuilds the table from the list. So
+// erased keys leave no trace.
 #ifndef BELLOWS_IMPL_MAP_ERASE_HPP
 #define BELLOWS_IMPL_MAP_ERASE_HPP
 

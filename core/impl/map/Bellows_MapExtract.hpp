@@ -80,8 +80,8 @@ struct MarkIndexed {
   }
 };
 
-// Stores the keys that `keep` accepts, in the order of their buckets. It is asked about vacant
-// ones.
+// Stores the keys that `keep` accepts, in the order of their buckets. `keep` is called for vacant
+// buckets too.
 template <class Exec, class Bucket, class Keep, class Store>
 void list_keys(Exec const& exec, std::string const& label, Table<Bucket> const& table,
                Keep const& keep, Store const& store, int64_t* count) {

@@ -1,8 +1,9 @@
 // How a kernel of parallel_emit updates a map and learns whether a key was new.
 //
-// All who bring one key must meet in one bucket, so nothing is staged or put off. A key belongs in
-// the map's table if it finds itself or a vacancy there within a fixed number of probes. Buckets
-// never become vacant, so all threads agree on that. Any other key belongs in the tree.
+// All threads that bring one key must meet in one bucket, so nothing is staged or put off. A key
+// belongs in the map's table if a search finds it or a vacancy there within a fixed number of
+// probes. Buckets never become vacant, so all threads agree on that. Any other key belongs in the
+// KeyTree.
 #ifndef BELLOWS_IMPL_MAP_INSERTER_HPP
 #define BELLOWS_IMPL_MAP_INSERTER_HPP
 
@@ -53,7 +54,8 @@ class MapInsertWriter : public WriterBase {
   using Value = typename Bucket::Value;
 
  public:
-  // No key of the table is farther from its home than this, and no insertion here changes that.
+  // No key of the table is more than `most_probes_` from its first bucket, before or after these
+  // insertions.
   KOKKOS_FUNCTION explicit MapInsertWriter(MapInsertSink<Bucket> const& sink)
       : sink_(sink),
         most_probes_(static_cast<uint32_t>(max(sink.container->farthest, inserter_probes))) {}
@@ -85,7 +87,8 @@ class MapInsertWriter : public WriterBase {
     sink_.count_the_rest(uncounted_, full);
   }
 
-  // The writer is its own gate. Without an overflow, it searches as long as the map has room.
+  // These two make the writer the gate of Table::upsert. Without an overflow, it searches as long
+  // as the map has room.
   KOKKOS_FUNCTION static bool admits() { return true; }
   KOKKOS_FUNCTION bool keep_probing(uint32_t probes) const {
     return probes < most_probes_ ||

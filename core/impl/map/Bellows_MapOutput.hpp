@@ -18,8 +18,9 @@ struct KeysSoFar {
   double keys;
 };
 
-// How many more it will add, if new keys get rarer in step with their number. So they do for draws
-// from a fixed set. Skewed keys thin out sooner and last longer, so they get a low progress.
+// How many more keys the call will add, if the rate of new keys falls linearly with their number.
+// That holds for uniform draws from a fixed set. For skewed keys, which thin out sooner and last
+// longer, the estimate is too low.
 inline double keys_to_come(KeysSoFar const& before, KeysSoFar const& now) {
   if (before.done <= 0 || now.done <= before.done || now.keys <= before.keys) return 0;
   double const recent_rate = (now.keys - before.keys) / (now.done - before.done);
@@ -95,7 +96,8 @@ class MapOutputBase : public OutputBase<Exec> {
   }
 
  protected:
-  // So many `staged` updates may arrive after a stop. The first that waits stops the round.
+  // Up to `staged` updates may arrive after a stop. The first update in the overflow stops the
+  // round.
   void open_overflow(LaunchConfig const& config, int64_t staged) {
     threads_ = config.threads;
     if (config.has_room || config.items == 0) return;
@@ -105,8 +107,8 @@ class MapOutputBase : public OutputBase<Exec> {
     overflow_.open(size, config.overflow_is_fixed);
   }
 
-  // All threads together keep at most `uncounted` keys from the count, or one each. Returns the
-  // overflow for the sink.
+  // The threads may put off counting `uncounted` new keys between them, and at least one each.
+  // Returns the overflow for the sink.
   template <class Sink>
   OverflowRef<Waiting> attach(Sink& sink, OutputCounters* counters, int64_t uncounted) {
     launched_ = true;
@@ -120,7 +122,8 @@ class MapOutputBase : public OutputBase<Exec> {
   }
 
   // Grows if need be, also for `further` keys, and empties the overflow into the table. Its records
-  // may share their keys, so they go in portions, each no larger than the map or the first.
+  // may share their keys, so they go in portions, each no larger than the map's size or the first
+  // portion.
   void absorb(OutputCounters const& report, Progress const& progress, int64_t further) {
     overflow_.collect(report.overflow, false);
     int64_t const waiting = overflow_.used();
@@ -236,7 +239,8 @@ class MapOutput : public MapOutputBase<Exec, Bucket, Space, MapRecord<Bucket>> {
   MapPartition<Exec, Bucket, Space> partition_{exec_, state_};
 };
 
-// A link that is zero whenever the cache has it. The type keeps other users away.
+// A root of the KeyTree, which is zero whenever the cache has its block. The type keeps the cache
+// from giving that block to other users.
 struct TreeRoot {
   int64_t link;
 };

@@ -1,12 +1,12 @@
-// Splits the updates of a table far larger than the cache by their home, so that each *part* of the
-// table takes many of them while it is in the cache.
+// Splits the updates of a table far larger than the cache by their *home*, the first bucket that a
+// key tries, so that each *part* of the table takes many of them while it is in the cache.
 //
 // That costs a pass over the updates, which pays only if they would miss the cache, as those of new
-// keys are sure to. So a call starts the direct way, and counts the updates of a *sample* of the
-// keys. If most bring a new key, it stops the round. In the next rounds, each team has a buffer for
-// each part. The first thread to find one full stops the round, and the table absorbs the buffers
-// in the order of the parts. The sample still goes the direct way, and so tells how many new keys
-// the buffers hold.
+// keys are sure to. So a call starts by updating the table directly, and counts the updates of a
+// *sample* of the keys. If most bring a new key, it stops the round. In the next rounds, each team
+// has a buffer for each part. The first thread to find one full stops the round, and the table
+// absorbs the buffers in the order of the parts. The sample still goes the direct way, and so tells
+// how many new keys the buffers hold.
 #ifndef BELLOWS_IMPL_MAP_PARTITION_HPP
 #define BELLOWS_IMPL_MAP_PARTITION_HPP
 
@@ -123,8 +123,9 @@ class PartitionWriter {
 };
 
 // A team empties one buffer, unless it finds the map beyond its capacity. The spare buckets hold
-// what all resident teams have yet to count. So every buffer is empty if the map ends within it.
-// The overflow's Absorb would not do: it needs room for all its records, as if no two shared a key.
+// what all resident teams have yet to count. So every buffer is empty if the map ends within its
+// capacity. The overflow's Absorb would not do: it needs room for all its records, as if no two
+// shared a key.
 template <class Exec, class Bucket>
 struct AbsorbBuffers {
   PartBuffers<Bucket> buffers;
@@ -234,7 +235,7 @@ class MapPartition {
            updates >= split_updates_per_bucket * static_cast<double>(buckets_) * progress.done;
   }
 
-  // False if there is no memory for them.
+  // False if there is no memory for the buffers.
   bool take_buffers() {
     int64_t const count = parts() * teams_;
     int64_t const resident = min(resident_teams(exec_, team_size), count);

@@ -8,8 +8,8 @@
 namespace Bellows::Impl {
 
 // A CPU loads nothing past an atomic, so the cache misses of a thread's updates would come one
-// after another. Each update therefore waits here, while its bucket is fetched, for a few more to
-// arrive. It then goes to send(record, home).
+// after another. Each update therefore waits here until a few more have arrived, while its bucket
+// is prefetched. It then goes to send(record, home).
 template <class Bucket>
 class MapQueue {
  public:

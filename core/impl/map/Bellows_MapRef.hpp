@@ -5,8 +5,8 @@
 
 namespace Bellows::Impl {
 
-/// `AccumulateMap::ref_type`: a map as the user's own kernels see it, at a fixed capacity.
-/// Every call aborts if the map has grown or shrunk since the ref was taken.
+/// `AccumulateMap::ref_type`: a map as the user's own kernels see it, at a fixed capacity. A search
+/// or an update aborts if the map is open, or has grown or shrunk since the ref was taken.
 template <class Bucket, class Space>
 class MapRef {
   using Key = typename Bucket::Key;
@@ -58,7 +58,7 @@ class MapRef {
   KOKKOS_FUNCTION bool contains(Key const& key) const { return bucket_of(key) != nullptr; }
 
   /// The key's position in the last `extract`, or -1. Aborts unless this ref was taken after an
-  /// `extract`, and no key has been inserted since.
+  /// `extract`, and the map has had no insertion, `erase_if` or `clear` since.
   KOKKOS_FUNCTION int64_t index_of(Key const& key) const {
     Bucket const* const bucket = bucket_of(key);
     if (positions_.data() == nullptr || counters_->indexed != counters_->size + 1) {

@@ -11,7 +11,8 @@ namespace Bellows::Impl {
 // A key, ready to be looked up in any table with this seed.
 template <class Bucket>
 struct Probe {
-  // Maps have seeds of their own, or one filled in another's order would cluster.
+  // Each map has its own seed, since a map that is filled in another's order would otherwise
+  // cluster.
   KOKKOS_FUNCTION Probe(typename Bucket::Key const& key, uint64_t map_seed)
       : tag(Bucket::tag_of(key)),
         hash(Bucket::hash_of(tag)),
@@ -26,7 +27,7 @@ struct Probe {
   bool aside;
 };
 
-// `size` buckets, and one beside them.
+// `size` buckets, and one beside them for the key that looks like a vacancy; see WordBucket.
 //
 // Signed sums wrap in their buckets. Each carry adds a multiple of its key's fingerprint to one
 // word of the map's, which is therefore zero if every sum is in range. It is otherwise not zero,
@@ -39,8 +40,9 @@ struct Table {
   Index size = 0;
   Counters* counters = nullptr;
 
-  // A map's keys keep their order as it grows, so a rehash streams. A team's table may
-  // turn keys away, so a weaker hash serves it, which spares hot keys a tenth of their time.
+  // The first bucket that a key tries. A map's keys keep their order as it grows, so a rehash
+  // streams. A team's table may turn keys away, so a weaker hash serves it, which spares hot keys a
+  // tenth of their time.
   KOKKOS_FUNCTION Index home(Probe<Bucket> const& probe) const {
     if (probe.aside) return size;
     if constexpr (S == Scope::team) {

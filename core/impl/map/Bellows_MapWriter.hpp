@@ -14,9 +14,9 @@ struct MapSinkBase : ContainerSink {
   uint64_t seed = 0;
   int64_t capacity = 0;
   int most_uncounted = 1;
-  bool waits = true;  // the host, for each round. Otherwise there is no overflow.
+  bool waits = true;  // The host waits for each round. Otherwise there is no overflow.
 
-  // Others may have added a little by now, which only affects the estimate of the growth.
+  // Other teams may already have added a few keys, which only affects the estimate of the growth.
   template <class Team>
   KOKKOS_FUNCTION void note_first_size(Team const& team) const {
     if (waits && team.league_rank() == 0 && team.team_rank() == 0) {
@@ -25,7 +25,7 @@ struct MapSinkBase : ContainerSink {
   }
 
   // A thread counts its new keys in batches, so the map may exceed its capacity for a moment, which
-  // its spare buckets allow. True if it does.
+  // its spare buckets allow. True if the map is beyond its capacity.
   KOKKOS_FUNCTION bool count_keys(int& uncounted) const {
     Peers const peers(&container->size);
     int const keys = peers.reduce(uncounted, Op::Sum{});
@@ -56,7 +56,7 @@ template <class Bucket>
 inline constexpr bool widens = !std::is_same_v<TeamBucket<Bucket>, Bucket>;
 
 // Whether adding the term to the sum would keep only the term's first few binary digits. Adding a
-// fraction of it then changes nothing.
+// fraction of the term then changes nothing.
 template <class T>
 KOKKOS_INLINE_FUNCTION bool dwarfs(T const& sum, T const& term) {
   using Wide = WideSum<T>;
@@ -170,12 +170,12 @@ class MapWriter : public WriterBase {
     sink_.count_the_rest(uncounted_, full);
   }
 
-  // Of both tables of a team, if the first has this size.
+  // The number of buckets in both tables of a team, if the first has this size.
   KOKKOS_FUNCTION static constexpr int team_buckets(int size) {
     return size + 1 + (widens<Bucket> ? heavy_keys + 1 : 0);
   }
 
-  // The writer is its own gate to the map.
+  // These two make the writer the gate of Table::upsert.
   KOKKOS_FUNCTION bool admits() const { return !closed_; }
   KOKKOS_FUNCTION bool keep_probing(uint32_t probes) const {
     return probes % long_probe != 0 || load_relaxed(&sink_.container->size) <= sink_.capacity;

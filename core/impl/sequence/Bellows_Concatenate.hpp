@@ -6,15 +6,16 @@
 
 namespace Bellows::Impl {
 
-// A unit that a lane holds between its load and its store. nvcc would take `Bytes` apart for that.
+// A unit that a lane holds between its load and its store. nvcc would split a `Bytes` into single
+// bytes.
 template <int Size>
 struct [[gnu::may_alias]] alignas(Size) CopyUnit {
   using Part = std::conditional_t<Size % 4 == 0, uint32_t, char>;
   Part parts[Size / sizeof(Part)];
 };
 
-// Each lane has an array of `count` values, and `through` is the sum of the counts up to and with
-// its own. The warp copies them as one sequence, so that no lane idles and its stores coalesce.
+// Each lane has an array of `count` values, and `through` is the inclusive sum of the counts over
+// the lanes. The warp copies them as one sequence, so that no lane idles and its stores coalesce.
 // Value k of the sequence goes from *from(owner, k) to *to(owner, k), where `owner` is the `own` of
 // the lane that has it. `first` is where the first value goes.
 template <class T, class Exec, class Owner, class From, class To>
@@ -80,7 +81,7 @@ struct TeamPlace {
 };
 
 // A whole team calls this, each warp with its `count`. The first warp calls place(total) for all.
-// `sums` has a word for each warp and one more, which a barrier must protect from the next call.
+// `sums` has a word for each warp and one more. A barrier must separate two calls that share it.
 template <class Exec, class Place>
 KOKKOS_FORCEINLINE_FUNCTION TeamPlace place_team(Lane<Exec> const& me, int64_t* sums, int64_t count,
                                                  Place const& place) {

@@ -1,5 +1,6 @@
 // A vector `in_order`, or compressed rows, as an output of parallel_emit. The container grows once,
-// when the last round has ended, and the pieces then go to their places.
+// when the last round has ended, and the *pieces* that wait in the overflow then go to their
+// places.
 //
 // A container takes part through a *destination*, which is made of its handle and has
 //   tag, value_type, memory_space, identity(), label(), capacity(), data()
@@ -126,7 +127,8 @@ class OrderedOutput : public OutputBase<Exec> {
  private:
   std::string label(char const* part) const { return destination_.label() + "::" + part; }
 
-  // What a call is expected to add, at most. Few items are unlikely to fill a large container.
+  // The most values that a call is expected to add. Few items are unlikely to fill a large
+  // container.
   int64_t free_capacity(int64_t size) const {
     int64_t const free = destination_.capacity() - size;
     if (config_.has_room) return free;
@@ -151,7 +153,8 @@ class OrderedOutput : public OutputBase<Exec> {
     open_overflow(expected);
   }
 
-  // After a restart it is sure to suffice. Otherwise it allows for tiles that are half full.
+  // After a restart, the overflow is sure to suffice. Otherwise its size allows for tiles that are
+  // half full.
   void open_overflow(int64_t expected) {
     int64_t steps = has_tiles ? config_.most_tiles * Tuning<Exec>::team_warps : config_.items;
     if (has_tiles && !first_count_) {
@@ -159,7 +162,7 @@ class OrderedOutput : public OutputBase<Exec> {
           min(steps, steps / config_.most_run +
                          4 * expected / sink_.columns.length / warp_lanes<Exec> + config_.threads);
     }
-    // With room, only a warp that has spilled defers its columns.
+    // Under within_capacity, only a warp that has spilled sends its columns to the overflow.
     if (config_.has_room) steps = expected / sink_.columns.length;
     overflow_.open(config_, sink_, expected, config_.staged ? min(steps, expected) : 0);
   }
@@ -203,8 +206,8 @@ class OrderedOutput : public OutputBase<Exec> {
     return teams_of_warps(exec_, clamp(warps, 1, resident_teams(exec_, warp_lanes<Exec>)));
   }
 
-  // Makes the overflow what refilling the grown container takes, so that a loop allocates in its
-  // first step only. If there is no memory for it, the next call says so.
+  // Enlarges the overflow to what refilling the grown container takes, so that a loop allocates in
+  // its first step only. A failure is ignored, and left for the next call to report.
   void warm_cache() {
     if (config_.items == 0) return;
     first_count_.reset();

@@ -1,9 +1,10 @@
 // How a step's values get to their places in a vector `in_order` or in a ragged array.
 //
-// The values of a lane in one step are its *strip*: the pieces that it has spilled, and then its
-// column. At the end of a tile, the team sums its strips and looks back for its place. It does not
-// wait long. If an earlier tile is late, or the storage has no room, the columns become pieces too,
-// and the team goes on. So do those of a warp that has spilled, and of rows filled in no order.
+// The values of a lane in one step are its *strip*: the pieces that it has *spilled* to the
+// overflow, and then its column on the stage. At the end of a tile, the team sums its strips and
+// looks back for its place. It does not wait long. If an earlier tile is late, or the storage has
+// no room, the columns become pieces too, and the team goes on. So do the columns of a warp that
+// has spilled, and of rows filled in no order.
 #ifndef BELLOWS_IMPL_ORDERED_WRITER_HPP
 #define BELLOWS_IMPL_ORDERED_WRITER_HPP
 
@@ -27,7 +28,7 @@ struct PieceTotals {
   int64_t tiles;
 };
 
-// An array for each of these. A tile's team writes its entries.
+// Arrays with an entry for each tile, which the tile's team writes.
 struct Tiles {
   uint64_t* statuses;
   int64_t* sizes;
@@ -44,7 +45,7 @@ struct OrderedSink : SequenceSink<T> {
 
   SizeBefore size{};
   int64_t earlier_values = 0;  // of this call's earlier rounds
-  int polls = 0;               // for which a tile waits for the earlier ones
+  int polls = 0;               // how often a tile polls the earlier ones; -1 for no limit
   bool has_room = false;       // by the user's promise
   Tiles tiles{};
   PieceTotals* totals = nullptr;
@@ -149,7 +150,7 @@ class OrderedWriter : public SequenceWriter<T> {
   template <class Exec>
   KOKKOS_FORCEINLINE_FUNCTION void finish(Lane<Exec> const& me) {
     if constexpr (O == Order::segments) add_to_row();
-    // A team sees at least its own pushes.
+    // A team is sure to see at least what its own threads appended through a ref.
     if (ordered && me.team.team_rank() == 0 && first_size(me) != own_.size.get()) {
       abort_kernel("Bellows: a ref appended to a vector that the same call fills in_order");
     }
@@ -215,7 +216,8 @@ class OrderedWriter : public SequenceWriter<T> {
     return -1;
   }
 
-  // The lane's strip starts at `begin`. In a late tile that is only its offset, for now.
+  // The lane's strip starts at `begin`. In a late tile that is an offset from the tile's start,
+  // which CorrectLateRows adds later.
   template <class Exec>
   KOKKOS_FORCEINLINE_FUNCTION void write_ends(Warp<Exec> const& warp, Step const& step,
                                               int64_t begin) const {
@@ -230,10 +232,10 @@ class OrderedWriter : public SequenceWriter<T> {
     }
   }
 
-  // Ends the open pieces, and turns the columns into pieces too. One of those `starts` at some
-  // lanes, and includes the following columns. The headers are in the order of the result, since
-  // the copy's stores then fill whole sectors. Returns where the columns go, or null if there is no
-  // memory.
+  // Ends the open pieces, and turns the columns into pieces too. Such a piece begins at each lane
+  // for which `starts` is true, and includes the columns up to the next one. The headers are in the
+  // order of the result, since the copy's stores then fill whole sectors. Returns where the columns
+  // go, or null if there is no memory.
   template <class Exec>
   KOKKOS_FORCEINLINE_FUNCTION T* defer(Warp<Exec> const& warp, int through, bool starts,
                                        int64_t origin, int64_t strip) {

@@ -31,7 +31,8 @@ class PieceOverflow {
     sink.columns_at_once = !config.staged || config.has_room ? 1
                            : fixed ? OutputTuning<Exec>::fixed_columns_at_once
                                    : OutputTuning<Exec>::columns_at_once;
-    // Each thread may leave some of its columns unused, and a short piece part of a quantum.
+    // Each thread may leave some of its columns unused, and a short piece is rounded up to a
+    // multiple of the columns' `quantum`.
     int64_t const spare = config.threads * (sink.columns_at_once - 1);
     int64_t const unused = min(fixed ? spare : spare / 2, expected / length * sink.columns_at_once);
     int64_t const rounding = config.staged ? StageColumns<T>::quantum - 1 : 0;

@@ -28,7 +28,7 @@ struct PlacePieces {
   OverflowRef<PieceHeader> pieces;
   OverflowRef<T> overflow;
   Start const* starts;  // of the origins
-  bool from_size;       // Those count from the container's earlier size.
+  bool from_size;       // `starts` count from the container's earlier size.
   T* values;
 
   KOKKOS_FUNCTION void operator()(Member<Exec> const& team) const {
@@ -70,7 +70,8 @@ struct PlacePieces {
   }
 };
 
-// The rows of a late tile end at offsets from its start, until this has run. A team takes a tile.
+// A *late* tile did not learn its place during the round, so it stored its rows' ends as offsets
+// from its own start. This adds that start. A team takes a tile.
 template <class Exec, class Offset>
 struct CorrectLateRows {
   PieceTotals const* totals;

@@ -7,8 +7,9 @@
 namespace Bellows::Impl {
 
 // Values that follow each other both in the overflow and in the result. Their place is `offset`
-// beyond the start of their `origin`, which is a tile or a row. A lane that does not know that yet
-// names its own first piece instead, as ~index, and corrects only that one at the end of its tile.
+// beyond the start of their `origin`, which is a tile or a row. A lane that does not yet know its
+// place in the tile gives its own first piece as the origin, as ~index, and corrects only that
+// piece at the end of the tile.
 struct alignas(16) PieceHeader {
   int64_t from;
   int64_t origin;
@@ -45,7 +46,7 @@ struct StageColumns {
     }
     int64_t const usual = bytes / config.stage_sharers / bytes_of<T>;
     int64_t quanta = overrides().stage_values.value_or(usual) / quantum;
-    // With an odd number, the columns of neighbouring lanes start in different banks.
+    // With an odd number of quanta, the columns of neighbouring lanes start in different banks.
     if (has_banks && quanta % 2 == 0) quanta += quanta > 4 ? -1 : 1;
     return static_cast<int>(round_up(max(quanta * quantum, config.batch), quantum));
   }
@@ -65,7 +66,7 @@ struct StageColumns {
 //
 // A ref that finds the vector full adds one to the size for a moment, so where refs exist, the size
 // says nothing beyond the capacity. A draw that lands there is then taken back. It goes to the
-// overflow once that has begun, or is tried again once the size is back at the capacity. One of the
+// overflow once that is in use, or is tried again once the size is back at the capacity. One of the
 // two happens, since the refs' pushes are finite and wait for nothing.
 template <class T>
 struct Positions {
@@ -75,7 +76,8 @@ struct Positions {
   bool has_refs = false;
   OverflowRef<T> overflow{};
 
-  // The first of so many new positions. It is ~first if the overflow has no memory for them.
+  // The first of `count` new positions, or its complement ~first if the overflow has no memory for
+  // them.
   KOKKOS_FORCEINLINE_FUNCTION int64_t draw(int64_t count, bool& full) const {
     int64_t first = size != nullptr ? fetch_add(size, count) : largest<int64_t> - count;
     if (BELLOWS_IMPL_LIKELY(first + count <= capacity)) return first;
@@ -102,7 +104,7 @@ struct Positions {
   }
 
  private:
-  // `begin` is the position of the first that this round takes from the overflow.
+  // `begin` is the vector's position of the first element that this round takes from the overflow.
   BELLOWS_IMPL_COLD static int64_t draw_beyond(int64_t* size, bool has_refs, int64_t* taken,
                                                int64_t begin, int64_t first, int64_t count) {
     if (size == nullptr) return begin + fetch_add(taken, count);
@@ -110,7 +112,8 @@ struct Positions {
       fetch_add(taken, first + count - max(first, begin));
       return first;
     }
-    // The crossing draw is settled in its first turn, so no lane waits for one in lockstep with it.
+    // The draw that crosses the capacity is settled in the loop's first turn, since lanes in
+    // lockstep may be waiting for it.
     bool is_drawn = true;
     for (bool settled = false; any_in_lockstep(!settled);) {
       if (settled) continue;
@@ -132,7 +135,7 @@ struct Positions {
   }
 };
 
-// What the one writer needs, whatever the container. Rows use only the `data`, `capacity` and
+// What SequenceWriter needs, whatever the container. Rows use only the `data`, `capacity` and
 // `overflow` of the positions. For padded rows, the capacity is their width.
 template <class T>
 struct SequenceSink : SinkBase {
@@ -143,7 +146,7 @@ struct SequenceSink : SinkBase {
   StageLayout::Array<int64_t> sums;  // one for each warp, and then two words for the team
   StageLayout::Array<TeamShare> share;
 
-  // For the shared words, under either kind of team.
+  // Lays out `sums` for the library's teams, or `share` for the user's.
   template <class Exec>
   void lay_out_sums(LaunchConfig const& config, StageLayout& stage) {
     if (config.staged) {

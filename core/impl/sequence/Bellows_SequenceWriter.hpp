@@ -75,8 +75,8 @@ class SequenceWriter : public WriterBase {
     return next_;
   }
 
-  // The run, up to `most`, that fills half of a column, if so many `lanes` with so many `items`
-  // each gave these `values`.
+  // How many items, up to `most`, a lane can run before its column is half full, given that `lanes`
+  // lanes with `items` items each emitted `values` values in all.
   KOKKOS_FORCEINLINE_FUNCTION int fitting_run(int most, int64_t values, int items,
                                               int lanes) const {
     float const room = 0.5F * static_cast<float>(sink_.columns.length * lanes);
@@ -99,14 +99,14 @@ class SequenceWriter : public WriterBase {
     warp.sync();
   }
 
-  // The header of the open piece, which thereby ends. The thread's values start at `offset`.
+  // Ends the open piece, and returns its header. The thread's values start at `offset`.
   KOKKOS_FORCEINLINE_FUNCTION PieceHeader end_piece(int64_t origin, int64_t offset) {
     int const count = open_;
     open_ = 0;
     return {position_ - count, origin, offset + spilled_ - count, count};
   }
 
-  // The same for a thread that does not meet the others first.
+  // Ends the open piece and stores its header, without waiting for the other lanes.
   KOKKOS_FORCEINLINE_FUNCTION void store_open_piece() {
     if (open_ == 0) return;
     int64_t const index = sink_.pieces.take_together(1);
@@ -213,7 +213,7 @@ class SequenceWriter : public WriterBase {
   int spare_ = 0;         // columns from there on
 };
 
-// The `emit` of the container whose state is the Tag.
+// The `emit` of the kind of container that the Tag names.
 template <class Tag, class T>
 using SequenceEmitter = Emitter<Tag, SequenceWriter<T>, T>;
 

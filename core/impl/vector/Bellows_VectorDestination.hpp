@@ -29,7 +29,7 @@ class VectorDestination {
     return !state_.is_refilled_from(callables);
   }
 
-  // Whoever has this may change the size.
+  // The caller may change the size through the result, so the host forgets it.
   SizeBefore size() const {
     state_.seen_size = {};
     return {&state_.counters->size, 0};

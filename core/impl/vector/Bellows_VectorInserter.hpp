@@ -16,7 +16,7 @@ class VectorInserter : NotCopyable {
   KOKKOS_FUNCTION VectorInserter(VectorInsertWriter<T>& writer, int64_t& count)
       : writer_(writer), count_(count) {}
 
-  /// Appends, and returns the position that the value has after the call.
+  /// Appends, and returns the position that the value has after `parallel_emit`.
   KOKKOS_FORCEINLINE_FUNCTION int64_t operator()(T const& value) const {
     Peers const peers(writer_.positions.overflow.counters);
     int64_t const position = draw(peers, peers.size(), peers.rank(), 1);
@@ -42,7 +42,7 @@ class VectorInserter : NotCopyable {
   }
 
  private:
-  // The peers draw `all` their positions at once, of which this one's `n` follow `before` others.
+  // The peers draw `all` positions at once. This lane's `n` come after `before` of those.
   KOKKOS_FORCEINLINE_FUNCTION int64_t draw(Peers const& peers, int64_t all, int64_t before,
                                            int64_t n) const {
     count_ += n;

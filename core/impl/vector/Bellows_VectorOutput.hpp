@@ -57,7 +57,7 @@ class VectorOutput : public OutputBase<Exec> {
     sink_.positions.capacity = is_refilled_ ? first_size_ : state_.capacity();
     sink_.positions.has_refs = state_.has_refs && !config.has_room;
     if (config.has_room) sink_.end_of_room = state_.capacity();
-    // What breaks a promise of room may go anywhere in the vector, since the kernel aborts.
+    // Values that break `within_capacity` may go anywhere in the vector, since the kernel aborts.
     if (config.has_room && state_.capacity() > 0) return;
     int64_t const for_items = saturating_product(config.items, item_capacity_bytes / bytes_of<T>);
     open_overflow(is_refilled_ ? min(state_.capacity(), for_items) : 0);

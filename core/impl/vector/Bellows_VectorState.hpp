@@ -62,7 +62,7 @@ struct VectorState : ContainerState<Space> {
     reallocate(exec, new_capacity, size, size);
   }
 
-  // The same if the capacity is below `needed`, and otherwise false.
+  // Reallocates with room to spare if the capacity is below `needed`. True if it did.
   template <class Exec>
   bool make_room(Exec const& exec, int64_t size, int64_t needed, int64_t kept) {
     if (needed <= capacity()) return false;
@@ -72,7 +72,8 @@ struct VectorState : ContainerState<Space> {
   }
 
   // Whether a call's callables hold a View of the values from before a `clear`. A ref holds such a
-  // View too, and with it the counters, but it is to see the new values.
+  // View too, but is to see the new values. So the refs, which also hold the counters, are not
+  // counted.
   template <class Callables>
   bool is_refilled_from(Callables const& callables) const {
     if (!is_cleared) return false;

@@ -24,7 +24,8 @@ struct VectorSink : SequenceSink<T> {
   }
 };
 
-// The columns of a warp share one atomic on the vector's size, and those of a team do at its end.
+// The columns of a warp share one atomic on the vector's size. At the end of the kernel, those of a
+// whole team do.
 template <class T>
 class VectorWriter : public SequenceWriter<T> {
   using Base = SequenceWriter<T>;
