@@ -8,7 +8,7 @@
 
 namespace Bellows::Impl {
 
-// Copies each piece to its row, and gives that its whole length.
+// Copies each piece of the overflow to its row. A row's last piece sets the row's whole length.
 template <class T, class Rows>
 struct PlaceInRows {
   OverflowRef<PieceHeader> pieces;
@@ -62,7 +62,7 @@ class PaddedOutput : public OutputBase<Exec> {
       fill(exec_, state_.label + "::clear", sink_.rows.lengths, config.rows, 0);
     }
     if (config.items == 0) return;
-    // It has no columns on the stage, but its pieces have their length.
+    // A padded array has no columns on the stage, but takes overflow in units of a column's length.
     if (config.staged) sink_.columns.length = StageColumns<T>::length_for(exec_, config);
     if (!config.staged) sink_.template lay_out_sums<Exec>(config, stage);
     open_overflow();
@@ -112,7 +112,8 @@ class PaddedOutput : public OutputBase<Exec> {
                   sink_.rows.width};
   }
 
-  // Only what a bound has beyond the width needs room. A row's last piece may be almost empty.
+  // Only the part of a bound that exceeds the width needs room. A row's last piece may be almost
+  // empty.
   void open_overflow() {
     LaunchConfig config = config_;
     config.bound = min(config.bound, absurd_size) - storage_.width();

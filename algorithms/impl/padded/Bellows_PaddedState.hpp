@@ -56,7 +56,7 @@ struct PaddedState {
     num_rows += added;
   }
 
-  // Whether a call's callables hold a View or a ref of rows that it is about to overwrite.
+  // Whether a call's callables hold a View or a ref of rows that the call is about to overwrite.
   template <class Callables>
   bool is_refilled_from(Callables const& callables) const {
     return num_rows == 0 &&

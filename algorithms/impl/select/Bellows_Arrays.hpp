@@ -51,7 +51,7 @@ inline constexpr int axis_of = -1;
 template <int K, class Array>
 inline constexpr int axis_of<Along<K, Array>> = K;
 
-// Of a list, a std::vector of them. K holds unless the argument has an `along` of its own.
+// The AsRows of a View, or a std::vector of AsRows for a list of Views. An `along` overrides K.
 template <int K = 0, class Array>
 auto as_rows(Array const& array) {
   if constexpr (axis_of<Array> != -1) {
@@ -66,8 +66,8 @@ auto as_rows(Array const& array) {
   }
 }
 
-// Calls f(rows...) once for all the arrays that are in no list, and then once for each of the
-// others. The arrays of a *group* like that can share a kernel.
+// Calls f(rows...) once for all the arrays that are in no std::vector, and then once for each of
+// the others. The arrays of one call are a *group*, and can share a kernel.
 template <class F, class... Arrays>
 void for_each_group(F const& f, Arrays const&... arrays) {
   [[maybe_unused]] auto const if_single = [](auto const& array) {
@@ -86,7 +86,7 @@ void for_each_group(F const& f, Arrays const&... arrays) {
   (if_listed(arrays), ...);
 }
 
-// A new View like `View`, which need not be contiguous, managed or writable.
+// A contiguous, managed and writable View with the data type and the memory space of `View`.
 template <class View>
 using GatheredView = Kokkos::View<
     typename View::non_const_data_type,

@@ -76,7 +76,7 @@ Temporary<int64_t*, typename Exec::memory_space> list_fillers(Exec const& exec,
   return fillers;
 }
 
-// Fills the holes of each array, whose rows start at `first`. If this fails to allocate, none has
+// Fills the holes of each array, whose rows start at `first`. If this fails to allocate, no row has
 // moved.
 template <class Exec, class... Arrays>
 void fill_holes(Exec const& exec, Bitmask const& bitmask, int64_t first, Arrays const&... arrays) {

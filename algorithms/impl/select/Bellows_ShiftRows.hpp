@@ -76,7 +76,7 @@ class ShiftTasks {
       move_by_buffer(bitmask, task, static_cast<Piece*>(buffer), between_reading_and_writing, 1,
                      [column](int64_t /*only*/) { return column; });
     } else {
-      // A CPU would reload the original of the columns after every store.
+      // The lambda copies `columns_`, which a CPU would otherwise reload after every store.
       move_by_buffer(bitmask, task, static_cast<Piece*>(buffer), between_reading_and_writing,
                      columns_.count(), [columns = columns_](int64_t c) { return columns[c]; });
     }
@@ -176,7 +176,7 @@ struct ShiftRowsKernel {
   }
 };
 
-// Without `words` it launches nothing. Returns how many it needs, which have to be zeros.
+// Returns how many zeroed `words` the launch needs. If `words` is null, nothing is launched.
 template <class Exec, class... Columns>
 int64_t shift_group(Exec const& exec, Bitmask const& bitmask, uint32_t* words,
                     Columns const&... columns) {
@@ -196,7 +196,7 @@ int64_t shift_group(Exec const& exec, Bitmask const& bitmask, uint32_t* words,
 }
 
 // Moves the kept rows of each array, from row `first` on, to the front, in order. If this fails to
-// allocate, none has moved.
+// allocate, no row has moved.
 template <class Exec, class... Arrays>
 void shift_rows(Exec const& exec, Bitmask const& bitmask, int64_t first, Arrays const&... arrays) {
   auto const shift_all = [&](uint32_t* words) {

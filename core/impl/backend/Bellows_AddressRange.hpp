@@ -78,7 +78,7 @@ class AddressRange<Kokkos::Cuda> {
 };
 #endif
 
-// A clock for a thread that waits for the host. No thread of HIP or SYCL does.
+// A clock for a thread that waits for the host. It is 0 under HIP and SYCL, where none waits.
 KOKKOS_INLINE_FUNCTION int64_t nanoseconds() {
   int64_t now = 0;
 #ifdef __CUDA_ARCH__

@@ -44,8 +44,8 @@ using Target = PortableTarget;
 // For a lambda that captures a writer. Unless it is inlined early, the whole writer stays in
 // memory, which doubles the time of an `emit`.
 #define BELLOWS_IMPL_INLINED __attribute__((always_inline))
-// For a loop around a user's functor. Within a whole launch, it would count as rare, and get few
-// registers.
+// For a loop around a user's functor. Inlined into the whole launch, the loop would count as rare,
+// and get few registers.
 #define BELLOWS_IMPL_OWN_FUNCTION __attribute__((noinline))
 #else
 #define BELLOWS_IMPL_INLINE_CALLEES
@@ -53,7 +53,7 @@ using Target = PortableTarget;
 #define BELLOWS_IMPL_OWN_FUNCTION KOKKOS_FORCEINLINE_FUNCTION
 #endif
 
-// For a rare path. A GPU's stays in line, since a call adds the callee's registers to the caller's.
+// For a rare path. It is inline on a GPU, where a call adds the callee's registers to the caller's.
 #if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
 #define BELLOWS_IMPL_COLD KOKKOS_FUNCTION
 #else

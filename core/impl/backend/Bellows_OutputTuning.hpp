@@ -10,7 +10,8 @@ namespace Bellows::Impl {
 // with the old storage and the overflow the peak stays under nine times the contents.
 inline constexpr double min_growth = 1.5;
 inline constexpr double max_growth = 7;
-// The least when memory is short. A fill then copies each value nine times, but stays linear.
+// The least growth when memory is short. A fill then copies each value nine times, but stays
+// linear.
 inline constexpr double scarce_growth = 1.125;
 // An overflow grows without a copy, and must leave the container its memory.
 inline constexpr double max_overflow_growth = 2.5;
@@ -40,12 +41,13 @@ inline constexpr int combining_rest = 1024;
 inline constexpr int map_queue_length = 8;
 // A search this long suggests that the map is filling up, so the searcher checks.
 inline constexpr int long_probe = 64;
-// An inserter's key goes to the overflow after so many. In a table that is half full, fewer than
-// one key in 10^20 does.
+// An inserter's key goes to the overflow after so many probes. In a table that is half full, fewer
+// than one key in 10^20 does.
 inline constexpr int64_t inserter_probes = 256;
 // With so many roots, the tree of a million further keys is about three nodes deep.
 inline constexpr int tree_root_bits = 15;
-// A sum is heavy once it would not notice this part of a term. A team has room for so many.
+// A sum is *heavy* once adding this fraction of a term would not change it. A team has room for
+// `heavy_keys` such sums.
 inline constexpr double heavy_fraction = 1.0 / 64;
 inline constexpr int heavy_keys = 127;
 // A table for so many of the overflow's records is small beside the overflow itself.
@@ -82,17 +84,17 @@ inline constexpr int copy_batch = 4;
 // The values of a padded row that one thread moves. A usual neighbour list is a single run.
 inline constexpr int64_t padded_copy_run = 256;
 
-// A call of few items starts with an overflow of so much for each, and no less than the second. An
-// idle one is never cut below that.
+// A call of few items starts with an overflow of so many bytes for each item, but no less than
+// `small_overflow_bytes`. An idle overflow is never cut below that.
 inline constexpr int64_t item_overflow_bytes = 1 * KiB;
 inline constexpr int64_t small_overflow_bytes = 2 * MiB;
 // An overflow that follows a container's capacity has at most so much for each item.
 inline constexpr int64_t item_capacity_bytes = 16 * KiB;
-// A host's first segments. Their slack holds any column.
+// The size of a host overflow's first segments, and a slack beyond each that holds any column.
 inline constexpr int64_t first_segment_bytes = 256 * KiB;
 inline constexpr int64_t segment_slack_bytes = 32 * KiB;
-// A table's width creeps up by a column or two, which the one thread that needs them would take
-// milliseconds to clear.
+// An extent's overflow starts with at least so many records. A table's width creeps up by a column
+// or two, which the one thread that needs them would take milliseconds to clear.
 inline constexpr int64_t standing_records = 2;
 // A GPU's thread clears so much of an overflow's new memory at a time, in a few microseconds.
 inline constexpr int64_t cleared_page = 4 * KiB;
@@ -100,13 +102,14 @@ inline constexpr int64_t cleared_page = 4 * KiB;
 inline constexpr int64_t first_overflow_period = 64;
 // A mapping takes under a millisecond, so a kernel that has waited this long would wait for ever.
 inline constexpr int64_t overflow_patience = 10'000'000'000;
-// A waiter looks every 2 microseconds, which leaves the L2 cache to those that still work.
+// A thread that waits for memory polls every 2 microseconds, which leaves the L2 cache to the rest.
 inline constexpr int naps_between_polls = 16;
 // The mapping thread adds little to the time of a mapping, and sleeps after 10 idle milliseconds.
 inline constexpr int64_t mapper_nap_nanoseconds = 50'000;
 inline constexpr int64_t mapper_idle_naps = 100;
 
-// A crew's leader looks so often for teams that have yet to start, which covers an idle machine's.
+// A crew's leader polls so often for further teams: long enough for all to start on an idle
+// machine.
 inline constexpr int crew_polls = 64;
 
 template <class Exec>
@@ -123,12 +126,12 @@ struct OutputTuning {
   static constexpr int64_t queue_pitch = gpu ? 128 : 16;
   // Items that a lane runs back to back so that their loads overlap.
   static constexpr int emit_batch = gpu ? 4 : 1;
-  // A CPU runs so many into an array and then packs that, which spares it a branch for each.
+  // A CPU stores the values of so many items and then packs them, which spares a branch for each.
   static constexpr int host_batch = 64;
   // What a GPU's lane holds of a batch's first values, in registers.
   static constexpr int64_t batch_bytes = 64;
-  // A CPU's thread runs batches only if it gets so many, and is started for no fewer items than
-  // this.
+  // A CPU's thread runs batches only if it gets `least_batches` of them, and is started for no
+  // fewer than `least_thread_items` items.
   static constexpr int64_t least_batches = 8;
   static constexpr int least_thread_items = 4;
   // Items for no more than this part of the threads get one each, since they may be costly. With
@@ -141,17 +144,18 @@ struct OutputTuning {
   // A lane's column, which leaves room for five teams on an H100's multiprocessor.
   static constexpr int64_t column_bytes = gpu ? 144 : 16 * KiB;
   // A GPU's thread takes so many columns of the overflow at once, or the atomics would queue. It
-  // may leave them unused, so it takes fewer of a fixed one.
+  // may leave them unused, so it takes fewer from a fixed overflow.
   static constexpr int columns_at_once = gpu ? 4 : 1;
   static constexpr int fixed_columns_at_once = gpu ? 2 : 1;
   // Neighbouring items that a thread runs between two looks at whether it has to stop.
   static constexpr int unordered_run = gpu ? emit_batch : 64;
-  // The same in a tile of an ordered output, at most. The first brings the input of the others into
-  // the cache, and with shorter tiles the look-back could not keep up.
+  // The same in a tile of an ordered output, at most. The first item brings the input of the others
+  // into the cache, and with shorter tiles the look-back could not keep up.
   static constexpr int ordered_run = gpu ? 8 : 2048;
-  // A CPU's tile has so many items at least, if there are plenty, since it takes a few words.
+  // A CPU's tile has so many items at least, if there are plenty, since each tile takes a few words
+  // of workspace.
   static constexpr int64_t least_ordered_run = gpu ? 1 : 32;
-  // The tiles that there may be of items whose number the host does not know.
+  // The most tiles of a range whose number of items the host does not know.
   static constexpr int64_t unknown_tiles = gpu ? 1 << 17 : 1 << 12;
   // A tile waits for about 30 microseconds, which covers the jitter of cheap items.
   static constexpr int look_back_polls = gpu ? 48 : 256;
@@ -172,8 +176,8 @@ struct OutputTuning {
   static constexpr int64_t crew_values = gpu ? 2 : 512;
   static constexpr int crew_items = gpu ? 16 * lanes : 8192;
 
-  // The first half may fill before a round is stopped. The other lets every resident thread of a
-  // large card emit 60 small values after that.
+  // The bytes of a call's overflows. Half may fill before a round is stopped. The other half lets
+  // every resident thread of a large card emit 60 small values after that.
   static constexpr int64_t overflow_budget = gpu ? 128 * MiB : 8 * MiB;
 };
 

@@ -9,7 +9,7 @@
 namespace Bellows::Impl {
 
 // While a stream is being captured, its kernels do not run but go into a graph, which the program
-// may launch at any later time. Each capture has a number of its own, which is not this one.
+// may launch at any later time. Each capture has a number of its own, which is never `no_capture`.
 inline constexpr uint64_t no_capture = 0;
 
 template <class Exec>

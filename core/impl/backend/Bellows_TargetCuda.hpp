@@ -98,8 +98,8 @@ struct CudaTarget : PortableTarget {
 #endif
 
   // ptxas takes the innermost loop around an atomic for a wait, and has its lanes yield in each
-  // turn. They then leave it one by one. So a rare f gets a loop of its own, of one turn. A lane
-  // that enters that is left behind by the others.
+  // turn. They then leave it one by one. So a rare f gets a loop of its own, of one turn. The cost
+  // is that a lane that enters that loop is left behind by the others.
   template <class F>
   KOKKOS_FORCEINLINE_FUNCTION static void run_in_loop(bool rare, F const& f) {
 #pragma unroll 1

@@ -79,8 +79,8 @@ struct PortableTarget {
   // by shuffles.
   static constexpr bool has_mark = false;
 
-  // Calls f(), which has atomics and is a step of a loop. If it is `rare`, they do not slow the
-  // loop's other turns down.
+  // Calls f(), which has atomics, from within a loop. If the call is `rare`, those atomics do not
+  // slow the loop's other turns down.
   template <class F>
   KOKKOS_FORCEINLINE_FUNCTION static void run_in_loop(bool /*rare*/, F const& f) {
     f();

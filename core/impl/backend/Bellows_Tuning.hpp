@@ -1,5 +1,5 @@
-// Tuning constants, each with its reason. The GPU figures were chosen on an H100. What
-// depends on the size of a card's memory asks its Card.
+// Tuning constants, each with its reason. The GPU figures were chosen on an H100. Those that depend
+// on the sizes of a card's memories are computed from its Card.
 #ifndef BELLOWS_IMPL_TUNING_HPP
 #define BELLOWS_IMPL_TUNING_HPP
 

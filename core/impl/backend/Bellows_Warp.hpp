@@ -75,7 +75,8 @@ struct Warp {
     return lanes == 1 ? 0 : popcount(ballot & ((Mask{1} << lane) - 1));
   }
 
-  // A bit for each lane that a lane has `marked`. No two mark the same, and a larger number none.
+  // The mask of the lanes that any lane names in `marked`. No two lanes may name the same one, and
+  // a number beyond the last lane names none.
   template <class On = Target>
   KOKKOS_FUNCTION Mask mark(uint32_t marked) const {
     if constexpr (lanes > 1 && On::has_mark) {
@@ -85,7 +86,7 @@ struct Warp {
     }
   }
 
-  // The lane of `ballot` that has as many others before it as this lane has lanes.
+  // In lane n, the position of the n-th set bit of `ballot`, counted from zero.
   KOKKOS_FUNCTION int nth_of(Mask ballot) const {
     int found = 0;
     BELLOWS_IMPL_UNROLL

@@ -183,7 +183,7 @@ class Cache {
     int64_t bytes = 0;
     int band = 0;
     bool shared = false;
-    uint64_t capture = no_capture;  // the last that used it
+    uint64_t capture = no_capture;  // the last capture that used the block
   };
 
   template <class View>

@@ -89,7 +89,7 @@ Block<Space, T> take_block(Exec const& exec, std::string const& label, int64_t b
 }
 
 // A handle that keeps a block beyond one call must report each kernel that it launches on the block
-// and does not wait for, since `exec` need not be the instance that took it.
+// and does not wait for, since `exec` need not be the instance that took the block.
 template <class Exec>
 void use_block([[maybe_unused]] Exec const& exec, [[maybe_unused]] void const* data) {
   if constexpr (!is_synchronous<Exec>) Cache::instance().note_use(data, stream_of(exec));

@@ -28,8 +28,8 @@ struct TileStatus {
   }
 };
 
-// The sum of all tiles before `tile`. If it `MayGiveUp`, that is -1 after so many `polls` in vain
-// (never, if they are negative), or if the sum would have to come from a late tile.
+// The sum of all tiles before `tile`. With `MayGiveUp`, returns -1 after `polls` polls in vain (a
+// negative number sets no limit), or if the sum would have to come from a `late` tile.
 template <bool MayGiveUp = false, class Exec>
 KOKKOS_INLINE_FUNCTION int64_t look_back(Warp<Exec> const& warp, uint64_t const* statuses,
                                          int64_t tile, int polls = -1) {

@@ -41,7 +41,8 @@ struct BoxItems {
     }
     KOKKOS_FUNCTION int64_t row(int64_t item) const { return item; }
 
-    // Moves to the item's line. A CPU thread runs neighbouring items, so it seldom has to divide.
+    // Moves to the item's line, and returns its end. A CPU thread runs neighbouring items, so it
+    // seldom has to divide.
     KOKKOS_FORCEINLINE_FUNCTION int64_t end_of_line(int64_t item) {
       if (!BELLOWS_IMPL_LIKELY(static_cast<uint64_t>(item - line_begin) < line_size)) {
         line_start = items.box.template point<Rank>(item);
