@@ -534,6 +534,19 @@ TEST(PaddedArray, OnlyTheBoundBeyondTheWidthNeedsOverflow) {
   EXPECT_LT(overflow, 8 * width);
 }
 
+struct EmitItem {
+  KOKKOS_FUNCTION void operator()(int64_t i, Emit& emit) const { emit(i); }
+};
+
+// Each row takes a whole piece of the overflow for its one value.
+TEST(PaddedArray, AFixedOverflowHoldsAPieceForEachRunningItem) {
+  TinyFixedOverflow const overrides;
+  Padded const padded(Exec(), "subject");
+  Bellows::parallel_emit("rows", Range(0, 3000), padded, EmitItem{});
+  EXPECT_TRUE(same(values_of(padded, Exec()), tabulate(3000, [](int64_t i) { return i; })));
+  EXPECT_EQ(padded.ref().num_rows(), 3000);
+}
+
 TEST(PaddedArray, StaysOnItsInstance) {
   BELLOWS_SKIP_WITHOUT_INSTANCES();
   EXPECT_TRUE(stays_on_its_instance("subject", [](Exec const& exec) {

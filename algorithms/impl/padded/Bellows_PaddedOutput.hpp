@@ -62,9 +62,13 @@ class PaddedOutput : public OutputBase<Exec> {
       fill(exec_, state_.label + "::clear", sink_.rows.lengths, config.rows, 0);
     }
     if (config.items == 0) return;
-    // A padded array has no columns on the stage, but takes overflow in units of a column's length.
-    if (config.staged) sink_.columns.length = StageColumns<T>::length_for(exec_, config);
-    if (!config.staged) sink_.template lay_out_sums<Exec>(config, stage);
+    if (config.staged) {
+      // A padded array has no columns on the stage, but takes overflow in units of their length.
+      sink_.columns.length = static_cast<int>(
+          clamp(padded_piece_bytes / bytes_of<T>, 1, StageColumns<T>::length_for(exec_, config)));
+    } else {
+      sink_.template lay_out_sums<Exec>(config, stage);
+    }
     open_overflow();
   }
 
@@ -113,11 +117,11 @@ class PaddedOutput : public OutputBase<Exec> {
   }
 
   // Only the part of a bound that exceeds the width needs room. A row's last piece may be almost
-  // empty.
+  // empty, so there is room for one whatever the bound.
   void open_overflow() {
     LaunchConfig config = config_;
-    config.bound = min(config.bound, absurd_size) - storage_.width();
-    config.bound = config.bound > 0 ? round_up(config.bound, max(sink_.columns.length, 1)) : 0;
+    int64_t const excess = min(config.bound, absurd_size) - storage_.width();
+    config.bound = round_up(max(excess, 1), max(sink_.columns.length, 1));
     overflow_.open(config, sink_, 0, 0);
   }
 

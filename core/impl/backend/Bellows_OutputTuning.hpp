@@ -108,6 +108,9 @@ inline constexpr int naps_between_polls = 16;
 inline constexpr int64_t mapper_nap_nanoseconds = 50'000;
 inline constexpr int64_t mapper_idle_naps = 100;
 
+// A padded row that outgrows its width by one value takes a whole piece, of at most this size.
+inline constexpr int64_t padded_piece_bytes = 256;
+
 // A crew's leader polls so often for further teams: long enough for all to start on an idle
 // machine.
 inline constexpr int crew_polls = 64;
