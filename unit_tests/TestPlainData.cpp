@@ -119,9 +119,10 @@ struct CopyThroughScratch {
   KOKKOS_FUNCTION void operator()(Member const& team, Bellows::Scratch<Exec>& scratch) const {
     Impl::Warp<Exec> const warp(team);
     if (warp.in_team != 0) return;
-    warp.copy_out(from, n, scratch[slot].data(), 0);
+    Particle* const staged = scratch[slot].data();
+    warp.for_each_output(0, n, [&](int k) { Impl::assign(staged[k], from[k]); });
     warp.sync();
-    warp.copy_out(scratch[slot].data(), n / 2, to, n / 2);
+    warp.for_each_output(n / 2, n / 2, [&](int k) { Impl::assign(to[n / 2 + k], staged[k]); });
   }
 };
 

@@ -151,32 +151,13 @@ struct Warp {
 
   // Shares out f(k) for k in [0, count), where k stands for the output position `first` + k. Each
   // round of stores starts on a sector of memory, because a part of one costs as much as the whole.
-  // Several `Rounds` to a turn of the loop take fewer instructions, and more registers.
-  template <int Rounds = 1, class F>
+  template <class F>
   KOKKOS_FORCEINLINE_FUNCTION void for_each_output(int64_t first, int count, F const& f) const {
-    constexpr int rounds = lanes == 1 ? 1 : Rounds;
     int k = lanes == 1 ? 0 : lane - static_cast<int>(first & 7);
     BELLOWS_IMPL_NO_UNROLL
-    for (; k < count; k += rounds * lanes) {
+    for (; k < count; k += lanes) {
       if (k >= 0) f(k);
-      BELLOWS_IMPL_UNROLL
-      for (int r = 1; r < rounds; ++r) {
-        if (k + r * lanes < count) f(k + r * lanes);
-      }
     }
-  }
-
-  // Copies `count` values to an array, from its position `first` on. Neighbouring lanes take the
-  // neighbouring pieces of a struct, so that their stores coalesce.
-  template <int Rounds = 1, class T>
-  KOKKOS_FORCEINLINE_FUNCTION void copy_out(T const* from, int count, T* array,
-                                            int64_t first) const {
-    constexpr std::size_t size = min(alignof(T), 16);  // of the widest store
-    using Piece = std::conditional_t<lanes == 1 || size == sizeof(T), T, Bytes<size>>;
-    constexpr int pieces = bytes_of<T> / bytes_of<Piece>;
-    auto* const to = reinterpret_cast<Piece*>(array + first);
-    for_each_output<Rounds>(first * pieces, count * pieces,
-                            [&](int k) { assign(to[k], reinterpret_cast<Piece const*>(from)[k]); });
   }
 
   // Within each 32 lanes, bit k of lane l becomes bit l of lane k, by swapping ever smaller blocks
