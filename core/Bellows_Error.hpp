@@ -68,7 +68,7 @@ KOKKOS_INLINE_FUNCTION void abort_with(char const* message, long long asked, lon
 KOKKOS_INLINE_FUNCTION void abort_naming(char const* label, char const* message, long long size) {
   BELLOWS_IMPL_ON_HOST((std::fprintf(stderr, "Bellows: \"%s\": %s %lld\n", label, message, size);))
   BELLOWS_IMPL_ON_DEVICE((Kokkos::printf("Bellows: \"%s\": %s %lld\n", label, message, size);))
-  abort_kernel("Bellows: a container is full");
+  abort_kernel("Bellows: see the message above");
 }
 
 // Aborts unless 0 <= index < size.

@@ -130,7 +130,7 @@ constexpr bool check_into() {
   static_assert(!is_container || contracts + orders + rows == sizeof...(Options),
                 "Bellows::into: an option must be Bellows::in_order, Bellows::to_rows(n, row_of), "
                 "or a contract: Bellows::at_most(bound), Bellows::repeatable or "
-                "Bellows::within_capacity");
+                "Bellows::within_capacity. Of several outputs, wrap each in its own into");
   static_assert(contracts <= 1 && orders <= 1 && rows <= 1,
                 "Bellows::into: pass at most one contract, and each other option once");
   static_assert(kind != OutputKind::rows || !(std::is_same_v<Options, WithinCapacity> || ...),

@@ -111,7 +111,7 @@ struct FlaggedPartial {
 };
 
 template <class T, class Operation>
-auto choose_partial() {
+constexpr auto choose_partial() {
   if constexpr (checks_overflow<Operation, T> && sizeof(T) >= 8) {
     return CarriedPartial<T>{};
   } else if constexpr (skips_nans<Operation, T> && is_floating_word<T>) {

@@ -33,10 +33,10 @@ constexpr bool check_emit_functor() {
   } else {
     constexpr bool counts_match =
         accepts<Policy, Functor, TakesScratch, AnyArgument<Arguments>...>();
-    static_assert(
-        counts_match,
-        "Bellows::parallel_emit: the functor must take ([tag,] indices or team, "
-        "[Bellows::Scratch<Exec>& if there is a plan,] and one parameter for each output)");
+    static_assert(counts_match,
+                  "Bellows::parallel_emit: the functor must take ([tag,] indices or team, "
+                  "[Bellows::Scratch<Exec>& if there is a plan,] and one parameter for each "
+                  "output, by reference)");
     static_assert(!counts_match,
                   "Bellows::parallel_emit: the functor's parameters must follow the order of the "
                   "outputs: emitter_type& for into(container or accumulator), inserter_type& for "

@@ -166,7 +166,7 @@ struct ExtentControl {
   KOKKOS_FUNCTION void abort_for(int64_t n) const {
     abort_naming(label,
                  "its overflow is fixed, found no memory or did not grow in time; call reserve, "
-                 "or set BELLOWS_OVERFLOW_MIB. The bytes that it needs are at least",
+                 "or raise BELLOWS_OVERFLOW_MIB. The bytes that it needs are at least",
                  max(load_relaxed(&counters.wanted), overflow_bytes(n)));
   }
 

@@ -129,7 +129,7 @@ class ExtentState {
     check_device_side(*array);
     if (shape.capacity() < size_) {
       fail(label_, "has ", size_, " indices in use, but \"", array->label, "\" has only ",
-           shape.capacity());
+           shape.capacity(), "; if another of its indices grows, attach along<K>(array)");
     }
     array->field = round_up(record_bytes_, shape.alignment);
     record_bytes_ = array->field + shape.field_bytes();

@@ -151,7 +151,8 @@ T read(Exec const& exec, T const* from, Space const& /*space*/) {
 
 template <class Exec, class View>
 constexpr bool check_view() {
-  static_assert(Kokkos::is_view<View>::value, "Bellows: this argument must be a Kokkos::View");
+  static_assert(Kokkos::is_view<View>::value,
+                "Bellows: this argument must be a Kokkos::View; of a DualView, pass view_device()");
   return check_access<Exec, typename View::memory_space>();
 }
 

@@ -272,9 +272,8 @@ class Overflow {
     fail(owner_, "the values that did not fit need an overflow of ", wanted,
          " bytes or more, but it has ", memory_ ? memory_->bytes() : size_ * element_bytes_,
          " and ", cause,
-         "; reserve more, give parallel_emit the contract at_most or repeatable, or set "
-         "BELLOWS_OVERFLOW_MIB "
-         "to the size of a fixed overflow");
+         "; reserve more, give parallel_emit the contract at_most or repeatable, or raise "
+         "BELLOWS_OVERFLOW_MIB, the size of a fixed overflow");
   }
 
   Exec const& exec_;
