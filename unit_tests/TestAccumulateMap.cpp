@@ -244,6 +244,15 @@ TEST(AccumulateMap, RefillingExtractDoesNotWait) {
   EXPECT_TRUE(waits(0, [&] { map.extract(Exec(), keys, values); }));
 }
 
+TEST(AccumulateMapDeathTest, ARefillingExtractOfASumThatDoesNotFit) {
+  Map const map(Exec(), "subject", 10);
+  int64_t const most = std::numeric_limits<int64_t>::max();
+  upsert(map.ref(), {3, 3}, {most, most});
+  auto const keys = uninitialised<int64_t*>(1);
+  auto const values = uninitialised<int64_t*>(1);
+  expect_abort([&] { map.extract(Exec(), keys, values); }, "a sum does not fit");
+}
+
 TEST(AccumulateMap, ARefKeepsItsTable) {
   auto const ref = map_of({5, 6}).ref();
   Bellows::release_cache();

@@ -356,6 +356,12 @@ struct PushAndLog {
   }
 };
 
+TEST(Drain, AWorklistNamesItsInstance) {
+  using Kokkos::Tools::Experimental::device_id;
+  Exec const exec = new_instance();
+  EXPECT_EQ(device_id(worklist(exec, list_of({}, exec)).space()), device_id(exec));
+}
+
 TEST(Drain, ThrowsForBadArguments) {
   Vector const list = list_of({1});
   EXPECT_TRUE(throws_error([&] { worklist(Exec(), list, -1); }, {"subject", "-1"}));

@@ -446,7 +446,7 @@ TYPED_TEST(EmitAgain, DeliversAllOnTheSecondRun) {
 
 TYPED_TEST(EmitAgain, ThrowsIfTheCountChanges) {
   for (Policy const policy : {Policy::range, Policy::teams}) {
-    for (int const change : sample({-1, 1}, 2)) {
+    for (int const change : sample({-1, 1, 300}, 2)) {
       Checked<TypeParam> subject;
       Job job = job_that_runs_out(Contract::repeatable, policy);
       job.rerun_change = change;

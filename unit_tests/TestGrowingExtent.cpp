@@ -343,6 +343,27 @@ TEST_F(GrowingExtent, OnlyAFunctionEnlargesWhatTheViewDoesNotOwn) {
   }
 }
 
+TEST_F(GrowingExtent, AViewOfAnUnmanagedTypeNeedsAFunctionToo) {
+  View<int64_t*> const whole(label, 20);
+  Kokkos::View<int64_t*, Space, Kokkos::MemoryUnmanaged> part(whole.data(), 5);
+  Extent const extent(Exec(), "subject", 0);
+  extent.attach(part);
+  run(1, Reach{extent.ref(), 20});
+  EXPECT_TRUE(throws_error([&] { extent.finish(Exec()); }, {"subject", "unmanaged"}));
+  EXPECT_EQ(extent.finish(Exec(), [&](int64_t /*size*/) { part = whole; }), 20);
+}
+
+#ifdef BELLOWS_EMULATED_LANES
+TEST_F(GrowingExtent, GrowsMemoryThatBelongsToAnotherExecutionSpace) {
+  Kokkos::View<int64_t*, SharedSpace> ids;
+  Bellows::GrowingExtent<SharedSpace> const extent(Exec(), "subject", 0);
+  auto const growing = extent.attach(ids);
+  run(300, [=, ref = extent.ref()](int64_t /*i*/) { growing(ref.add()) = 1; });
+  EXPECT_EQ(extent.finish(Exec()), 300);
+  EXPECT_EQ(std::accumulate(ids.data(), ids.data() + ids.size(), int64_t{0}), 300);
+}
+#endif
+
 TEST_F(GrowingExtent, SomeRowsOfAMatrixAreAPartOfAnAllocation) {
   View<int**, Kokkos::LayoutLeft> const whole(label, 100, 3);
   View<int**, Kokkos::LayoutLeft> rows = Kokkos::subview(whole, std::pair(0, 10), Kokkos::ALL);
@@ -381,7 +402,20 @@ TEST_F(GrowingExtent, ThrowsForAnArrayThatItCannotTake) {
   ids = alias;
   EXPECT_EQ(first.finish(Exec()), 3);
   EXPECT_TRUE(throws_error([&] { first.ref(); }, {"first", "finished"}));
+  EXPECT_TRUE(throws_error([&] { first.attach(ids); }, {"first", "finished"}));
   EXPECT_NO_THROW(second.attach(ids));
+}
+
+TEST_F(GrowingExtent, ThrowsIfAFunctionChangesAnotherExtentToo) {
+  View<int**> table(label, 0, 3);
+  Extent const extent(Exec(), "subject", 0);
+  extent.attach(table);
+  run(1, Reach{extent.ref(), 20});
+  auto const finish = [&](int columns) {
+    return extent.finish(Exec(), [&](int64_t rows) { Kokkos::realloc(table, rows, columns); });
+  };
+  EXPECT_TRUE(throws_error([&] { finish(4); }, {"subject", "another extent"}));
+  EXPECT_EQ(finish(3), 20);
 }
 
 struct WriteAt {
@@ -394,11 +428,13 @@ struct WriteAt {
 #if defined(KOKKOS_ENABLE_CUDA) && !defined(KOKKOS_ENABLE_DEBUG_BOUNDS_CHECK)
 constexpr bool checks_indices = !std::is_same_v<Exec, Kokkos::Cuda>;
 #else
-constexpr bool checks_indices = true;
+constexpr bool checks_indices = Bellows::Impl::Target::checks_indices;
 #endif
 
 TEST_F(GrowingExtent, AbortsForAnIndexThatDoesNotExist) {
-  char const* const no_extent = checks_indices ? "beyond the array" : "illegal memory access";
+  char const* const no_extent = checks_indices ? "beyond the array"
+                                : emulated     ? ""
+                                               : "illegal memory access";
   View<int64_t*> ids(label, 3);
   run(1, WriteAt{ids, 2});
   EXPECT_TRUE(holds(ids, {0, 0, 1}));
@@ -412,6 +448,7 @@ TEST_F(GrowingExtent, AbortsForAnIndexThatDoesNotExist) {
   }
   expect_abort([&] { run(1, AddRows{ref, growing, -1}); }, "negative");
   EXPECT_TRUE(extent.is_open());
+  EXPECT_EQ(extent.label(), "subject");
   extent.finish(Exec());
   EXPECT_FALSE(extent.is_open() || Extent().is_open());
   expect_abort([&] { run(1, WriteAt{growing, 3}); }, no_extent);
@@ -421,6 +458,23 @@ TEST_F(GrowingExtent, AbortsForAnIndexThatDoesNotExist) {
   if (checks_indices) expect_abort([&] { run(1, WriteAt{growing, 3}); }, "beyond the array");
   expect_abort([&] { run(1, AddRows{ref, growing, 0}); }, "is finished");
   expect_abort([&] { run(1, Reach{ref, checks_indices ? 1 : 4}); }, "is finished");
+}
+
+struct WriteAtElement {
+  Growing<int64_t*> ids;
+  int64_t const* element;
+
+  KOKKOS_FUNCTION void operator()(int64_t /*i*/) const { ids(ids.index_of(element)) = 1; }
+};
+
+TEST_F(GrowingExtent, AbortsForTheIndexOfAnotherArraysElement) {
+  if (!checks_indices) GTEST_SKIP() << "CUDA checks no index";
+  View<int64_t*> ids(label, 3);
+  View<int64_t*> const other(label, 3);
+  Extent const extent(Exec(), "subject", 3);
+  WriteAtElement const write{extent.attach(ids), other.data()};
+  extent.ref();
+  expect_abort([&] { run(1, write); }, "beyond the extent's size");
 }
 
 TEST_F(GrowingExtent, AbortsIfNewRowsAreNeverFinishedUnlessByAnException) {

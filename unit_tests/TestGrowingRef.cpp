@@ -78,6 +78,20 @@ TEST(GrowingRef, CombinesTheValuesOfAKey) {
   }
 }
 
+using Set = Bellows::AccumulateMap<int64_t, void, Bellows::Op::Sum, Space>;
+
+struct AddToSet {
+  Set::growing_ref_type set;
+
+  KOKKOS_FUNCTION void operator()(int64_t i) const { set.upsert(i % 300); }
+};
+
+TEST(GrowingRef, ASetHoldsEachKeyOnce) {
+  Set const set(Exec(), "subject");
+  Kokkos::parallel_for(own_label, Range(0, 900), AddToSet{set.growing_ref(Exec())});
+  EXPECT_TRUE(holds(set.extract(Exec(), Bellows::sorted).keys, below(300)));
+}
+
 struct IsNegative {
   template <class... Value>
   KOKKOS_FUNCTION bool operator()(int64_t key, Value... /*value*/) const {
@@ -133,6 +147,19 @@ TYPED_TEST(GrowingRefOf, AbortsOnceTheContainerHasBeenUsed) {
   EXPECT_EQ(container.size(Exec()), 0);
   add(container, 0, 1);
   expect_abort([&] { Kokkos::parallel_for(own_label, Range(0, 1), stale); }, "growing_ref again");
+}
+
+TYPED_TEST(GrowingRefOf, IsOpenOnOneInstanceAtATime) {
+  Exec const other = new_instance();
+  if (Bellows::Impl::stream_of(other).instance_id == Bellows::Impl::stream_of(Exec()).instance_id) {
+    GTEST_SKIP() << "this backend has one instance";
+  }
+  TypeParam const container(Exec(), "subject");
+  add(container, 0, 100);
+  EXPECT_TRUE(throws_error([&] { add(container, 100, 100, other); }, {"subject", "instance"}));
+  EXPECT_EQ(container.size(Exec()), 100);
+  add(container, 100, 100, other);
+  EXPECT_TRUE(same(contents(container, other), below(200)));
 }
 
 template <class Container>

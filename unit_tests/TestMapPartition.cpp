@@ -84,6 +84,19 @@ TEST(MapPartition, GrowsWhileItAbsorbs) {
   }
 }
 
+// A team keeps one of the last two keys. The other would fill its one buffer dozens of times.
+TEST(MapPartition, GoesTheDirectWayOnceTheBuffersFillUnevenly) {
+  SmallCache const overrides(table_bytes / 2);
+  overrides->stage_values = 1;
+  Numbers const keys =
+      tabulate(4 * capacity, [](int64_t i) { return i < capacity / 2 ? i : i % 2; });
+  Map map(Exec(), "subject", capacity);
+  int64_t const rounds = absorptions([&] { emit_updates(map, keys, Numbers(keys.size(), 1)); });
+  EXPECT_GE(rounds, 1);
+  EXPECT_LE(rounds, 4);
+  EXPECT_TRUE(same(contents(Exec(), map), tally_of(keys)));
+}
+
 // Otherwise the first parts would fill up, and each new key would search to their end.
 TEST(MapPartition, GrowsFirstIfTheBuffersWouldCrowdTheTable) {
   SmallCache const overrides(table_bytes / 2);

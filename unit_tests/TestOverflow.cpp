@@ -2,6 +2,8 @@
 #include <Bellows_Temporary.hpp>
 
 #include <atomic>
+#include <cstdlib>
+#include <iostream>
 
 #include "Checked.hpp"
 #include "Observe.hpp"
@@ -196,6 +198,41 @@ TEST_F(Overflow, GivesBackTheMemoryOfOneBurst) {
     launch(Exec(), vector, small, 0, filled(1, 0));
   }
   EXPECT_LE(idle_bytes(), before + Bellows::Impl::small_overflow_bytes);
+}
+
+// The pool's period grows until it holds a whole turn of the loop.
+TEST_F(Overflow, KeepsTheMemoryOfABurstThatRecurs) {
+  using Bellows::Impl::SegmentedMemory;
+  constexpr int64_t bytes = 8 * Bellows::Impl::small_overflow_bytes;
+  auto const borrow = [] {
+    return Bellows::Impl::OverflowPool::instance().take<SegmentedMemory>(
+        0, [](auto const&) { return true; }, [] { return std::make_unique<SegmentedMemory>(64); });
+  };
+  std::vector<bool> kept;
+  for (int turn = 0; turn < 12; ++turn) {
+    {
+      auto const memory = borrow();
+      kept.push_back(memory->bytes() >= bytes);
+      ASSERT_TRUE(memory->extend(bytes));
+      memory.note_need(bytes);
+    }
+    for (int call = 0; call < 3 * Bellows::Impl::first_overflow_period; ++call) borrow();
+  }
+  EXPECT_FALSE(kept[1]);
+  EXPECT_EQ(std::count(kept.begin() + 6, kept.end(), false), 0);
+}
+
+// The variable is read once, so this needs a new process.
+TEST(OverflowDeathTest, ASizeThatIsNoPositiveNumber) {
+  for (std::string const size : {"0", "1.5", "128M"}) {
+    auto const ask = [&] {
+      setenv("BELLOWS_OVERFLOW_MIB", size.c_str(), 1);
+      if (throws_error([] { overflow_is_fixed(); }, {"BELLOWS_OVERFLOW_MIB", size}))
+        std::cerr << "refused";
+      std::_Exit(1);
+    };
+    expect_abort(ask, "refused");
+  }
 }
 
 // ---- Scarce memory

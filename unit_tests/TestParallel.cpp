@@ -184,6 +184,9 @@ TEST(ParallelFor, ARangeKeepsItsLaunchBounds) {
   EXPECT_TRUE(visits_each_item_once(BoundedRange<96, 4>(0, 5000)));
   EXPECT_TRUE(visits_each_item_once(BoundedRange<1024, 1>(0, 5000)));
   EXPECT_TRUE(visits_each_item_once(BoundedRange<8, 1>(0, 5000)));
+#ifdef BELLOWS_EMULATED_LANES  // No card holds so many teams, and a GPU's compiler warns of that.
+  EXPECT_TRUE(visits_each_item_once(BoundedRange<256, 128>(0, 5000)));
+#endif
   auto const teams = Bellows::Impl::teams_for<true>("subject", BoundedRange<96, 4>(0, 5000), {});
   EXPECT_EQ(teams.team_size(), on_host ? 1 : 64);
   EXPECT_EQ(int{decltype(teams)::launch_bounds::minBperSM}, on_host ? 1 : 4);

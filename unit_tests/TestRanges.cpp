@@ -129,6 +129,25 @@ TEST(Ranges, SegmentsKeepTheStartAndTheTagOfTheirRange) {
   EXPECT_EQ(most, code_of(-6, 2));
 }
 
+struct PushThroughScratch {
+  Bellows::ThreadSlot<int64_t*> slot;
+  Vector::ref_type codes;
+
+  KOKKOS_FUNCTION void operator()(int64_t i, int64_t j, Scratch& scratch) const {
+    scratch[slot](1) = code_of(i, j);
+    static_cast<void>(codes.try_push(scratch[slot](1)));
+  }
+};
+
+TEST(Ranges, ParallelForGivesEachItemItsScratch) {
+  std::vector<int> const lengths{5, 0, 70, 3};
+  Vector const codes(Exec(), "subject", 100);
+  Bellows::ScratchPlan plan;
+  PushThroughScratch const push{plan.per_thread<int64_t*>(2), codes.ref()};
+  Bellows::parallel_for("visit", segments_of(lengths), plan, push);
+  EXPECT_TRUE(same(in_order(to_host(codes.view(Exec()))), codes_of(lengths)));
+}
+
 struct SumIndices {
   KOKKOS_FUNCTION void operator()(int64_t i, int64_t& sum) const { sum += i + 1; }
 };
@@ -230,6 +249,14 @@ TEST(Ranges, ADeviceRangeAddsARowForEachItemBelowItsCount) {
   }
   EXPECT_TRUE(holds(rows.row_map(), {0, 0, 1, 3, 3, 4}));
   EXPECT_TRUE(holds(rows.entries(), {code_of(1, 0), code_of(2, 0), code_of(2, 1), code_of(4, 0)}));
+}
+
+TEST(Ranges, ABrokenBoundNamesTheItemOfADeviceRange) {
+  Ragged const rows(Exec(), "subject");
+  auto const range = Bellows::device_range(Exec(), count_of(4), 1000);
+  EXPECT_TRUE(
+      throws_error([&] { Bellows::parallel_emit("rows", range, rows, at_most(1), EmitCodes{}); },
+                   {"rows", "item 2", "at_most(1)"}));
 }
 
 TEST(Ranges, ABrokenBoundNamesTheSegmentAndItsItem) {

@@ -206,6 +206,24 @@ TEST_F(RunsOnce, AndSeesAVectorAsItWasBeforeAClear) {
   });
 }
 
+struct PushOld {
+  View<int64_t const*> old;
+  Vector::ref_type vector;
+
+  KOKKOS_FUNCTION void operator()(int64_t i, Emit& /*emit*/) const {
+    static_cast<void>(vector.try_push(old(i)));
+  }
+};
+
+TEST_F(RunsOnce, AndThrowsIfARefOverwritesWhatItReadsFromBeforeAClear) {
+  Vector const vector(Exec(), "subject");
+  vector.resize(Exec(), 1, 7);
+  PushOld const push{vector.view(Exec()), vector.ref()};
+  vector.clear(Exec());
+  EXPECT_TRUE(throws_error([&] { parallel_emit("push", Range(0, 1), vector, push); },
+                           {"subject", "before a clear"}));
+}
+
 // Row i gets the values of row `last - i`, each `times` times.
 struct MirrorRows {
   Padded::ref_type old;

@@ -577,5 +577,12 @@ TEST(ScratchDeathTest, TakingFromAnOuterFrame) {
   expect_abort(take_from_an_outer_frame, "innermost frame");
 }
 
+TEST(Scratch, TheLibrarysOwnSlotsAreLimited) {
+  Bellows::ScratchPlan plan;
+  auto const add = [&] { Bellows::Impl::library_slot<int*>(plan, 1); };
+  for (int k = 0; k < Bellows::Impl::max_library_slots; ++k) add();
+  EXPECT_TRUE(throws_error(add, {"more than its own"}));
+}
+
 }  // namespace
 }  // namespace BellowsTest::ScratchTests

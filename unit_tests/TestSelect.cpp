@@ -220,6 +220,25 @@ TEST(Select, MovesAStridedColumnAndNothingBesideIt) {
   EXPECT_TRUE(same({after.begin(), after.begin() + 5}, std::vector<int>{0, 11, 10, 31, 20}));
 }
 
+TEST(Select, WritesIndicesToAStridedColumn) {
+  auto const table = uninitialised<int* [2], Kokkos::LayoutRight>(2);
+  assign(table, {-1, -1, -1, -1});
+  select({0, 1, 0, 1}).indices(Exec(), Kokkos::subview(table, Kokkos::ALL, 1));
+  EXPECT_TRUE(holds(table, {-1, 1, -1, 3}));
+}
+
+#ifdef BELLOWS_EMULATED_LANES
+TEST(Select, AGpuRefusesTheShortTilesOfACpu) {
+  ScopedOverrides const overrides;
+  overrides->tile_items = 1;
+  Kokkos::DefaultHostExecutionSpace const cpu;
+  Bellows::Selection<SharedSpace> selection;
+  Bellows::select("subject", Kokkos::RangePolicy(cpu, 0, 100), selection,
+                  [](int64_t) { return true; });
+  EXPECT_TRUE(throws_error([&] { selection.indices(Exec()); }, {"subject", "made on a CPU"}));
+}
+#endif
+
 TEST(Select, CompactTouchesOnlyItsRange) {
   auto const ids = numbered<int64_t>(8);
   EXPECT_EQ(select({0, 1, 0, 1}, 2).compact(Exec(), ids).get(Exec()), 2);

@@ -239,6 +239,33 @@ struct Products {
   KOKKOS_FUNCTION bool references_scalar() const { return false; }
 };
 
+// Its result is a View in the kernels' memory, but it does not say so by `references_scalar`.
+struct SilentSum {
+  using reducer = SilentSum;
+  using value_type = int64_t;
+  using result_view_type = View<value_type>;
+
+  result_view_type result;
+
+  KOKKOS_FUNCTION static void init(value_type& value) { value = 0; }
+  KOKKOS_FUNCTION static void join(value_type& value, value_type const& other) { value += other; }
+  KOKKOS_FUNCTION value_type& reference() const { return result(); }
+  KOKKOS_FUNCTION result_view_type view() const { return result; }
+};
+
+struct AddItem {
+  KOKKOS_FUNCTION void operator()(int64_t i, int64_t& sum) const { sum += i; }
+};
+
+TEST(Totals, AReducerThatDoesNotSayWhereItsResultIsGetsAWait) {
+  SilentSum const sum{uninitialised<int64_t>()};
+  auto const add = [&] { Bellows::parallel_emit("sum", Range(0, 100), into(sum), AddItem{}); };
+  add();
+  EXPECT_TRUE(holds(sum.result, {4950}));
+  BELLOWS_SKIP_WITHOUT_INSTANCES();
+  EXPECT_TRUE(waits(1, add));
+}
+
 // Reduces the values in four ways, and lists `counts` numbers for each.
 struct Reduces {
   View<int64_t const*> values;

@@ -7,12 +7,14 @@
 namespace {
 int all_to_alls = 0;
 int all_to_alls_in_place = 0;
+bool all_to_all_fails = false;
 }  // namespace
 
 // MPI's profiling interface lets a program stand in for any of its functions.
 // NOLINTNEXTLINE(readability-identifier-naming,readability-inconsistent-declaration-parameter-name)
 extern "C" int MPI_Alltoall(void const* from, int sent, MPI_Datatype sent_type, void* to,
                             int received, MPI_Datatype received_type, MPI_Comm comm) {
+  if (all_to_all_fails) return MPI_ERR_OTHER;
   ++all_to_alls;
   if (from == MPI_IN_PLACE) ++all_to_alls_in_place;
   return PMPI_Alltoall(from, sent, sent_type, to, received, received_type, comm);
@@ -444,6 +446,12 @@ TEST(Exchange, DefaultConstructedAndMovedFromHandlesThrow) {
     EXPECT_TRUE(throws_error([&] { empty.rebuild(Exec(), lists_of(always({}))); }, {"Exchange"}));
     EXPECT_TRUE(throws_error([&] { delivers(empty, always({})); }, {"Exchange"}));
   }
+}
+
+TEST(Exchange, ThrowsIfMpiReturnsAnError) {
+  all_to_all_fails = true;
+  EXPECT_TRUE(throws_error([] { exchange_of(always({0})); }, {"Exchange", "MPI failed"}));
+  all_to_all_fails = false;
 }
 
 // ---- Scale

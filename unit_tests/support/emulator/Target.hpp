@@ -58,6 +58,25 @@ struct EmulatedTarget : PortableTarget {
     return in_warp() ? Emulator::shuffle(mask, word, from) : word;
   }
 
+  static constexpr bool has_match_two_bits = lanes == 32;
+
+  static Mask match_two_bits(Mask among, uint32_t value, uint32_t bit) {
+    for (uint32_t const one : {bit, 2 * bit}) {
+      Mask const with_bit = ballot(all_lanes<lanes>, (value & one) != 0);
+      among &= (value & one) != 0 ? with_bit : ~with_bit;
+    }
+    return among;
+  }
+
+  static constexpr bool has_mark = lanes == 32;
+
+  static Mask mark(uint32_t marked) {
+    uint32_t bits = marked < 32 ? 1U << marked : 0;
+    for (int step = 1; step < lanes; step *= 2)
+      bits |= shuffle(all_lanes<lanes>, bits, lane() ^ step);
+    return bits;
+  }
+
   static Mask active_lanes() { return lanes_with(nullptr); }
 
   static Mask lanes_with(void const* address) {
@@ -72,6 +91,8 @@ struct EmulatedTarget : PortableTarget {
   // ---- Memory. Other threads may run just before an atomic, and just after it.
 
   static constexpr bool has_narrow_team_atomics = lanes == 32;
+  static constexpr bool lanes_drift = lanes == 32;
+  static constexpr bool checks_indices = lanes != 32;
 
   template <Scope S>
   static void order_memory() {
