@@ -15,6 +15,14 @@ mkdir -p "$work_dir"
 # shellcheck disable=SC2034
 test_batch_size=16
 
+# Clang then counts the runs of each line, for the stage `coverage`. With this name of the file,
+# all processes of a program count directly in it, so a death test's lines count too.
+# shellcheck disable=SC2034
+counting_flags="-fprofile-instr-generate -fcoverage-mapping"
+counting_flags+=" -Xclang -mllvm -Xclang -runtime-counter-relocation"
+# shellcheck disable=SC2034
+counts_file=%c%m.profraw
+
 # Real input files, if they lie beside the checkout.
 data_dir=$(realpath -m ../shared/data)
 [[ -d $data_dir ]] || data_dir=
