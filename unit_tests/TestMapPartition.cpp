@@ -88,8 +88,7 @@ TEST(MapPartition, GrowsWhileItAbsorbs) {
 TEST(MapPartition, GoesTheDirectWayOnceTheBuffersFillUnevenly) {
   SmallCache const overrides(table_bytes / 2);
   overrides->stage_values = 1;
-  Numbers const keys =
-      tabulate(4 * capacity, [](int64_t i) { return i < capacity / 2 ? i : i % 2; });
+  Numbers const keys = tabulate(4 * capacity, [](int64_t i) { return i < capacity ? i : i % 2; });
   Map map(Exec(), "subject", capacity);
   int64_t const rounds = absorptions([&] { emit_updates(map, keys, Numbers(keys.size(), 1)); });
   EXPECT_GE(rounds, 1);
