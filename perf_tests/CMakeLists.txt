@@ -13,10 +13,10 @@ bellows_add_executable(bellows_benchmarks
   harness/Bandwidth.cpp harness/Harness.cpp harness/Main.cpp ${commit_source}
   problems/Elements.cpp problems/Graphs.cpp problems/Groups.cpp problems/Keys.cpp
   problems/Particles.cpp problems/Samples.cpp AccumulateMap.cpp Accumulator.cpp AppendVector.cpp
-  Argwhere.cpp Bins.cpp Bounds.cpp Compact.cpp Decay.cpp DeviceSizes.cpp ExactSum.cpp FewValues.cpp
-  GroupBy.cpp IterationOrder.cpp NewKeys.cpp Offsets.cpp PaddedArray.cpp ParallelScan.cpp
-  ParticleStep.cpp Quadtree.cpp RaggedArray.cpp Selection.cpp SortedExtract.cpp TeamAppend.cpp TeamScratch.cpp
-  Temporary.cpp ThreadScratch.cpp WideKeys.cpp)
+  Argwhere.cpp Bins.cpp Bounds.cpp Compact.cpp Decay.cpp DeviceSizes.cpp Erase.cpp ExactSum.cpp
+  FewValues.cpp GroupBy.cpp IterationOrder.cpp NewKeys.cpp Offsets.cpp PaddedArray.cpp
+  ParallelScan.cpp ParticleStep.cpp Quadtree.cpp RaggedArray.cpp Segments.cpp Selection.cpp
+  SortedExtract.cpp TeamAppend.cpp TeamScratch.cpp Temporary.cpp ThreadScratch.cpp WideKeys.cpp)
 add_dependencies(bellows_benchmarks bellows_benchmarks_commit)
 target_link_libraries(bellows_benchmarks PRIVATE benchmark::benchmark)
 set_property(SOURCE harness/Main.cpp PROPERTY COMPILE_DEFINITIONS

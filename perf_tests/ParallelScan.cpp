@@ -1,5 +1,6 @@
 #include "harness/Harness.hpp"
 #include "problems/Elements.hpp"
+#include "problems/Terms.hpp"
 
 #include <Bellows_ParallelScan.hpp>
 
@@ -49,6 +50,28 @@ Result scan(std::int64_t items) {
   return in.result(cost, total);
 }
 
+struct RunningSum {
+  Terms in;
+
+  KOKKOS_FUNCTION void operator()(int i, double& sum, bool is_final) const {
+    sum += in.terms(i);
+    if (is_final) in.sums(i) = sum;
+  }
+};
+
+template <Library Whose>
+Result running_sums() {
+  RunningSum const functor;
+  Range const range(0, length(functor.in.terms));
+  return functor.in.result(measure([&] {
+    if constexpr (Whose == Library::bellows) {
+      Bellows::parallel_scan("Bench::running_sums", range, functor);
+    } else {
+      Kokkos::parallel_scan("Bench::running_sums", range, functor);
+    }
+  }));
+}
+
 template <class Functor>
 void add_both(Catalogue& all, std::string const& input, std::int64_t items) {
   all.add("scan/" + input + "/bellows", scan<Library::bellows, Functor>, items);
@@ -59,6 +82,8 @@ Suite const scan_suite([](Catalogue& all) {
   add_both<Exclusive>(all, "large", scaled(28));
   add_both<Inclusive>(all, "inclusive", scaled(28));
   add_both<Exclusive>(all, "small", scaled(18));
+  all.add("scan/doubles/bellows", running_sums<Library::bellows>);
+  all.add("scan/doubles/kokkos", running_sums<Library::kokkos>);
 });
 
 }  // namespace

@@ -1,4 +1,5 @@
 #include "../problems/Elements.hpp"
+#include "../problems/Terms.hpp"
 #include "Cub.hpp"
 
 #include <thrust/iterator/counting_iterator.h>
@@ -64,9 +65,20 @@ Result cub_offsets(std::int64_t items) {
   return counts.result(cost, total);
 }
 
+Result cub_running_sums() {
+  Terms const in;
+  CubCall scan([&](void* storage, std::size_t& bytes, cudaStream_t stream) {
+    return cub::DeviceScan::InclusiveSum(storage, bytes, in.terms.data(), in.sums.data(),
+                                         static_cast<int>(length(in.terms)), stream);
+  });
+  return in.result(measure([&] { scan(); }));
+}
+
 Suite const cub_selection_suite([](Catalogue& all) {
   all.add_each("indices", index_inputs(), "cub", cub_indices<int>);
   all.add_each("copy_if", sparse_and_dense_inputs(), "cub", cub_copy_if<int>);
+  all.add_each("erase", erase_inputs(), "cub", cub_copy_if<int>);
+  all.add("scan/doubles/cub", cub_running_sums);
   all.add("offsets/32bit/cub", cub_offsets, scaled(28));
   for_each_element_type([&](auto element) {
     using T = decltype(element);

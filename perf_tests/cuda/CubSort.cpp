@@ -7,13 +7,17 @@
 
 namespace Bench {
 
-Action cub_pair_sort(Pairs const& from, Pairs const& to) {
+template <class Integer>
+Action cub_pair_sort(Pairs<Integer> const& from, Pairs<Integer> const& to) {
   return CubCall([=](void* storage, std::size_t& bytes, cudaStream_t stream) {
-    return cub::DeviceRadixSort::SortPairs(storage, bytes, from.keys.data(), to.keys.data(),
-                                           from.values.data(), to.values.data(),
-                                           static_cast<int>(length(from.keys)), 0, 64, stream);
+    return cub::DeviceRadixSort::SortPairs(
+        storage, bytes, from.keys.data(), to.keys.data(), from.values.data(), to.values.data(),
+        static_cast<int>(length(from.keys)), 0, 8 * sizeof(Integer), stream);
   });
 }
+
+template Action cub_pair_sort(Pairs<int> const&, Pairs<int> const&);
+template Action cub_pair_sort(Pairs<std::int64_t> const&, Pairs<std::int64_t> const&);
 
 namespace {
 

@@ -6,12 +6,14 @@
 
 namespace Bench {
 
+template <class Integer>
 struct Pairs {
-  View<std::int64_t*> keys;
-  View<std::int64_t*> values;
+  View<Integer*> keys;
+  View<Integer*> values;
 };
 
 // The action sorts what `from` then holds, and keeps its temporary storage between calls.
-Action cub_pair_sort(Pairs const& from, Pairs const& to);
+template <class Integer>
+Action cub_pair_sort(Pairs<Integer> const& from, Pairs<Integer> const& to);
 
 }  // namespace Bench

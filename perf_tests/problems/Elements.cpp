@@ -81,6 +81,8 @@ Named<Input> index_inputs() {
   return inputs;
 }
 
+Named<Input> erase_inputs() { return {{"half", {scaled(26), {2, 1}}}}; }
+
 Named<Input> sweep_inputs(std::int64_t element_bytes) {
   constexpr Density rare{1000, 999};
   Named<Input> const patterns = {{"none", {0, {17, 17}}},

@@ -23,6 +23,7 @@ struct Input {
 
 Named<Input> sparse_and_dense_inputs();
 Named<Input> index_inputs();  // those two, and a small one
+Named<Input> erase_inputs();
 Named<Input> sweep_inputs(std::int64_t element_bytes);
 
 struct alignas(16) Wide {
