@@ -182,9 +182,10 @@ struct RangeEmitKernel {
     bool several = false;
     if (N > 1 || lane < count) {
       typename Round::Counts counts[N];
+      int64_t item = cursor.begin + lane;
       BELLOWS_IMPL_UNROLL_ON_GPU
-      for (int b = 0; b < N; ++b) {
-        counts[b] = me.run_held(cursor.begin + lane + b * lanes, lane + b * lanes, items, b);
+      for (int b = 0; b < N; ++b, item += lanes) {
+        counts[b] = me.run_held(item, lane + b * lanes, items, b);
         several |= me.are_several(counts[b]);
       }
       if (several || !round.allows_one_value()) {

@@ -74,15 +74,35 @@ struct HeldBatch {
   static constexpr int parts = Held<Record>::parts;
   static constexpr int halves = sizeof(Part) / 4;
 
+  struct Bits {
+    uint32_t at[N / 2] = {};
+
+    KOKKOS_FUNCTION constexpr Bits() {
+      for (int b = 0; b < N / 2; ++b) at[b] = 1U << b;
+    }
+  };
+
   uint32_t words[parts][halves][N];
-  uint32_t present[N];
+  uint32_t present[N];  // all ones or zero
 
   KOKKOS_FORCEINLINE_FUNCTION void set(int b, Held<Record> const& item) {
     for (int k = 0; k < parts; ++k) {
       for (int h = 0; h < halves; ++h)
         words[k][h][b] = static_cast<uint32_t>(item.words[k] >> 32 * h);
     }
-    present[b] = item.present;
+    present[b] = -uint32_t{item.present};
+  }
+
+  // A bit for each item that holds a value. With a table of the bits, this is vectorised too.
+  KOKKOS_FORCEINLINE_FUNCTION uint64_t holders() const {
+    constexpr Bits bits;
+    uint32_t low = 0;
+    uint32_t high = 0;
+    for (int b = 0; b < N / 2; ++b) {
+      low |= present[b] & bits.at[b];
+      high |= present[N / 2 + b] & bits.at[b];
+    }
+    return uint64_t{high} << N / 2 | low;
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void copy(int b, Record* to) const {

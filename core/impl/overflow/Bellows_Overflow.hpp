@@ -54,8 +54,7 @@ struct OverflowSize {
   int64_t piece = 1;  // the most that are used as one array
 };
 
-// Each index copies `each` values out of a host's segments. The values were stored one by one, each
-// in the segment in which it begins, so they are contiguous only if they share a segment.
+// Each index copies `each` values out of a host's segments.
 template <class T>
 struct CopyFromSegments {
   static constexpr int64_t each = max(segment_slack_bytes / bytes_of<T>, 1);
@@ -67,8 +66,7 @@ struct CopyFromSegments {
   KOKKOS_FUNCTION void operator()(int64_t index) const {
     int64_t const first = index * each;
     int64_t const length = min(each, count - first);
-    T const* const values = from.at(first);
-    if (from.at(first + length - 1) == values + length - 1) {
+    if (T const* const values = from.as_array(first, length)) {
       for (int64_t k = 0; k < length; ++k) assign(to[first + k], values[k]);
     } else {
       for (int64_t k = first; k < first + length; ++k) assign(to[k], *from.at(k));

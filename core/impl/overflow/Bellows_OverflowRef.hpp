@@ -116,6 +116,14 @@ struct OverflowRef {
     return data + position;
   }
 
+  // Null unless `count` values, each stored at its own position, follow each other in memory.
+  KOKKOS_FORCEINLINE_FUNCTION T* as_array(int64_t position, int64_t count) const {
+    T* const values = at(position);
+    BELLOWS_IMPL_ON_HOST(
+        (if (count > 1 && at(position + count - 1) != values + count - 1) { return nullptr; }))
+    return values;
+  }
+
   // The inverse of `at`. An address outside the overflow gives a position that was not taken.
   KOKKOS_FUNCTION int64_t position_of(void const* address) const {
     auto offset = reinterpret_cast<intptr_t>(address) - reinterpret_cast<intptr_t>(data);

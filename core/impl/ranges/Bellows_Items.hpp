@@ -30,7 +30,7 @@ struct BoxItems {
     // On a host, the *line* of the last item: those that differ from it only in the fastest index.
     int64_t line_begin = 0;
     uint64_t line_size = 0;
-    Point<Rank> line_start{};
+    Point<Rank> line_origin{};  // the point that item 0 would have on that line
 
     KOKKOS_FORCEINLINE_FUNCTION Point<Rank> point(int64_t item) {
       BELLOWS_IMPL_ON_HOST((if (Rank > 1) {
@@ -45,17 +45,17 @@ struct BoxItems {
     // seldom has to divide.
     KOKKOS_FORCEINLINE_FUNCTION int64_t end_of_line(int64_t item) {
       if (!BELLOWS_IMPL_LIKELY(static_cast<uint64_t>(item - line_begin) < line_size)) {
-        line_start = items.box.template point<Rank>(item);
-        line_begin = item - (line_start.at[last] - items.box.lower[last]);
-        line_start.at[last] = items.box.lower[last];
+        line_origin = items.box.template point<Rank>(item);
+        line_begin = item - (line_origin.at[last] - items.box.lower[last]);
+        line_origin.at[last] -= item;
         line_size = items.box.extents[last].size;
       }
       return line_begin + static_cast<int64_t>(line_size);
     }
 
     KOKKOS_FORCEINLINE_FUNCTION Point<Rank> point_on_line(int64_t item) const {
-      Point<Rank> result = line_start;
-      result.at[last] += item - line_begin;
+      Point<Rank> result = line_origin;
+      result.at[last] += item;
       return in_policy(result);
     }
 

@@ -76,19 +76,13 @@ class VectorWriter : public SequenceWriter<T> {
   template <class Exec, int N>
   KOKKOS_FORCEINLINE_FUNCTION void end_step(Lane<Exec> const& me, Step& /*step*/,
                                             HeldBatch<T, N> const& batch) {
-    uint32_t any = 0;
-    for (int b = 0; b < N; ++b) any |= batch.present[b];
-    if (any == 0) return;
+    uint64_t left = batch.holders();
+    if (left == 0) return;
     if (this->left_ < N) flush(me.warp);
-    T* const column = this->next_;
-    std::size_t count = 0;
-    BELLOWS_IMPL_UNROLL
-    for (int b = 0; b < N; ++b) {
-      batch.copy(b, column + count);
-      count += batch.present[b];
-    }
-    this->next_ += count;
-    this->left_ -= static_cast<int>(count);
+    T* next = this->next_;
+    for (; left != 0; left &= left - 1) batch.copy(lowest_bit(left), next++);
+    this->left_ -= static_cast<int>(next - this->next_);
+    this->next_ = next;
   }
 
   template <class Exec>
