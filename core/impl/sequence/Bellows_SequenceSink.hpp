@@ -76,13 +76,17 @@ struct Positions {
   bool has_refs = false;
   OverflowRef<T> overflow{};
 
+  // Whether the size tells how much of the overflow is taken, which spares each draw an atomic.
+  KOKKOS_FUNCTION bool size_counts_all() const { return size != nullptr && !has_refs; }
+
   // The first of `count` new positions, or its complement ~first if the overflow has no memory for
   // them.
   KOKKOS_FORCEINLINE_FUNCTION int64_t draw(int64_t count, bool& full) const {
     int64_t first = size != nullptr ? fetch_add(size, count) : largest<int64_t> - count;
     if (BELLOWS_IMPL_LIKELY(first + count <= capacity)) return first;
-    first = draw_beyond(size, has_refs, &overflow.counters->taken, capacity + overflow.first, first,
-                        count);
+    if (!size_counts_all()) {
+      first = draw_beyond(size, &overflow.counters->taken, capacity + overflow.first, first, count);
+    }
     return overflow.reach(first + count - capacity, full) ? first : ~first;
   }
 
@@ -99,19 +103,14 @@ struct Positions {
   // Null unless all positions of the draw follow each other in memory.
   KOKKOS_FORCEINLINE_FUNCTION T* as_array(int64_t drawn, int64_t count) const {
     if (drawn >= 0 && drawn + count <= capacity) return data + drawn;
-    return drawn >= capacity && overflow.data != nullptr ? overflow.data + (drawn - capacity)
-                                                         : nullptr;
+    return drawn >= capacity ? overflow.as_array(drawn - capacity, count) : nullptr;
   }
 
  private:
   // `begin` is the vector's position of the first element that this round takes from the overflow.
-  BELLOWS_IMPL_COLD static int64_t draw_beyond(int64_t* size, bool has_refs, int64_t* taken,
-                                               int64_t begin, int64_t first, int64_t count) {
+  BELLOWS_IMPL_COLD static int64_t draw_beyond(int64_t* size, int64_t* taken, int64_t begin,
+                                               int64_t first, int64_t count) {
     if (size == nullptr) return begin + fetch_add(taken, count);
-    if (!has_refs) {
-      fetch_add(taken, first + count - max(first, begin));
-      return first;
-    }
     // The draw that crosses the capacity is settled in the loop's first turn, since lanes in
     // lockstep may be waiting for it.
     bool is_drawn = true;

@@ -83,7 +83,11 @@ class VectorOutput : public OutputBase<Exec> {
            "a ref appended to it while the functor read its contents from before a clear; "
            "emit those values instead");
     }
-    overflow_.collect(report.overflow, config_.counts_on);
+    OverflowCounters of_overflow = report.overflow;
+    if (sink_.positions.size_counts_all() && overflow_.used() == 0) {
+      of_overflow.taken = report.size_after - *stored_;
+    }
+    overflow_.collect(of_overflow, config_.counts_on);
     if (progress.more && overflow_.is_open()) overflow_.make_room(progress.done);
     return !overflow_.has_lost();
   }
