@@ -7,6 +7,7 @@
 #include <Bellows.hpp>
 
 #include "Cards.hpp"
+#include "Splitting.hpp"
 
 namespace BellowsTest::CardsTests {
 namespace {
@@ -21,7 +22,7 @@ constexpr int keys = 512;
 
 // Runs `action` with the limits of each card whose warps are as wide as this backend's. A real GPU
 // takes their tuning, but keeps its own limits.
-void expect_no_spill(Action const& action) {
+void expect_no_spill(Action const& action, std::string const& among_kernels = "") {
   if (on_host) GTEST_SKIP() << "a host has no card";
   using Named = std::pair<char const*, Card const*>;
   std::vector<Named> const nvidia{{"A100", &a100}, {"V100", &v100}, {"T4", &t4}, {"RTX", &rtx3090}};
@@ -32,7 +33,9 @@ void expect_no_spill(Action const& action) {
     forced->on_chip_bytes.reset();
     forced->card = card;
     Observed const seen = observe(action);
-    EXPECT_FALSE(seen.kernels.empty());
+    EXPECT_TRUE(std::any_of(seen.kernels.begin(), seen.kernels.end(), [&](auto const& kernel) {
+      return kernel.label.find(among_kernels) != std::string::npos;
+    }));
     for (auto const& kernel : seen.kernels) {
       EXPECT_EQ(kernel.label.find("spilled"), std::string::npos) << kernel.label;
     }
@@ -203,6 +206,26 @@ TEST(Cards, FillMapsOnChip) {
     Bellows::parallel_emit("subject", Range(0, n), map, at_most(1), EmitOne{});
     EXPECT_TRUE(holds(map.extract(Exec()).values, std::vector<double>(keys, 1.0 * n / keys)));
   });
+}
+
+struct EmitManyKeys {
+  KOKKOS_FUNCTION void operator()(int64_t i, Map::emitter_type& emit) const {
+    emit(scramble_below(i % 1280, int64_t{1} << 31), 1.0);
+  }
+};
+
+TEST(Cards, SplitAMapsUpdatesOnChip) {
+  BELLOWS_SKIP_WITHOUT_WARPS();
+  ScopedOverrides const overrides;
+  overrides->split_items = 0;
+  overrides->teams = 1;
+  expect_no_spill(
+      [] {
+        Map const map(Exec(), "subject", 1280);
+        Bellows::parallel_emit("subject", Range(0, 144 * 1280), map, EmitManyKeys{});
+        EXPECT_TRUE(holds(map.extract(Exec()).values, std::vector<double>(1280, 144)));
+      },
+      absorb_label);
 }
 
 TEST(Cards, FillRowsOnChip) {

@@ -2,7 +2,7 @@
 #include <cstring>
 
 #include "MapKinds.hpp"
-#include "SmallCache.hpp"
+#include "Splitting.hpp"
 
 namespace BellowsTest::MapStructsTests {
 namespace {
@@ -71,12 +71,10 @@ TYPED_TEST_SUITE(MapStructsOf, Kinds, );
 TYPED_TEST(MapStructsOf, MatchesStdMap) { expect_hot_and_distinct_keys_to_match<TypeParam>(); }
 
 TYPED_TEST(MapStructsOf, MatchesStdMapWhenItsUpdatesAreSplit) {
-  constexpr int64_t keys = 8192;
-  SmallCache const overrides(keys * sizeof(Update<MapFor<TypeParam>>));
-  auto const compare = [&] {
-    EXPECT_TRUE(matches_std_map<TypeParam>(2 * keys, keys, 1, {}, keys));
-  };
-  EXPECT_GE(absorptions(compare), 1);
+  BELLOWS_SKIP_WITHOUT_WARPS();
+  constexpr int64_t keys = 16384;
+  Splitting const overrides(keys * sizeof(Update<MapFor<TypeParam>>) / 2);
+  EXPECT_GE(logs([] { EXPECT_TRUE(matches_std_map<TypeParam>(2 * keys, keys, 1, {}, keys)); }), 1);
 }
 
 TEST(MapStructs, WideKeysLoseNothingUnderContention) {

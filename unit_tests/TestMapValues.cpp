@@ -1,6 +1,7 @@
 // AccumulateMap with values at the edges of their types, in each kind of bucket.
 #include "Extremes.hpp"
 #include "MapSums.hpp"
+#include "Splitting.hpp"
 
 namespace BellowsTest::MapValuesTests {
 namespace {
@@ -61,6 +62,20 @@ TEST(MapValues, AHotFloatSumDoesNotStall) {
     // Each team's share is rounded once.
     bool const is_exact = cold_items == 0 && Exec().concurrency() == 1;
     EXPECT_NEAR(values_by_key(map).front(), 2e7, is_exact ? 0 : 2000);
+  }
+}
+
+// The parts of the smaller map fit the tables that absorb them.
+TEST(MapValues, AHotFloatSumDoesNotStallInALog) {
+  BELLOWS_SKIP_WITHOUT_WARPS();
+  Splitting const overrides(1 << 16);
+  for (int64_t const capacity : {100, 16384}) {
+    MapOf<int, float> map(Exec(), "subject", capacity);
+    upsert_updates(map, std::vector<int>{0}, std::vector<float>{2e7F}, Exec());
+    auto const keys = tabulate(
+        40000, [=](int64_t i) { return static_cast<int>(i < 20000 ? 1 + i % (capacity - 1) : 0); });
+    EXPECT_GE(logs([&] { emit_updates(map, keys, std::vector<float>(keys.size(), 1)); }), 1);
+    EXPECT_NEAR(values_by_key(map).front(), 2e7 + 20000, 200);
   }
 }
 

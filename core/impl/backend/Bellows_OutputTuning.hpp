@@ -55,21 +55,39 @@ inline constexpr int64_t first_portion = 1 << 22;
 // New keys that a thread may insert before it adds them to the map's one counter.
 inline constexpr int64_t max_uncounted_keys = 32;
 
-// The smallest table whose updates are split has so many parts, and the card's L2 cache then holds
-// the one that its resident teams work on. Smaller ones would leave each team too little to absorb.
-inline constexpr int64_t least_parts = 8;
-// The largest such table is so many times the smallest. With more parts, the split does not pay.
-inline constexpr int64_t split_range = 16;
-// A call is judged by as many updates as this part of that table has buckets, which outnumber what
-// the cache holds. So many of them are sampled, which gives a share within a few percent.
-inline constexpr int64_t split_sample_part = 8;
-inline constexpr int64_t split_sample_updates = 1024;
+// The registers of a kernel that fills a map let this share of a card's threads run at once.
+// Further teams would start late, and fill their part of a log while most of the card is idle.
+inline constexpr double map_occupancy = 0.75;
+// Splitting a map's updates costs a launch and a wait or two, which fewer items do not make up for.
+inline constexpr int64_t least_split_items = 1 << 22;
+// With fewer keys than this share of its buckets, a team's table takes nearly all updates.
+inline constexpr int64_t team_load_percent = 50;
+// The table in which a team combines a part. Its load is low, since a warp searches as long as its
+// unluckiest lane.
+inline constexpr int64_t part_table_bytes = 40 * KiB;
+inline constexpr int64_t part_load_percent = 20;
+inline constexpr int part_probes = 16;
+// With more parts than these bytes hold updates, a log costs more than combining on chip saves.
+inline constexpr int64_t small_parts_bytes = 224;
+// With fewer updates in a log, so does adding each team's sums to the map.
+inline constexpr int64_t least_updates_per_key = 128;
+// A part of a large table has this share of the L2 cache's size.
+inline constexpr int64_t part_cache_percent = 60;
+inline constexpr int64_t least_large_parts = 6;
+inline constexpr int most_parts = 144;
+// With fewer updates, few would share a sector of a large table.
+inline constexpr int64_t most_buckets_per_update = 3;
+// A team counts so many updates, as a share of its table's buckets, before a call is judged.
+inline constexpr int64_t counted_percent = 100;
 // Skewed keys and neighbouring repeats hit the cache anyway, and have a lower share of new keys.
 inline constexpr int64_t split_new_percent = 67;
-// With fewer updates, few would share a sector. The usual 0.5 is kept clear of this, so that the
-// steps of a loop all decide alike.
-inline constexpr double split_updates_per_bucket = 0.4;
-// A round that fills less than this part of the buffers is not worth a pass over the table.
+// A large map's sample then tells its new keys within a few percent.
+inline constexpr int64_t keys_per_sample = 256;
+// Each log costs a pass over a large table, so it may be so many times the table's size.
+inline constexpr int64_t log_tables = 4;
+// What the overflow of a growing map leaves of the budget.
+inline constexpr int64_t growing_log_percent = 48;
+// A round that fills less than this part of its log is not worth a pass over the table.
 inline constexpr int64_t split_least_fill = 8;
 // Beyond this load, linear probing visits more than 8 buckets for a new key.
 inline constexpr int64_t crowded_percent = 75;

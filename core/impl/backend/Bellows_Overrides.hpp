@@ -21,7 +21,7 @@ struct Overrides {
   std::optional<int64_t> patience;     // the nanoseconds for which a kernel waits for memory
   int64_t answer_nanoseconds = 0;      // by which the mapping thread is late
   std::optional<int> look_back_polls;  // before a tile gives up on the earlier ones
-  std::optional<int64_t> split_bytes;  // of the smallest table whose updates may be split
+  std::optional<int64_t> split_items;  // the fewest whose updates of a map may be split
   std::optional<int64_t> tile_items;
   std::optional<int64_t> teams;
   std::optional<int64_t> queues;

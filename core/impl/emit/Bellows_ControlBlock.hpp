@@ -40,13 +40,11 @@ struct RoundCounters {
 // them.
 struct OutputCounters {
   OverflowCounters overflow;
-  int64_t size_before;      // of the container, as the round began
-  int64_t size_after;       // of the container, or of a padded array's longest row
-  uint64_t carries;         // a copy of the container's
-  int64_t emitted;          // values, where the size does not count them
-  int64_t late_tiles;       // not zero if a tile did not learn its place
-  int64_t sampled_updates;  // of a sample of a large map's keys
-  int64_t sampled_keys;     // that were new
+  int64_t size_before;  // of the container, as the round began
+  int64_t size_after;   // of the container, or of a padded array's longest row
+  uint64_t carries;     // a copy of the container's
+  int64_t emitted;      // values, where the size does not count them
+  int64_t late_tiles;   // not zero if a tile did not learn its place
   OverflowCounters pieces;
 };
 

@@ -113,7 +113,7 @@ struct RangeEmitKernel {
     while (cursor.begin < cursor.end || tiles.draw(me.thread.team, warp, cursor)) {
       if (run_lines(me, cursor, run)) continue;
       if (warp.leads()) round.counters().stop();
-      tiles.close(warp);
+      if (warp.any(me.stops_all())) tiles.close(warp);
       break;
     }
     if constexpr (Round::may_resume) {

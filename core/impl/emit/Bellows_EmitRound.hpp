@@ -108,8 +108,11 @@ struct Round<Policy, Functor, TakesScratch, std::index_sequence<K...>, Channels.
     bool is_light = false;  // as in a Visit
     bool broken = false;    // One of its items broke a rule.
 
-    KOKKOS_FORCEINLINE_FUNCTION bool must_stop() const {
+    KOKKOS_FORCEINLINE_FUNCTION bool stops_all() const {
       return broken || (nth<K>(writers).full || ...);
+    }
+    KOKKOS_FORCEINLINE_FUNCTION bool must_stop() const {
+      return stops_all() || (nth<K>(writers).spent || ...);
     }
 
     KOKKOS_FORCEINLINE_FUNCTION void start() { (nth<K>(writers).start(thread), ...); }

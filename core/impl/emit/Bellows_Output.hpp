@@ -151,6 +151,7 @@ struct OutputBase {
   static constexpr bool concludes = false;  // Its sink needs `conclude` even without a wait.
   // Limits on the launch of a range. The lowest among the outputs holds.
   static constexpr int team_size = OutputTuning<Exec>::largest_team;
+  static constexpr double occupancy = 1;  // the share of the threads that can run at once
   static constexpr int batch(int /*stage_sharers*/) { return OutputTuning<Exec>::emit_batch; }
 
   // Whether the host has to wait for each round. Without a wait there is no call of `take_in`.
@@ -257,6 +258,8 @@ struct WriterBase {
 
   // Set once the output needs the host. The warp or team then ends its step, and the round stops.
   bool full = false;
+  // Set once the team has used up workspace of its own. The warp stops, but other teams go on.
+  bool spent = false;
 
   // The `Thread` is a Lane or a Teammate. A whole team calls `start` and `finish`, and a barrier
   // follows `start`. `close` follows each run of the functor.

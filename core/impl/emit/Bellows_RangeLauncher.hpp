@@ -58,7 +58,9 @@ class RangeLauncher {
       : label_(label), exec_(policy.space()), plan_(plan) {
     int64_t const items = min(most.items, absurd_size);
     int team_size = Teams::team_size(label, exec_, plan);
-    int64_t most_teams = overrides().teams.value_or(resident_teams(exec_, team_size));
+    auto const resident = static_cast<double>(resident_teams(exec_, team_size));
+    int64_t most_teams = overrides().teams.value_or(
+        max(static_cast<int64_t>(resident * std::min({Outputs::occupancy...})), 1));
 
     // A low `most_running` first shortens the steps, and then cuts the number of teams, their size,
     // and the lanes that run items.

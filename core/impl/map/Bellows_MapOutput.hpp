@@ -5,6 +5,7 @@
 #include <Bellows_Temporary.hpp>
 #include <impl/base/Bellows_Shared.hpp>
 #include <impl/map/Bellows_MapInserter.hpp>
+#include <impl/map/Bellows_MapSplit.hpp>
 #include <impl/memory/Bellows_Growth.hpp>
 
 #include <algorithm>
@@ -121,15 +122,15 @@ class MapOutputBase : public OutputBase<Exec> {
     return overflow_.template for_kernel<Waiting>(counters->overflow);
   }
 
-  // Grows if need be, also for `further` keys, and empties the overflow into the table. Its records
+  // Grows if need be, and empties the overflow into the table. Its records
   // may share their keys, so they go in portions, each no larger than the map's size or the first
   // portion.
-  void absorb(OutputCounters const& report, Progress const& progress, int64_t further) {
+  void absorb(OutputCounters const& report, Progress const& progress) {
     overflow_.collect(report.overflow, false);
     int64_t const waiting = overflow_.used();
     int64_t size = report.size_after;
     int64_t portion = min(waiting - absorbed_, max(size, tile_items(first_portion, 1)));
-    make_room(report, progress, portion + further);
+    make_room(report, progress, portion);
     while (absorbed_ < waiting) {
       for_each_index(exec_, state_.label + "::absorb", portion,
                      Absorb<Bucket, Waiting>{overflow_.template ref<Waiting>(), absorbed_,
@@ -151,6 +152,27 @@ class MapOutputBase : public OutputBase<Exec> {
     overflow_.clear();
   }
 
+  // Grows if need be, so that the keys of `waiting` records fit as well.
+  void make_room(OutputCounters const& report, Progress const& progress, int64_t waiting) {
+    if (!initial_size_) initial_size_ = report.size_before;
+    if (progress.done != done_) done_before_ = std::exchange(done_, progress.done);
+    int64_t const size = report.size_after;
+    state_.spare_is_empty = true;
+    carries_ = report.carries;
+    if (size <= state_.capacity && waiting == 0) return;
+
+    Demand demand(max(state_.capacity, size), size + waiting + (progress.more ? 1 : 0));
+    auto const added = [&](int64_t keys) { return static_cast<double>(keys - *initial_size_); };
+    double const to_come = keys_to_come({done_before_, added(report.size_before)},
+                                        {progress.done, added(demand.needed)});
+    demand.expected = map_growth_margin * (static_cast<double>(demand.needed) + to_come);
+    // Waiting records may share their keys, so only the size can bound the growth.
+    demand.reach = max_growth * static_cast<double>(size);
+    // The prediction may well fall short, so a map that has more to take at least doubles.
+    if (progress.more) demand.factor = 2;
+    state_.grow(exec_, demand, size);
+  }
+
   Exec const& exec_;
   MapState<Bucket, Space>& state_;
   Overflow<Exec> overflow_;
@@ -164,32 +186,12 @@ class MapOutputBase : public OutputBase<Exec> {
     try_resize(2 * size, [&](int64_t keys) { state_.reallocate(exec_, keys, size, state_.seed); });
   }
 
-  // Grows if need be, so that the keys of `waiting` records fit as well.
-  void make_room(OutputCounters const& report, Progress const& progress, int64_t waiting) {
-    if (!initial_size_) initial_size_ = report.size_before;
-    double const done_before = std::exchange(done_, progress.done);
-    int64_t const size = report.size_after;
-    state_.spare_is_empty = true;
-    carries_ = report.carries;
-    if (size <= state_.capacity && waiting == 0) return;
-
-    Demand demand(max(state_.capacity, size), size + waiting + (progress.more ? 1 : 0));
-    auto const added = [&](int64_t keys) { return static_cast<double>(keys - *initial_size_); };
-    double const to_come = keys_to_come({done_before, added(report.size_before)},
-                                        {progress.done, added(demand.needed)});
-    demand.expected = map_growth_margin * (static_cast<double>(demand.needed) + to_come);
-    // Waiting records may share their keys, so only the size can bound the growth.
-    demand.reach = max_growth * static_cast<double>(size);
-    // The prediction may well fall short, so a map that has more to take at least doubles.
-    if (progress.more) demand.factor = 2;
-    state_.grow(exec_, demand, size);
-  }
-
   int64_t absorbed_ = 0;  // of the overflow's records, in case a growth fails between two portions
   int64_t threads_ = 1;
   bool launched_ = false;
   std::optional<int64_t> initial_size_;
-  double done_ = 0;  // the share of the items that had run after the last round
+  double done_ = 0;         // the share of the items that had run after the last round
+  double done_before_ = 0;  // and after the one before
 };
 
 template <class Exec, class Bucket, class Space>
@@ -198,11 +200,13 @@ class MapOutput : public MapOutputBase<Exec, Bucket, Space, MapRecord<Bucket>> {
   using Base::exec_;
   using Base::state_;
   static constexpr int queued = is_gpu<Exec> ? 0 : map_queue_length;
+  static constexpr bool splits = warp_lanes<Exec> > 1;
 
  public:
   using Base::Base;
   using Sink = MapSink<Bucket>;
   static constexpr bool stages = true;
+  static constexpr double occupancy = splits ? map_occupancy : 1;
   static constexpr int batch(int /*stage_sharers*/) {
     return sizeof(MapRecord<Bucket>) <= 16 ? OutputTuning<Exec>::emit_batch : 1;
   }
@@ -213,30 +217,53 @@ class MapOutput : public MapOutputBase<Exec, Bucket, Space, MapRecord<Bucket>> {
     int64_t const bytes = stage_bytes(
         exec_, config, OutputTuning<Exec>::combining_bytes * config.team_size / Base::team_size);
     int64_t const usual = bytes / bytes_of<TeamBucket<Bucket>>;
-    sink_.team_table_size = static_cast<int>(max(overrides().stage_values.value_or(usual), 1));
+    sink_.lay_out(stage, static_cast<int>(max(overrides().stage_values.value_or(usual), 1)));
     int64_t const buckets = MapWriter<Bucket>::team_buckets(sink_.team_table_size);
-    sink_.team_table = stage.add<TeamBucket<Bucket>>(buckets);
     if (queued > 0) sink_.queue = stage.add<typename MapQueue<Bucket>::Update>(queued);
-    if (!config.has_room) partition_.prepare(config, stage);
-    this->open_overflow(config, config.teams * buckets + config.threads * queued);
+    int64_t staged = config.teams * buckets + config.threads * queued;
+    if constexpr (splits) staged = max(staged, split_.prepare(config, buckets));
+    this->open_overflow(config, staged);
   }
 
   Sink const& sink(OutputCounters* counters) {
-    sink_.overflow = this->attach(sink_, counters, state_.capacity / 2);
-    sink_.partition = partition_.sink();
-    return sink_;
+    if constexpr (splits) sink_.log = split_.next_log();
+    return attached(counters);
   }
 
   bool take_in(OutputCounters const& report, Progress const& progress) {
-    this->absorb(report, progress, partition_.crowding_keys(report));
-    if (report.emitted > 0) this->carries_ = partition_.absorb().carries;
-    partition_.plan_next_round(report, progress);
+    this->absorb(report, progress);
+    if constexpr (splits) {
+      if (split_.take_in(report, progress)) absorb_log(report, progress);
+    }
     return true;
   }
 
  private:
+  Sink const& attached(OutputCounters* counters) {
+    sink_.overflow = this->attach(sink_, counters, state_.capacity / 2);
+    return sink_;
+  }
+
+  void absorb_log(OutputCounters const& round, Progress const& progress) {
+    auto const make_sink = [&](OutputCounters* counters) { return attached(counters); };
+    auto const after_launch = [&](OutputCounters report) {
+      report.size_before = round.size_before;
+      this->absorb(report, progress);
+    };
+    MapLog<Bucket> const& log = split_.log();
+    if (log.samples > 0) {
+      int64_t const before = state_.read_counters(exec_).size;
+      split_.absorb(0, log.samples, make_sink, after_launch);
+      OutputCounters report = round;
+      report.size_after = state_.read_counters(exec_).size;
+      this->make_room(report, progress,
+                      split_.crowding_keys(round.emitted, before, report.size_after));
+    }
+    split_.absorb(log.samples, log.parts, make_sink, after_launch);
+  }
+
   Sink sink_;
-  MapPartition<Exec, Bucket, Space> partition_{exec_, state_};
+  MapSplit<Exec, Bucket, Space> split_{exec_, state_};
 };
 
 // A root of the KeyTree, which is zero whenever the cache has its block. The type keeps the cache
@@ -274,7 +301,7 @@ class MapInsertOutput : public MapOutputBase<Exec, Bucket, Space, TreeNode<Bucke
 
   bool take_in(OutputCounters const& report, Progress const& progress) {
     if (report.overflow.taken > 0) clear_roots();
-    this->absorb(report, progress, 0);
+    this->absorb(report, progress);
     return true;
   }
 

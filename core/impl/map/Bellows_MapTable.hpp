@@ -93,25 +93,77 @@ struct Table {
   }
 
   // Combines if the key is in the first bucket that it would try. This has no loop.
-  KOKKOS_FORCEINLINE_FUNCTION bool update_at_home(Probe<Bucket> const& probe,
-                                                  typename Bucket::Value const& value) const {
+  KOKKOS_FORCEINLINE_FUNCTION Found update_at_home(Probe<Bucket> const& probe,
+                                                   typename Bucket::Value const& value) const {
     Index const at = home(probe);
-    if (buckets[at].template glance<S>(probe.tag) != Found::match) return false;
-    combine(buckets[at], probe, value);
-    return true;
+    Found const found = buckets[at].template glance<S>(probe.tag);
+    if (found == Found::match) combine(buckets[at], probe, value);
+    return found;
   }
 
   // Combines with the value of a bucket that holds the probe's key.
   KOKKOS_FORCEINLINE_FUNCTION void combine(Bucket& bucket, Probe<Bucket> const& probe,
                                            typename Bucket::Value const& value) const {
-    int const carry = bucket.template combine<S>(value);
-    if (Bucket::has_carries && carry != 0) {
-      uint64_t const fingerprint = mix(mix(Bucket::hash_of(probe.tag)) + (probe.aside ? 1 : 2)) | 1;
-      fetch_add(&counters->carries, static_cast<uint64_t>(int64_t{carry}) * fingerprint);
+    note_carry(probe, bucket.template combine<S>(value));
+  }
+
+  // Upserts those of the held records whose keys have one of their first two buckets, or may claim
+  // it, and takes them out. Each phase is done for all before the next, so that their latencies
+  // overlap. Returns the number of new keys.
+  template <class Item, int N>
+  KOKKOS_FORCEINLINE_FUNCTION int upsert_near_home(Item (&items)[N], uint64_t seed,
+                                                   bool admits) const {
+    auto const probe = [&](int b) { return Probe<Bucket>(items[b].get().key, seed); };
+    auto const value = [&](int b) {
+      return static_cast<typename Bucket::Value>(items[b].get().get());
+    };
+    Index at[N] = {};
+    Found found[N] = {};
+    int inserted = 0;
+    BELLOWS_IMPL_UNROLL
+    for (int probes = 0; probes < 2; ++probes) {
+      BELLOWS_IMPL_UNROLL
+      for (int b = 0; b < N; ++b) {
+        if (probes == 0 ? !items[b].present : found[b] != Found::other) continue;
+        at[b] = probes == 0 ? home(probe(b)) : next(at[b]);
+        found[b] = buckets[at[b]].template glance<S>(probe(b).tag);
+      }
+      auto const claims = [&](int b) {
+        return admits && items[b].present && found[b] == Found::vacancy;
+      };
+      BELLOWS_IMPL_UNROLL
+      for (int b = 0; b < N; ++b) {
+        if (claims(b)) found[b] = buckets[at[b]].template claim<S>(probe(b).tag, value(b));
+      }
+      BELLOWS_IMPL_UNROLL
+      for (int b = 0; b < N; ++b) {
+        if (!claims(b)) continue;
+        ++inserted;
+        items[b].present = !Bucket::claim_stores_value;
+        if (items[b].present) found[b] = Found::match;
+      }
     }
+    int carries[N] = {};
+    BELLOWS_IMPL_UNROLL
+    for (int b = 0; b < N; ++b) {
+      if (found[b] != Found::match) continue;
+      carries[b] = buckets[at[b]].template combine<S>(value(b));
+      items[b].present = false;
+    }
+    BELLOWS_IMPL_UNROLL
+    for (int b = 0; b < N; ++b) {
+      if (carries[b] != 0) note_carry(probe(b), carries[b]);
+    }
+    return inserted;
   }
 
  private:
+  KOKKOS_FORCEINLINE_FUNCTION void note_carry(Probe<Bucket> const& probe, int carry) const {
+    if (!Bucket::has_carries || carry == 0) return;
+    uint64_t const fingerprint = mix(mix(Bucket::hash_of(probe.tag)) + (probe.aside ? 1 : 2)) | 1;
+    fetch_add(&counters->carries, static_cast<uint64_t>(int64_t{carry}) * fingerprint);
+  }
+
   // Advances `at` past the buckets of other keys.
   KOKKOS_FORCEINLINE_FUNCTION Found look(Index& at, Probe<Bucket> const& probe) const {
     for (Index probes = 0; probes < size; ++probes, at = next(at)) {

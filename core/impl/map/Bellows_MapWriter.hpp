@@ -3,7 +3,7 @@
 #define BELLOWS_IMPL_MAP_WRITER_HPP
 
 #include <impl/emit/Bellows_Emitter.hpp>
-#include <impl/map/Bellows_MapPartition.hpp>
+#include <impl/map/Bellows_MapLog.hpp>
 #include <impl/map/Bellows_MapQueue.hpp>
 
 namespace Bellows::Impl {
@@ -76,11 +76,18 @@ struct MapSink : MapSinkBase<Bucket> {
   StageLayout::Array<TeamBucket<Bucket>> team_table;
   int team_table_size = 0;
   StageLayout::Array<typename MapQueue<Bucket>::Update> queue;  // on a CPU
-  PartitionSink<Bucket> partition;
+  MapLog<Bucket> log;
+  StageLayout::Array<uint32_t> log_words;
+
+  void lay_out(StageLayout& stage, int table_size) {
+    team_table_size = table_size;
+    team_table = stage.add<TeamBucket<Bucket>>(Writer::team_buckets(table_size));
+    log_words = stage.add<uint32_t>(LogWriter<Bucket>::words);
+  }
 };
 
 // The first keys that a team meets combine in its own table until the kernel ends; hot keys are
-// likely among them. Others go to the map, or wait in the partition of a large one. Once a thread
+// likely among them. Others go to the map, or to a log if the call splits them. Once a thread
 // sees the map beyond its capacity, it sends new keys to the overflow.
 //
 // A key whose narrow sum has grown so large that a term would lose most of its digits is *heavy*.
@@ -102,8 +109,7 @@ class MapWriter : public WriterBase {
                                       Emitter<void, MapWriter, Key, Value>>;
   using Item = Held<Record>;
 
-  KOKKOS_FUNCTION explicit MapWriter(MapSink<Bucket> const& sink)
-      : sink_(sink), partition_(sink.partition) {}
+  KOKKOS_FUNCTION explicit MapWriter(MapSink<Bucket> const& sink) : sink_(sink) {}
 
   KOKKOS_FUNCTION Argument argument(Item& item, int64_t& count, Visit const& visit) {
     return {*this, item, count, staged_ && visit.holds, visit.rerun};
@@ -119,7 +125,7 @@ class MapWriter : public WriterBase {
     sink_.note_first_size(me.team);
     own_ = {sink_.team_table.in(me.stage), sink_.team_table_size, sink_.container};
     if constexpr (!is_gpu<Exec>) queue_ = MapQueue<Bucket>(sink_.queue.in(me.stage));
-    partition_.stage(me.team, me.stage);
+    log_ = {sink_.log, me.team, sink_.log_words.in(me.stage)};
     staged_ = true;
     for (int at = me.team.team_rank(); at < team_buckets(own_.size); at += me.team.team_size()) {
       own_.buckets[at].reset();
@@ -136,32 +142,34 @@ class MapWriter : public WriterBase {
   using WriterBase::end_step;
   template <class Exec, int N>
   KOKKOS_FORCEINLINE_FUNCTION void end_step(Lane<Exec> const& me, Step& step, Item (&items)[N]) {
-    if (!step.is_batch) return;
-    // Hot keys mostly end here, so that a warp searches less often than once for each item.
-    if constexpr (N > 1) {
-      BELLOWS_IMPL_UNROLL
-      for (int b = 0; b < N; ++b) {
-        if (!items[b].present) continue;
-        Record const record = items[b].get();
-        items[b].present =
-            !own_.update_at_home({record.key, sink_.seed}, static_cast<Wide>(record.get()));
-        missed_ = missed_ && items[b].present;
-      }
+    if (step.is_batch) upsert_batch(me.warp, items);
+    spent = log_.is_spent();
+  }
+
+  // Takes updates from a log. Their keys likely all fit the team's table, unless it has one bucket.
+  template <class Exec, int N>
+  KOKKOS_FORCEINLINE_FUNCTION void absorb(Warp<Exec> const& warp, Item (&items)[N]) {
+    if (own_.size > 1) {
+      own_.upsert_near_home(items, sink_.seed, true);
+    } else if constexpr (!widens<Bucket>) {
+      count_new_keys(sink_.table.upsert_near_home(items, sink_.seed, admits()));
     }
-    // A wait for the overflow within the first loop would cost a multiprocessor a team.
-    uint32_t const refused = drain(me.warp, items, holders(items), [&](Record const& record) {
-      return upsert(record.key, record.get());
+    send(warp, items, [&](Record const& record) {
+      Probe<Bucket> const probe(record.key, sink_.seed);
+      Value const& value = record.get();
+      return (own_.size > 1 && own_.upsert({record.key, sink_.seed}, static_cast<Wide>(value),
+                                           TeamGate{{}, part_probes}) != InsertResult::full) ||
+             to_heavy(probe, value) || to_map(sink_.table.home(probe), probe, value);
     });
-    drain(me.warp, items, refused, [&](Record const& record) { return to_overflow(record); });
   }
 
   template <class Exec>
   KOKKOS_FUNCTION void finish(Lane<Exec> const& me) {
     if constexpr (!is_gpu<Exec>) queue_.drain(FromQueue{*this});
     me.team.team_barrier();
-    partition_.unstage(me.team, me.warp, *sink_.counters);
     empty(me.team, own_);
     if constexpr (widens<Bucket>) empty(me.team, heavy());
+    log_.finish(me, *sink_.counters);
     sink_.count_the_rest(uncounted_, full);
   }
 
@@ -176,7 +184,7 @@ class MapWriter : public WriterBase {
   }
 
   // These two make the writer the gate of Table::upsert.
-  KOKKOS_FUNCTION bool admits() const { return !closed_; }
+  KOKKOS_FUNCTION bool admits() const { return !full; }
   KOKKOS_FUNCTION bool keep_probing(uint32_t probes) const {
     return probes % long_probe != 0 || load_relaxed(&sink_.container->size) <= sink_.capacity;
   }
@@ -189,13 +197,53 @@ class MapWriter : public WriterBase {
     return {own_.buckets + own_.size + 1, heavy_keys, own_.counters};
   }
 
+  template <class Exec, int N>
+  KOKKOS_FORCEINLINE_FUNCTION void upsert_batch(Warp<Exec> const& warp, Item (&items)[N]) {
+    // Hot keys mostly end here, so that a warp searches less often than once for each item.
+    if constexpr (N > 1) {
+      uint32_t crowded_out = 0;
+      BELLOWS_IMPL_UNROLL
+      for (int b = 0; b < N; ++b) {
+        if (!items[b].present) continue;
+        Record const record = items[b].get();
+        Found const found =
+            own_.update_at_home({record.key, sink_.seed}, static_cast<Wide>(record.get()));
+        items[b].present = found != Found::match;
+        missed_ = missed_ && items[b].present;
+        crowded_out |= uint32_t{found == Found::other} << b;
+      }
+      if (log_.has_room() && log_.is_in_use()) {
+        BELLOWS_IMPL_UNROLL
+        for (int b = 0; b < N; ++b) {
+          if ((crowded_out >> b & 1) == 0) continue;
+          Record const record = items[b].get();
+          items[b].present = !log_.append(sink_.table.home({record.key, sink_.seed}), record);
+        }
+      }
+    }
+    send(warp, items, [&](Record const& record) { return upsert(record.key, record.get()); });
+  }
+
+  // Offers the items to `take`, and sends those that it refuses to the overflow. A wait for that
+  // within the first loop would cost a multiprocessor a team.
+  template <class Exec, int N, class Take>
+  KOKKOS_FORCEINLINE_FUNCTION void send(Warp<Exec> const& warp, Item (&items)[N],
+                                        Take const& take) {
+    uint32_t const refused = drain(warp, items, holders(items), take);
+    drain(warp, items, refused, [&](Record const& record) { return to_overflow(record); });
+  }
+
+  // A team that has logged nothing does not start now, which may spare the call a whole split.
   template <class Team>
   KOKKOS_FORCEINLINE_FUNCTION void empty(Team const& team, TeamTable const& table) {
+    bool const logs = log_.is_in_use();
     for (int at = team.team_rank(); at <= table.size; at += team.team_size()) {
       if (!table.buckets[at].occupied()) continue;
       Probe<Bucket> const probe(table.key_at(at), sink_.seed);
-      to_map_or_overflow(sink_.table.home(probe), probe,
-                         static_cast<Value>(table.buckets[at].get()));
+      auto const value = static_cast<Value>(table.buckets[at].get());
+      int64_t const home = sink_.table.home(probe);
+      if (logs && log_.append(home, Record::of(probe.key(), value))) continue;
+      to_map_or_overflow(home, probe, value);
     }
   }
 
@@ -204,7 +252,7 @@ class MapWriter : public WriterBase {
     Probe<Bucket> const probe(key, sink_.seed);
     if (staged_ && to_team({key, sink_.seed}, value)) return true;
     int64_t const home = sink_.table.home(probe);
-    if (staged_ && partition_.put(home, Record::of(key, value), full)) return true;
+    if (log_.append(home, Record::of(probe.key(), value))) return true;
     return (staged_ && to_heavy(probe, value)) || to_map(home, probe, value);
   }
 
@@ -221,7 +269,6 @@ class MapWriter : public WriterBase {
   KOKKOS_FORCEINLINE_FUNCTION void upsert_by_queue(Key const& key, Value const& value) {
     if (to_team({key, sink_.seed}, value)) return;
     int64_t const home = sink_.table.home({key, sink_.seed});
-    if (partition_.put(home, Record::of(key, value), full)) return;
     queue_.push(key, value, sink_.table.buckets, home, FromQueue{*this});
   }
 
@@ -254,20 +301,18 @@ class MapWriter : public WriterBase {
 
   KOKKOS_FORCEINLINE_FUNCTION bool to_map(int64_t home, Probe<Bucket> const& probe,
                                           Value const& value) {
-    KeySample const& sample = sink_.partition.sample;
-    bool const sampled = staged_ && sample.has(home);
     InsertResult const result = sink_.table.upsert_from(home, probe, value, *this);
-    if (result != InsertResult::full) {
-      uncounted_ += result == InsertResult::inserted;
-      if (sampled) sample.count(*sink_.counters, result == InsertResult::inserted);
-      if (uncounted_ < sink_.most_uncounted) return true;
-      if (sink_.count_keys(uncounted_)) full = closed_ = true;
-      // Each thread looks at the sample here, since the end of its tile may be far off.
-      if (sample.favours_split(*sink_.counters)) full = true;
-      return true;
+    if (result == InsertResult::full) {
+      full = true;
+      return false;
     }
-    full = closed_ = true;
-    return false;
+    count_new_keys(result == InsertResult::inserted);
+    return true;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void count_new_keys(int keys) {
+    uncounted_ += keys;
+    if (uncounted_ >= sink_.most_uncounted && sink_.count_keys(uncounted_)) full = true;
   }
 
   KOKKOS_FORCEINLINE_FUNCTION bool to_overflow(Record const& record) {
@@ -286,12 +331,11 @@ class MapWriter : public WriterBase {
   MapSink<Bucket> sink_;
   TeamTable own_;
   MapQueue<Bucket> queue_;
-  PartitionWriter<Bucket> partition_;
+  LogWriter<Bucket> log_;
   int uncounted_ = 0;
   int misses_ = 0;  // updates since the team's table took one or had its rest
   bool missed_ = false;
   bool staged_ = false;
-  bool closed_ = false;  // to new keys. The partition makes a writer full without that.
 };
 
 }  // namespace Bellows::Impl
