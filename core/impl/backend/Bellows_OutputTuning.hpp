@@ -52,8 +52,8 @@ inline constexpr double heavy_fraction = 1.0 / 64;
 inline constexpr int heavy_keys = 127;
 // A table for so many of the overflow's records is small beside the overflow itself.
 inline constexpr int64_t first_portion = 1 << 22;
-// New keys that a thread may insert before it adds them to the map's one counter.
-inline constexpr int64_t max_uncounted_keys = 32;
+// New keys that a team may insert before it adds them to the map's one counter.
+inline constexpr int64_t max_uncounted_keys = 1024;
 
 // The registers of a kernel that fills a map let this share of a card's threads run at once.
 // Further teams would start late, and fill their part of a log while most of the card is idle.
@@ -77,8 +77,6 @@ inline constexpr int64_t least_large_parts = 6;
 inline constexpr int most_parts = 144;
 // With fewer updates, few would share a sector of a large table.
 inline constexpr int64_t most_buckets_per_update = 3;
-// A team counts so many updates, as a share of its table's buckets, before a call is judged.
-inline constexpr int64_t counted_percent = 100;
 // Skewed keys and neighbouring repeats hit the cache anyway, and have a lower share of new keys.
 inline constexpr int64_t split_new_percent = 67;
 // A large map's sample then tells its new keys within a few percent.
@@ -87,6 +85,8 @@ inline constexpr int64_t keys_per_sample = 256;
 inline constexpr int64_t log_tables = 4;
 // What the overflow of a growing map leaves of the budget.
 inline constexpr int64_t growing_log_percent = 48;
+// A team's buffers hold so many times its table and a step, or its rounds would be too short.
+inline constexpr int64_t least_log_room = 3;
 // A round that fills less than this part of its log is not worth a pass over the table.
 inline constexpr int64_t split_least_fill = 8;
 // Beyond this load, linear probing visits more than 8 buckets for a new key.

@@ -58,6 +58,7 @@ class MapInsertWriter : public WriterBase {
   // insertions.
   KOKKOS_FUNCTION explicit MapInsertWriter(MapInsertSink<Bucket> const& sink)
       : sink_(sink),
+        counter_(sink.count),
         most_probes_(static_cast<uint32_t>(max(sink.container->farthest, inserter_probes))) {}
 
   KOKKOS_FUNCTION MapInserter<Bucket> argument(Item& /*item*/, int64_t& count,
@@ -66,8 +67,9 @@ class MapInsertWriter : public WriterBase {
   }
 
   template <class Thread>
-  KOKKOS_FUNCTION void start(Thread const& me) const {
+  KOKKOS_FUNCTION void start(Thread const& me) {
     sink_.note_first_size(me.team);
+    counter_.start(me);
   }
 
   KOKKOS_FORCEINLINE_FUNCTION bool insert(typename Bucket::Key const& key, Value const& value) {
@@ -77,14 +79,13 @@ class MapInsertWriter : public WriterBase {
       full = true;
       return sink_.waits && sink_.tree.upsert(sink_.table, probe, value);
     }
-    uncounted_ += result == InsertResult::inserted;
-    if (uncounted_ >= sink_.most_uncounted && sink_.count_keys(uncounted_)) full = true;
+    if (result == InsertResult::inserted && counter_.add(1)) full = true;
     return result == InsertResult::inserted;
   }
 
   template <class Thread>
-  KOKKOS_FUNCTION void finish(Thread const& /*me*/) {
-    sink_.count_the_rest(uncounted_, full);
+  KOKKOS_FUNCTION void finish(Thread const& me) {
+    if (counter_.finish(me)) full = true;
   }
 
   // These two make the writer the gate of Table::upsert. Without an overflow, it searches as long
@@ -97,8 +98,8 @@ class MapInsertWriter : public WriterBase {
 
  private:
   MapInsertSink<Bucket> sink_;
+  KeyCounter counter_;
   uint32_t most_probes_;
-  int uncounted_ = 0;
 };
 
 }  // namespace Bellows::Impl

@@ -100,7 +100,7 @@ class MapOutputBase : public OutputBase<Exec> {
   // Up to `staged` updates may arrive after a stop. The first update in the overflow stops the
   // round.
   void open_overflow(LaunchConfig const& config, int64_t staged) {
-    threads_ = config.threads;
+    teams_ = max(config.staged ? config.teams : config.running_items, 1);
     if (config.has_room || config.items == 0) return;
     OverflowSize size = config.overflow_size(bytes_of<Waiting>, 0, staged);
     if (config.overflow_is_fixed) size.margin += size.limit;
@@ -108,7 +108,7 @@ class MapOutputBase : public OutputBase<Exec> {
     overflow_.open(size, config.overflow_is_fixed);
   }
 
-  // The threads may put off counting `uncounted` new keys between them, and at least one each.
+  // The teams may put off counting `uncounted` new keys between them.
   // Returns the overflow for the sink.
   template <class Sink>
   OverflowRef<Waiting> attach(Sink& sink, OutputCounters* counters, int64_t uncounted) {
@@ -117,7 +117,9 @@ class MapOutputBase : public OutputBase<Exec> {
     sink.table = state_.table();
     sink.seed = state_.seed;
     sink.capacity = state_.capacity;
-    sink.most_uncounted = static_cast<int>(clamp(uncounted / threads_, 1, max_uncounted_keys));
+    sink.count.size = &state_.counters->size;
+    sink.count.capacity = state_.capacity;
+    sink.count.batch = 1U << (bit_width(clamp(uncounted / teams_, 1, max_uncounted_keys)) - 1);
     sink.waits = overflow_.is_open();
     return overflow_.template for_kernel<Waiting>(counters->overflow);
   }
@@ -187,7 +189,7 @@ class MapOutputBase : public OutputBase<Exec> {
   }
 
   int64_t absorbed_ = 0;  // of the overflow's records, in case a growth fails between two portions
-  int64_t threads_ = 1;
+  int64_t teams_ = 1;     // that run at once
   bool launched_ = false;
   std::optional<int64_t> initial_size_;
   double done_ = 0;         // the share of the items that had run after the last round
@@ -212,7 +214,10 @@ class MapOutput : public MapOutputBase<Exec, Bucket, Space, MapRecord<Bucket>> {
   }
 
   void prepare(LaunchConfig const& config, StageLayout& stage) {
-    if (!config.staged) return this->open_overflow(config, 0);
+    if (!config.staged) {
+      sink_.count.words = stage.add<KeyCount::Words>(1);
+      return this->open_overflow(config, 0);
+    }
     // A smaller team shares its multiprocessor with more others.
     int64_t const bytes = stage_bytes(
         exec_, config, OutputTuning<Exec>::combining_bytes * config.team_size / Base::team_size);
@@ -284,7 +289,8 @@ class MapInsertOutput : public MapOutputBase<Exec, Bucket, Space, TreeNode<Bucke
   static constexpr int team_size = Tuning<Exec>::team_size;
   static constexpr int batch(int /*stage_sharers*/) { return 1; }
 
-  void prepare(LaunchConfig const& config, StageLayout& /*stage*/) {
+  void prepare(LaunchConfig const& config, StageLayout& stage) {
+    sink_.count.words = stage.add<KeyCount::Words>(1);
     this->open_overflow(config, 0);
     if (!this->overflow_.is_open()) return;
     bool is_new = false;

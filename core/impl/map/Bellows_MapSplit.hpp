@@ -66,7 +66,7 @@ class MapSplit {
     } else if (!misses_cache_) {
       keys_ = state_.read_counters(exec_).size;
       log_.parts = 1;
-      log_.limit = static_cast<uint32_t>(team_buckets_ * counted_percent / 100);
+      log_.limit = static_cast<uint32_t>(team_buckets_);
     } else if (*misses_cache_) {
       take_buffers(parts, true, max(budget, table_bytes * (has_grown ? 1 : log_tables)));
     }
@@ -155,11 +155,12 @@ class MapSplit {
     // At its limit, a team has yet to log a step and its table. Items may bring several updates
     // each, and teams may run unequal numbers of them.
     int64_t const late = ceil_div(team_buckets_ + config_.team_size * config_.batch, parts);
-    int64_t const needed = ceil_div(2 * config_.items, config_.teams * parts) + 2 * late;
+    int64_t const needed =
+        ceil_div(2 * config_.items, config_.teams * parts) + least_log_room * late;
     int64_t const buffers = config_.teams * (parts + has_sample);
     int64_t const room = std::min(
         {bytes / bytes_of<Entry> / buffers, needed, int64_t{LogWriter<Bucket>::most_room}});
-    if (room < 2 * late) return;
+    if (room < least_log_room * late) return;
     try_resize(room, [&](int64_t each) {
       entries_ = {exec_, state_.label + "::log", buffers * each};
       lengths_ = {exec_, state_.label + "::log", zeroed, buffers};

@@ -3,6 +3,7 @@
 #define BELLOWS_IMPL_MAP_WRITER_HPP
 
 #include <impl/emit/Bellows_Emitter.hpp>
+#include <impl/map/Bellows_KeyCounter.hpp>
 #include <impl/map/Bellows_MapLog.hpp>
 #include <impl/map/Bellows_MapQueue.hpp>
 
@@ -13,7 +14,7 @@ struct MapSinkBase : ContainerSink {
   Table<Bucket> table;
   uint64_t seed = 0;
   int64_t capacity = 0;
-  int most_uncounted = 1;
+  KeyCount count;
   bool waits = true;  // The host waits for each round. Otherwise there is no overflow.
 
   // Other teams may already have added a few keys, which only affects the estimate of the growth.
@@ -22,20 +23,6 @@ struct MapSinkBase : ContainerSink {
     if (waits && team.league_rank() == 0 && team.team_rank() == 0) {
       store_relaxed(&counters->size_before, load_relaxed(&container->size));
     }
-  }
-
-  // A thread counts its new keys in batches, so the map may exceed its capacity for a moment, which
-  // its spare buckets allow. True if the map is beyond its capacity.
-  KOKKOS_FUNCTION bool count_keys(int& uncounted) const {
-    Peers const peers(&container->size);
-    int const keys = peers.reduce(uncounted, Op::Sum{});
-    uncounted = 0;
-    return peers.from_first(peers.rank() == 0 &&
-                            fetch_add(&container->size, keys) + keys > capacity);
-  }
-
-  KOKKOS_FUNCTION void count_the_rest(int& uncounted, bool& full) const {
-    if (uncounted > 0 && count_keys(uncounted)) full = true;
   }
 };
 
@@ -82,6 +69,7 @@ struct MapSink : MapSinkBase<Bucket> {
   void lay_out(StageLayout& stage, int table_size) {
     team_table_size = table_size;
     team_table = stage.add<TeamBucket<Bucket>>(Writer::team_buckets(table_size));
+    this->count.words = stage.add<KeyCount::Words>(1);
     log_words = stage.add<uint32_t>(LogWriter<Bucket>::words);
   }
 };
@@ -109,20 +97,23 @@ class MapWriter : public WriterBase {
                                       Emitter<void, MapWriter, Key, Value>>;
   using Item = Held<Record>;
 
-  KOKKOS_FUNCTION explicit MapWriter(MapSink<Bucket> const& sink) : sink_(sink) {}
+  KOKKOS_FUNCTION explicit MapWriter(MapSink<Bucket> const& sink)
+      : sink_(sink), counter_(sink.count) {}
 
   KOKKOS_FUNCTION Argument argument(Item& item, int64_t& count, Visit const& visit) {
     return {*this, item, count, staged_ && visit.holds, visit.rerun};
   }
 
   template <class Exec>
-  KOKKOS_FUNCTION void start(Teammate<Exec> const& me) const {
+  KOKKOS_FUNCTION void start(Teammate<Exec> const& me) {
     sink_.note_first_size(me.team);
+    counter_.start(me);
   }
 
   template <class Exec>
   KOKKOS_FUNCTION void start(Lane<Exec> const& me) {
     sink_.note_first_size(me.team);
+    counter_.start(me);
     own_ = {sink_.team_table.in(me.stage), sink_.team_table_size, sink_.container};
     if constexpr (!is_gpu<Exec>) queue_ = MapQueue<Bucket>(sink_.queue.in(me.stage));
     log_ = {sink_.log, me.team, sink_.log_words.in(me.stage)};
@@ -170,12 +161,12 @@ class MapWriter : public WriterBase {
     empty(me.team, own_);
     if constexpr (widens<Bucket>) empty(me.team, heavy());
     log_.finish(me, *sink_.counters);
-    sink_.count_the_rest(uncounted_, full);
+    if (counter_.finish(me)) full = true;
   }
 
   template <class Exec>
-  KOKKOS_FUNCTION void finish(Teammate<Exec> const& /*me*/) {
-    sink_.count_the_rest(uncounted_, full);
+  KOKKOS_FUNCTION void finish(Teammate<Exec> const& me) {
+    if (counter_.finish(me)) full = true;
   }
 
   // The number of buckets in both tables of a team, if the first has this size.
@@ -212,6 +203,7 @@ class MapWriter : public WriterBase {
         missed_ = missed_ && items[b].present;
         crowded_out |= uint32_t{found == Found::other} << b;
       }
+      // The team's table is then crowded, so a key whose home is taken is not searched for.
       if (log_.has_room() && log_.is_in_use()) {
         BELLOWS_IMPL_UNROLL
         for (int b = 0; b < N; ++b) {
@@ -311,8 +303,7 @@ class MapWriter : public WriterBase {
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void count_new_keys(int keys) {
-    uncounted_ += keys;
-    if (uncounted_ >= sink_.most_uncounted && sink_.count_keys(uncounted_)) full = true;
+    if (keys > 0 && counter_.add(keys)) full = true;
   }
 
   KOKKOS_FORCEINLINE_FUNCTION bool to_overflow(Record const& record) {
@@ -329,10 +320,10 @@ class MapWriter : public WriterBase {
   }
 
   MapSink<Bucket> sink_;
+  KeyCounter counter_;
   TeamTable own_;
   MapQueue<Bucket> queue_;
   LogWriter<Bucket> log_;
-  int uncounted_ = 0;
   int misses_ = 0;  // updates since the team's table took one or had its rest
   bool missed_ = false;
   bool staged_ = false;
