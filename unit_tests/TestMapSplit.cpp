@@ -148,6 +148,51 @@ TEST_F(MapSplit, GrowsAfterTheSampleIfTheLogWouldCrowdTheTable) {
   EXPECT_EQ(steps_of([&] { EXPECT_TRUE(subject.emits(job_of(3 * large, 0))); }), "aga");
 }
 
+// Teams that absorb eight parts one after another could fill up the first in the same way.
+TEST_F(MapSplit, SamplesASmallMapsLogIfTeamsAreFewerThanParts) {
+  Splitting const overrides(cache_bytes);
+  overrides->overflow_budget = 16 * Splitting::log_bytes;
+  Numbers const keys = drawn_keys(large, small);
+  for (int64_t const teams : {2, 8}) {
+    overrides->teams = teams;
+    bool const is_even = teams == 8 && Exec().concurrency() >= 16 * 512;
+    Map map = map_for(small);
+    EXPECT_EQ(steps_of([&] { emit_updates(map, keys, Numbers(large, 1)); }), is_even ? "a" : "aa");
+    EXPECT_TRUE(same(contents(Exec(), map), tally_of(keys)));
+  }
+}
+
+using ByteSet = Bellows::AccumulateMap<std::uint8_t, void, Bellows::Op::Sum, Space>;
+
+struct EmitByte {
+  KOKKOS_FUNCTION void operator()(int64_t i, ByteSet::emitter_type& emit) const {
+    emit(static_cast<std::uint8_t>(scramble_below(i, 200)));
+  }
+};
+
+// Each team's table takes 1.6 keys of a part.
+TEST_F(MapSplit, GoesTheDirectWayWithMorePartsThanATeamCanCount) {
+  Splitting const overrides(cache_bytes);
+  overrides->stage_values = 8;
+  for (int64_t const capacity : {220, 300}) {
+    ByteSet set(Exec(), "subject", capacity);
+    Kokkos::RangePolicy<Exec> const all(0, 3 * large);
+    EXPECT_EQ(logs([&] { Bellows::parallel_emit("bytes", all, set, EmitByte{}); }) > 0,
+              capacity == 220);
+    EXPECT_EQ(set.size(Exec()), 200);
+  }
+}
+
+TEST_F(MapSplit, GoesTheDirectWayUnderABoundThatSaysNothing) {
+  Splitting const overrides(cache_bytes);
+  overrides->stage_values = 8;
+  ByteSet set(Exec(), "subject", 200);
+  auto const count = Kokkos::subview(filled(1, large), 0);
+  auto const all = Bellows::device_range(Exec(), count, std::numeric_limits<int64_t>::max());
+  EXPECT_EQ(logs([&] { Bellows::parallel_emit("bytes", all, set, EmitByte{}); }), 0);
+  EXPECT_EQ(set.size(Exec()), 200);
+}
+
 TEST_F(MapSplit, KeepsToItsWorkspaceAndTakesItOnce) {
   Splitting const overrides(cache_bytes);
   for (auto const& [keys, most] :

@@ -67,9 +67,10 @@ inline constexpr int64_t team_load_percent = 50;
 inline constexpr int64_t part_table_bytes = 40 * KiB;
 inline constexpr int64_t part_load_percent = 20;
 inline constexpr int part_probes = 16;
-// With more parts than these bytes hold updates, a log costs more than combining on chip saves.
+// The most for a small map's parts times the bytes of an update. Beyond it, a log's scattered
+// stores cost more than combining on chip saves.
 inline constexpr int64_t small_parts_bytes = 224;
-// With fewer updates in a log, so does adding each team's sums to the map.
+// With fewer updates in a log, adding each team's sums to the map takes all the gain.
 inline constexpr int64_t least_updates_per_key = 128;
 // A part of a large table has this share of the L2 cache's size.
 inline constexpr int64_t part_cache_percent = 60;
@@ -79,11 +80,14 @@ inline constexpr int most_parts = 144;
 inline constexpr int64_t most_buckets_per_update = 3;
 // Skewed keys and neighbouring repeats hit the cache anyway, and have a lower share of new keys.
 inline constexpr int64_t split_new_percent = 67;
-// A large map's sample then tells its new keys within a few percent.
+// Such a sample tells a large map's new keys within a few percent.
 inline constexpr int64_t keys_per_sample = 256;
+// A map grows on a sample's word only if it would still have to with so many standard deviations
+// fewer keys in the sample.
+inline constexpr double sample_deviations = 4;
 // Each log costs a pass over a large table, so it may be so many times the table's size.
 inline constexpr int64_t log_tables = 4;
-// What the overflow of a growing map leaves of the budget.
+// The log's share of the overflows' budget once a map has grown, and so uses its overflow too.
 inline constexpr int64_t growing_log_percent = 48;
 // A team's buffers hold so many times its table and a step, or its rounds would be too short.
 inline constexpr int64_t least_log_room = 3;

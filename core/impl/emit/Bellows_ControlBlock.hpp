@@ -19,8 +19,8 @@ struct RoundCounters {
   int64_t postponed;        // items that a warp or team had taken, and left for the next round
   int64_t tiles;            // under an ordered output, those of this round and the earlier ones
   int64_t end;              // and the item that follows the last of them
-  int64_t entered;          // teams of a TeamPolicy, where their number is limited
-  int64_t left;             // those of them that have finished
+  int64_t entered;          // a TeamPolicy's teams, if their number is limited; a log's tasks
+  int64_t left;             // teams that have finished
   int64_t broken_promises;  // The first thread to find one aborts.
   Violation violation;
 

@@ -258,7 +258,8 @@ struct WriterBase {
 
   // Set once the output needs the host. The warp or team then ends its step, and the round stops.
   bool full = false;
-  // Set once the team has used up workspace of its own. The warp stops, but other teams go on.
+  // Set once the team has used up workspace of its own. The warp stops, but other teams go on,
+  // unless an output is ordered.
   bool spent = false;
 
   // The `Thread` is a Lane or a Teammate. A whole team calls `start` and `finish`, and a barrier

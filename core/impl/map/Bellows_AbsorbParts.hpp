@@ -69,7 +69,7 @@ struct AbsorbParts {
       uint32_t const buffer = log.buffer(share + at.buffers * shares, part);
       uint32_t const length = log.lengths[buffer];
       Entry const* const entries = log.entries_of(buffer);
-      // The warps take turns at being the first, and so at the last step.
+      // The warps rotate by an odd step, so that a buffer's partial end falls to each in turn.
       uint32_t const own = (warp.in_team + at.buffers * 7) % (threads / lanes) * lanes;
       for (uint32_t first; (first = (at.steps * threads + own) * batch) < length;) {
         typename Writer::Item items[batch] = {};

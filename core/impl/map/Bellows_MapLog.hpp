@@ -13,8 +13,8 @@ struct alignas(max(alignof(Record), min(sizeof(Record) & -sizeof(Record), 16))) 
 };
 
 // Each team of a round has a *buffer* for each part, so its counters are on its stage. A part has a
-// range of the table, in the table's order. But if the log has a *sample*, that is part 0, whose
-// few keys are spread over the whole table.
+// range of the table, in the table's order. But if the log has a *sample*, that is part 0. Its
+// few keys are spread over the whole table, and are absorbed first, to estimate the new keys.
 //
 // A log without room only counts the updates, which go to the map.
 template <class Bucket>
@@ -61,7 +61,8 @@ class LogWriter {
     for (int k = team.team_rank(); k < words; k += team.team_size()) team_words[k] = 0;
   }
 
-  // Whether updates have been missing the team's table. A look at one part is enough to tell.
+  // Whether updates have been missing the team's table, judged by the last part. A wrong answer
+  // costs only time.
   KOKKOS_FUNCTION bool is_in_use() const {
     return exists() && load_relaxed<Scope::team>(lengths_ + log_.parts - 1) > 0;
   }

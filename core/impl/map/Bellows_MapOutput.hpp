@@ -239,6 +239,7 @@ class MapOutput : public MapOutputBase<Exec, Bucket, Space, MapRecord<Bucket>> {
     this->absorb(report, progress);
     if constexpr (splits) {
       if (split_.take_in(report, progress)) absorb_log(report, progress);
+      split_.drop_log();
     }
     return true;
   }
@@ -251,7 +252,8 @@ class MapOutput : public MapOutputBase<Exec, Bucket, Space, MapRecord<Bucket>> {
 
   void absorb_log(OutputCounters const& round, Progress const& progress) {
     auto const make_sink = [&](OutputCounters* counters) { return attached(counters); };
-    auto const after_launch = [&](OutputCounters report) {
+    auto const after_launch = [&](OutputCounters const& launch) {
+      OutputCounters report = launch;
       report.size_before = round.size_before;
       this->absorb(report, progress);
     };

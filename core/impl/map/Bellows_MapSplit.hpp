@@ -13,6 +13,8 @@
 #include <Bellows_Temporary.hpp>
 #include <impl/map/Bellows_AbsorbParts.hpp>
 
+#include <cmath>
+
 namespace Bellows::Impl {
 
 // For one call.
@@ -28,7 +30,7 @@ class MapSplit {
   // A team of the rounds has a table of `team_buckets`. Returns how many updates may go to the
   // overflow while a log is absorbed.
   int64_t prepare(LaunchConfig const& config, int64_t team_buckets) {
-    if (config.has_room || config.items == absurd_size) return 0;
+    if (config.has_room || config.items >= absurd_size) return 0;
     if (config.items < overrides().split_items.value_or(least_split_items)) return 0;
     config_ = config;
     items_left_ = config.items;
@@ -45,9 +47,7 @@ class MapSplit {
 
   // For the next round.
   MapLog<Bucket> const& next_log() {
-    log_ = {};
-    entries_ = {};
-    lengths_ = {};
+    drop_log();
     if (items_left_ == 0 || state_.table().size > largest<int>) return log_;
     bool const has_just_grown = state_.capacity != std::exchange(last_capacity_, state_.capacity);
     if (has_just_grown) keys_ = state_.capacity / 2;
@@ -59,11 +59,12 @@ class MapSplit {
         ceil_div(table_bytes, card_of(exec_).cache_bytes * part_cache_percent / 100);
 
     if (is_small(min(items_left_, budget / bytes_of<Entry>))) {
-      take_buffers(parts_on_chip(keys_), has_just_grown, budget);
+      // Parts that are absorbed at once fill the table evenly, and so need no sample.
+      take_buffers(parts_on_chip(keys_), has_just_grown || parts_on_chip(keys_) > teams_, budget);
     } else if (parts < least_large_parts || parts >= most_parts ||
                items_left_ < state_.table().size / most_buckets_per_update) {
       return log_;
-    } else if (!misses_cache_) {
+    } else if (!misses_cache_) {  // This round counts its updates and its new keys.
       keys_ = state_.read_counters(exec_).size;
       log_.parts = 1;
       log_.limit = static_cast<uint32_t>(team_buckets_);
@@ -90,14 +91,25 @@ class MapSplit {
 
   MapLog<Bucket> const& log() const { return log_; }
 
+  // Lets a growth have the log's memory.
+  void drop_log() {
+    log_ = {};
+    entries_ = {};
+    lengths_ = {};
+  }
+
   // Takes note of the sample of a log of `updates`. The map had `before` keys, and has `size` now.
-  // Returns the new keys of the other parts if the map has to grow for them first, or else 0. The
-  // first parts would fill their ranges long before the size told that the map is full.
+  // Returns the new keys of the other parts if the map has to grow for them first, or else 0.
+  // Otherwise the first parts would fill their ranges long before the size told that the map is
+  // full.
   int64_t crowding_keys(int64_t updates, int64_t before, int64_t size) {
-    int64_t const keys = min((size - before) * (keys_per_sample - 1), updates);
-    keys_ = size + keys;
+    auto const of_others = [&](int64_t keys) { return min(keys * (keys_per_sample - 1), updates); };
+    int64_t const sampled = size - before;
+    keys_ = size + of_others(sampled);
+    // A map that has room must not grow by the chance of a small sample.
+    auto const doubt = static_cast<int64_t>(sample_deviations * std::sqrt(sampled));
     int64_t const most = max(state_.capacity, state_.table().size * crowded_percent / 100);
-    return keys_ > most ? keys : 0;
+    return size + of_others(sampled - doubt) > most ? of_others(sampled) : 0;
   }
 
   // Absorbs the parts [first, last). Each launch gets make_sink(counters), and its report goes to
@@ -146,14 +158,14 @@ class MapSplit {
   // For a log of so many updates.
   bool is_small(int64_t updates) const {
     return 100 * keys_ > team_load_percent * team_buckets_ &&
-           parts_on_chip(keys_) * bytes_of<Entry> <= small_parts_bytes &&
+           parts_on_chip(keys_) <= min(small_parts_bytes / bytes_of<Entry>, most_parts - 1) &&
            updates >= least_updates_per_key * keys_;
   }
 
   // Leaves no log if there is too little memory.
   void take_buffers(int64_t parts, bool has_sample, int64_t bytes) {
-    // At its limit, a team has yet to log a step and its table. Items may bring several updates
-    // each, and teams may run unequal numbers of them.
+    // After its limit, a team still logs one step's updates and its table's entries. Items may
+    // bring several updates each, and teams may run unequal numbers of them.
     int64_t const late = ceil_div(team_buckets_ + config_.team_size * config_.batch, parts);
     int64_t const needed =
         ceil_div(2 * config_.items, config_.teams * parts) + least_log_room * late;
@@ -162,8 +174,8 @@ class MapSplit {
         {bytes / bytes_of<Entry> / buffers, needed, int64_t{LogWriter<Bucket>::most_room}});
     if (room < least_log_room * late) return;
     try_resize(room, [&](int64_t each) {
-      entries_ = {exec_, state_.label + "::log", buffers * each};
       lengths_ = {exec_, state_.label + "::log", zeroed, buffers};
+      entries_ = {exec_, state_.label + "::log", buffers * each};
       log_ = {entries_.data(),
               lengths_.data(),
               static_cast<uint32_t>(config_.teams),

@@ -137,7 +137,8 @@ class MapWriter : public WriterBase {
     spent = log_.is_spent();
   }
 
-  // Takes updates from a log. Their keys likely all fit the team's table, unless it has one bucket.
+  // Takes updates from a log. Their keys likely all fit the team's table. A table of one bucket
+  // means that they would not, and are to go straight to the map.
   template <class Exec, int N>
   KOKKOS_FORCEINLINE_FUNCTION void absorb(Warp<Exec> const& warp, Item (&items)[N]) {
     if (own_.size > 1) {
@@ -203,7 +204,7 @@ class MapWriter : public WriterBase {
         missed_ = missed_ && items[b].present;
         crowded_out |= uint32_t{found == Found::other} << b;
       }
-      // The team's table is then crowded, so a key whose home is taken is not searched for.
+      // A team that logs has a crowded table, so a key whose home is taken is not searched for.
       if (log_.has_room() && log_.is_in_use()) {
         BELLOWS_IMPL_UNROLL
         for (int b = 0; b < N; ++b) {
@@ -217,7 +218,7 @@ class MapWriter : public WriterBase {
   }
 
   // Offers the items to `take`, and sends those that it refuses to the overflow. A wait for that
-  // within the first loop would cost a multiprocessor a team.
+  // within the first loop would take so many registers that fewer teams could run.
   template <class Exec, int N, class Take>
   KOKKOS_FORCEINLINE_FUNCTION void send(Warp<Exec> const& warp, Item (&items)[N],
                                         Take const& take) {

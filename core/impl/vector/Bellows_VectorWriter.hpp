@@ -72,7 +72,7 @@ class VectorWriter : public SequenceWriter<T> {
     }
   }
 
-  // A CPU stores every item's value, and keeps those that are present.
+  // A CPU's batch has a value for every item. Those that are present go to the column.
   template <class Exec, int N>
   KOKKOS_FORCEINLINE_FUNCTION void end_step(Lane<Exec> const& me, Step& /*step*/,
                                             HeldBatch<T, N> const& batch) {
