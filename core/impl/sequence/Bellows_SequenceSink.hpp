@@ -84,9 +84,8 @@ struct Positions {
   KOKKOS_FORCEINLINE_FUNCTION int64_t draw(int64_t count, bool& full) const {
     int64_t first = size != nullptr ? fetch_add(size, count) : largest<int64_t> - count;
     if (BELLOWS_IMPL_LIKELY(first + count <= capacity)) return first;
-    if (!size_counts_all()) {
-      first = draw_beyond(size, &overflow.counters->taken, capacity + overflow.first, first, count);
-    }
+    first = draw_beyond(size, has_refs, &overflow.counters->taken, capacity + overflow.first, first,
+                        count);
     return overflow.reach(first + count - capacity, full) ? first : ~first;
   }
 
@@ -108,9 +107,10 @@ struct Positions {
 
  private:
   // `begin` is the vector's position of the first element that this round takes from the overflow.
-  BELLOWS_IMPL_COLD static int64_t draw_beyond(int64_t* size, int64_t* taken, int64_t begin,
-                                               int64_t first, int64_t count) {
+  BELLOWS_IMPL_COLD static int64_t draw_beyond(int64_t* size, bool has_refs, int64_t* taken,
+                                               int64_t begin, int64_t first, int64_t count) {
     if (size == nullptr) return begin + fetch_add(taken, count);
+    if (!has_refs) return first;
     // The draw that crosses the capacity is settled in the loop's first turn, since lanes in
     // lockstep may be waiting for it.
     bool is_drawn = true;
