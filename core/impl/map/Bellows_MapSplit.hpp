@@ -51,7 +51,8 @@ class MapSplit {
     if (items_left_ == 0 || state_.table().size > largest<int>) return log_;
     bool const has_just_grown = state_.capacity != std::exchange(last_capacity_, state_.capacity);
     if (has_just_grown) keys_ = state_.capacity / 2;
-    // A map that grows needs the memory for its old table and its overflow.
+    // A map that grows needs the memory for its old table and its overflow. A log as large as the
+    // table would be too short to pay.
     bool const has_grown = state_.capacity != first_capacity_;
     int64_t const budget = overflow_budget<Exec>() * (has_grown ? growing_log_percent : 100) / 100;
     int64_t const table_bytes = state_.table().size * bytes_of<Bucket>;
@@ -61,7 +62,7 @@ class MapSplit {
     if (is_small(min(items_left_, budget / bytes_of<Entry>))) {
       // Parts that are absorbed at once fill the table evenly, and so need no sample.
       take_buffers(parts_on_chip(keys_), has_just_grown || parts_on_chip(keys_) > teams_, budget);
-    } else if (parts < least_large_parts || parts >= most_parts ||
+    } else if (has_grown || parts < least_large_parts || parts >= most_parts ||
                items_left_ < state_.table().size / most_buckets_per_update) {
       return log_;
     } else if (!misses_cache_) {  // This round counts its updates and its new keys.
@@ -69,7 +70,7 @@ class MapSplit {
       log_.parts = 1;
       log_.limit = static_cast<uint32_t>(team_buckets_);
     } else if (*misses_cache_) {
-      take_buffers(parts, true, max(budget, table_bytes * (has_grown ? 1 : log_tables)));
+      take_buffers(parts, true, max(budget, table_bytes * log_tables));
     }
     return log_;
   }
