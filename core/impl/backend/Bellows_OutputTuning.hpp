@@ -168,6 +168,9 @@ struct OutputTuning {
   static constexpr int64_t items_per_thread = gpu ? 4 : 1;
   // A lane's column, which leaves room for five teams on an H100's multiprocessor.
   static constexpr int64_t column_bytes = gpu ? 144 : 16 * KiB;
+  // The same under `segments` or a worklist, whose items tend to follow indices. A GPU's L1 cache
+  // is what the stages leave, and this leaves it 92 KiB instead of 60.
+  static constexpr int64_t search_column_bytes = gpu ? 112 : column_bytes;
   // A GPU's thread takes so many columns of the overflow at once, or the atomics would queue. It
   // may leave them unused, so it takes fewer from a fixed overflow.
   static constexpr int columns_at_once = gpu ? 4 : 1;

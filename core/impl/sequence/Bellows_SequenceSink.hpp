@@ -37,7 +37,8 @@ struct StageColumns {
   template <class Exec>
   static int length_for(Exec const& exec, LaunchConfig const& config) {
     constexpr bool has_banks = Warp<Exec>::lanes > 1;
-    int64_t bytes = OutputTuning<Exec>::column_bytes;
+    int64_t bytes = config.items < absurd_size ? OutputTuning<Exec>::column_bytes
+                                               : OutputTuning<Exec>::search_column_bytes;
     if constexpr (is_gpu<Exec>) {
       Card const card = card_of(exec);
       double const threads = column_occupancy * exec.concurrency() / card.multiprocessors;
