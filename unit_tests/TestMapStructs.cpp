@@ -138,5 +138,27 @@ TEST(MapStructs, ASetHoldsEachKeyOnce) {
   });
 }
 
+struct NeverEqual : PaddedTraits {
+  static KOKKOS_FUNCTION bool equal(Padded const& /*a*/, Padded const& /*b*/) { return false; }
+};
+
+using UnequalSet = Bellows::AccumulateMap<Padded, void, Op::Sum, Space, NeverEqual>;
+
+struct EmitPadded {
+  KOKKOS_FUNCTION void operator()(int64_t i, UnequalSet::emitter_type& emit) const {
+    emit(Padded{0, i});
+  }
+};
+
+TEST(MapStructsDeathTest, SortingAKeyThatDiffersFromItself) {
+  expect_abort(
+      [] {
+        UnequalSet set(Exec(), "subject", 10);
+        Bellows::parallel_emit("fill", Kokkos::RangePolicy<Exec>(0, 1), set, EmitPadded{});
+        set.extract(Exec(), Bellows::sorted);
+      },
+      "a key differs from itself");
+}
+
 }  // namespace
 }  // namespace BellowsTest::MapStructsTests

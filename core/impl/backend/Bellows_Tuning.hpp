@@ -113,6 +113,8 @@ struct Tuning {
   static constexpr int radix_bits = !gpu || lanes > 1 ? 8 : 4;
   // A thread's share of a tile. A GPU's team stages it within 48 KiB, and a CPU in its L2 cache.
   static constexpr int64_t radix_thread_bytes = gpu ? 128 : 256 * KiB;
+  // Narrow items are no more than so many, since each takes a GPU's registers and unrolled code.
+  static constexpr int64_t radix_most_items = gpu ? 16 : 64 * KiB;
   // Teams that share a multiprocessor's registers, which leaves a thread 64: twice its share.
   static constexpr int radix_teams = gpu ? 4 : 1;
   // A small input is shared among one thread in `radix_idle`, half of those that can be resident,

@@ -29,8 +29,32 @@ struct ReadKey {
   KOKKOS_FUNCTION bool operator()(ExtractedKey<Bucket> const& entry) const {
     return entry.bucket >= 0;
   }
-  KOKKOS_FUNCTION bool keeps(int64_t /*at*/, ExtractedKey<Bucket> const& entry) const {
-    return (*this)(entry);
+};
+
+// A sort moves the keys alone. Finding a key's bucket afterwards costs no further cache miss, since
+// its value lies there.
+template <class Key>
+struct BareKey {
+  Key key;
+};
+
+template <class Bucket>
+struct ReadBareKey : ReadKey<Bucket> {
+  using Item = BareKey<typename Bucket::Key>;
+
+  KOKKOS_FUNCTION Item operator()(int64_t at) const { return {this->table.key_at(at)}; }
+  KOKKOS_FUNCTION bool keeps(int64_t at, Item const& /*item*/) const {
+    return this->table.buckets[at].occupied();
+  }
+};
+
+template <class Key>
+struct StoreBareKey {
+  BareKey<Key>* keys;
+
+  template <class Entry>
+  KOKKOS_FUNCTION void operator()(int64_t position, Entry const& entry) const {
+    assign(keys[position].key, entry.key);
   }
 };
 
@@ -54,12 +78,21 @@ struct WriteEntry {
 
 template <class Bucket>
 struct WriteEntries {
-  ExtractedKey<Bucket> const* entries;
+  BareKey<typename Bucket::Key> const* keys;
   int64_t const* count;
+  Table<Bucket> table;
+  uint64_t seed;
   WriteEntry<Bucket> write;
 
   KOKKOS_FUNCTION void operator()(int64_t position) const {
-    if (position < *count) write(position, entries[position]);
+    if (position >= *count) return;
+    auto const key = keys[position].key;
+    Bucket const* const bucket = table.find({key, seed});
+    if (bucket == nullptr) {
+      return abort_kernel(
+          "Bellows::AccumulateMap::extract: by its traits, a key differs from itself");
+    }
+    write(position, {key, bucket - table.buckets});
   }
 };
 
@@ -103,25 +136,25 @@ Entry const* sort_keys(Exec const& exec, std::string const& label, Table<Bucket>
   if constexpr (has_radix_order<Traits, Key> && bits <= Tuning<Exec>::radix_key_bits) {
     if (most >= tile_items(Tuning<Exec>::radix_keys_per_bit * bits, 1)) {
       buffer = {exec, label + "::sort", most};
-      radix_sort(exec, label, ReadKey<Bucket>{table}, table.size + 1, bits, buffer.data(), most,
-                 count);
+      radix_sort(exec, label, ReadBareKey<Bucket>{{table}}, table.size + 1, bits, buffer.data(),
+                 most, count);
       return buffer.data();
     }
   }
   buffer = {exec, label + "::sort", 2 * most};
-  list_keys(exec, table, StoreAt<Entry>{{buffer.data()}}, count);
+  list_keys(exec, table, StoreBareKey<Key>{buffer.data()}, count);
   return merge_sort(exec, buffer.data(), buffer.data() + most, count, most, ByKey<Traits>{});
 }
 
 // The entries are written by a kernel of their own. Its accesses to the buckets and positions are
 // random, and would push what a sort's last pass has half written out of the cache.
-template <class Traits, class Space, class Exec, class Bucket>
-void write_sorted(Exec const& exec, std::string const& label, Table<Bucket> const& table,
+template <class Traits, class Exec, class Bucket, class Space>
+void write_sorted(Exec const& exec, MapState<Bucket, Space> const& state,
                   WriteEntry<Bucket> const& write, int64_t most, int64_t* count) {
-  Temporary<ExtractedKey<Bucket>*, Space> buffer;
-  auto const* const entries = sort_keys<Traits>(exec, label, table, most, count, buffer);
+  Temporary<BareKey<typename Bucket::Key>*, Space> buffer;
+  auto const* const keys = sort_keys<Traits>(exec, state.label, state.table(), most, count, buffer);
   for_each_index(exec, "Bellows::AccumulateMap::extract", most,
-                 WriteEntries<Bucket>{entries, count, write});
+                 WriteEntries<Bucket>{keys, count, state.table(), state.seed, write});
 }
 
 // Fills the first `room` keys and values, in the order of `SortTraits` unless that is void.
@@ -139,7 +172,7 @@ Count<Space> extract(Exec const& exec, MapState<Bucket, Space>& state,
   if constexpr (std::is_void_v<SortTraits>) {
     list_keys(exec, state.table(), write, count.data());
   } else {
-    write_sorted<SortTraits, Space>(exec, state.label, state.table(), write, most, count.data());
+    write_sorted<SortTraits>(exec, state, write, most, count.data());
   }
   state.update(exec, MarkIndexed{});
   return Count<Space>(count);

@@ -25,7 +25,8 @@ struct NoSink {};
 
 // The most items that a thread takes from a tile.
 template <class Exec, class Item>
-inline constexpr int radix_thread_items = max(Tuning<Exec>::radix_thread_bytes / bytes_of<Item>, 1);
+inline constexpr int radix_thread_items = clamp(Tuning<Exec>::radix_thread_bytes / bytes_of<Item>,
+                                                1, Tuning<Exec>::radix_most_items);
 
 // The same on this card, for a digit of `radix` values. Beside the stage, a team has RadixSlots.
 template <class Exec, class Item>
@@ -243,22 +244,20 @@ struct RadixPassKernel {
       from.prefetch(ahead, min(ahead + int64_t{warps} * run, size));
     }
     Kept kept{0, static_cast<int>(clamp(size - begin, 0, run))};
-    int64_t const first = begin + warp.lane;
-    if (kept.length == held * lanes) {
+    // Every item is set: one that might not be would hold its registers all the time.
+    auto const load_all = [&](auto const is_inside) {
+      auto const at = [&](int k) { return is_inside(k) ? begin + warp.lane + k * lanes : 0; };
       BELLOWS_IMPL_UNROLL
-      for (int k = 0; k < held; ++k) assign(own[k].value, from(first + k * lanes));
-      kept.bits = all_held;
-    } else {  // Every item is set: one that might not be would hold its registers all the time.
+      for (int k = 0; k < held; ++k) assign(own[k].value, from(at(k)));
       BELLOWS_IMPL_UNROLL
       for (int k = 0; k < held; ++k) {
-        bool const inside = k * lanes + warp.lane < kept.length;
-        assign(own[k].value, from(inside ? first + k * lanes : 0));
-        kept.bits |= uint32_t{inside} << k;
+        kept.bits |= uint32_t{from.keeps(at(k), own[k].value) && is_inside(k)} << k;
       }
-    }
-    BELLOWS_IMPL_UNROLL
-    for (int k = 0; k < held; ++k) {
-      if (!from.keeps(first + k * lanes, own[k].value)) kept.bits &= ~(1U << k);
+    };
+    if (kept.length == held * lanes) {
+      load_all([](int /*k*/) { return true; });
+    } else {
+      load_all([&](int k) { return k * lanes + warp.lane < kept.length; });
     }
     return kept;
   }
