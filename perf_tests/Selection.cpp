@@ -1,6 +1,7 @@
 #include "harness/Memory.hpp"
 #include "problems/Elements.hpp"
 
+#include <Bellows_AppendVector.hpp>
 #include <Bellows_CopyIf.hpp>
 #include <Bellows_Select.hpp>
 
@@ -43,6 +44,33 @@ Result bellows_copy_if(Input input) {
   return in.values_result(cost, out, count, Order::stable);
 }
 
+Result bellows_gather(Input input) {
+  Exec const exec;
+  Elements<int> const in(input);
+  View<int*> const out("out", in.size());
+  std::int64_t count = 0;
+  Cost const cost = measure([&] {
+    count = Bellows::select("keep", Range(0, in.size()), in).gather(exec, in.values, out).get(exec);
+  });
+  return in.values_result(cost, out, count, Order::stable);
+}
+
+template <Capacity capacity>
+Result bellows_filter_in_order(Input input) {
+  using Vector = Bellows::AppendVector<int>;
+  Exec const exec;
+  Elements<int> const in(input);
+  Vector kept(exec, "kept", in.size());
+  auto const filter = KOKKOS_LAMBDA(std::int64_t i, Vector::emitter_type & emit) {
+    if (in(i)) emit(in.values(i));
+  };
+  Cost const cost = measure_filling(kept, capacity, [&] {
+    Bellows::parallel_emit("Bench::filter", Range(0, in.size()),
+                           Bellows::into(kept, Bellows::in_order), filter);
+  });
+  return in.values_result(cost, kept.view(exec), kept.size(exec), Order::stable);
+}
+
 template <class T>
 Result kokkos_copy_if(Input input) {
   Elements<T> const in(input);
@@ -74,6 +102,12 @@ void add_copy_if(Catalogue& all, std::string const& prefix, Named<Input> const& 
 Suite const selection_suite([](Catalogue& all) {
   add_indices<int>(all, "", index_inputs());
   add_copy_if<int>(all, "", sparse_and_dense_inputs());
+  all.add_each("filter", index_inputs(), "bellows_gather", bellows_gather);
+  all.add_each("filter", index_inputs(), "bellows_in_order",
+               bellows_filter_in_order<Capacity::reused>);
+  all.add("filter/small/bellows_in_order_from_zero", bellows_filter_in_order<Capacity::from_zero>,
+          index_inputs().at("small"));
+  all.add_each("filter", index_inputs(), "kokkos", kokkos_copy_if<int>);
   for_each_element_type([&](auto element) {
     add_indices<decltype(element)>(all, "sweep/", sweep_inputs(sizeof(element)));
     add_copy_if<decltype(element)>(all, "sweep/", sweep_inputs(sizeof(element)));

@@ -77,6 +77,7 @@ Result cub_running_sums() {
 Suite const cub_selection_suite([](Catalogue& all) {
   all.add_each("indices", index_inputs(), "cub", cub_indices<int>);
   all.add_each("copy_if", sparse_and_dense_inputs(), "cub", cub_copy_if<int>);
+  all.add_each("filter", index_inputs(), "cub", cub_copy_if<int>);
   all.add_each("erase", erase_inputs(), "cub", cub_copy_if<int>);
   all.add("scan/doubles/cub", cub_running_sums);
   all.add("offsets/32bit/cub", cub_offsets, scaled(28));

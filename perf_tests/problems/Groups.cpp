@@ -10,7 +10,8 @@ Named<Grouping> groupings() {
           {"many", of_sixteen(26)},
           {"nearly_sorted", of_sixteen(26, true)},
           {"medium", of_sixteen(20)},
-          {"small", of_sixteen(15)}};
+          {"small", of_sixteen(15)},
+          {"tiny", of_sixteen(12)}};
 }
 
 View<int*> make_groups(Grouping const& grouping) {

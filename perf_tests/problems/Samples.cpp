@@ -3,7 +3,10 @@
 namespace Bench {
 
 Named<Binning> histograms() {
-  return {{"16", {scaled(27), 16}}, {"256", {scaled(27), 256}}, {"4096", {scaled(27), 4096}}};
+  return {{"16", {scaled(27), 16}},
+          {"256", {scaled(27), 256}},
+          {"4096", {scaled(27), 4096}},
+          {"small", {scaled(16), 256}}};
 }
 
 Named<Binning> weighted_binnings() {
