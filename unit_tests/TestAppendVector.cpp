@@ -174,7 +174,7 @@ TEST(AppendVector, ViewsAndRefsKeepTheirMemory) {
   EXPECT_TRUE(same(elements_in_kernel(ref, 7), before));
 }
 
-TEST(AppendVector, TheSizeOfARefFromBeforeAGrowthAborts) {
+TEST(AppendVectorDeathTest, TheSizeOfARefFromBeforeAGrowth) {
   expect_abort(
       [] {
         Vector const vector(Exec(), "subject", 4);

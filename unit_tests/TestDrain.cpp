@@ -208,7 +208,12 @@ TEST(Drain, RunsLongSegmentsBesideShortOnesOnce) {
   auto const items = Bellows::segments(worklist(Exec(), list), Shrink{});
   EXPECT_EQ(parallel_drain("subject", items, into(Count(sum)), Shrink{}), 4);
   EXPECT_EQ(sum, expected);
-  list.resize(Exec(), 1, -2);
+}
+
+TEST(DrainDeathTest, ANegativeLength) {
+  Vector const list = list_of({-2});
+  int64_t sum = 0;
+  auto const items = Bellows::segments(worklist(Exec(), list), Shrink{});
   expect_abort([&] { parallel_drain("subject", items, into(Count(sum)), Shrink{}); }, "negative");
 }
 

@@ -28,6 +28,7 @@ class GrowingExtent : public testing::Test {
 
   ScopedOverrides overrides;
 };
+using GrowingExtentDeathTest = GrowingExtent;
 
 template <class F>
 void run(int64_t items, F const& f, Exec const& exec = {}) {
@@ -431,7 +432,7 @@ constexpr bool checks_indices = !std::is_same_v<Exec, Kokkos::Cuda>;
 constexpr bool checks_indices = Bellows::Impl::Target::checks_indices;
 #endif
 
-TEST_F(GrowingExtent, AbortsForAnIndexThatDoesNotExist) {
+TEST_F(GrowingExtentDeathTest, AbortsForAnIndexThatDoesNotExist) {
   char const* const no_extent = checks_indices ? "beyond the array"
                                 : emulated     ? ""
                                                : "illegal memory access";
@@ -467,7 +468,7 @@ struct WriteAtElement {
   KOKKOS_FUNCTION void operator()(int64_t /*i*/) const { ids(ids.index_of(element)) = 1; }
 };
 
-TEST_F(GrowingExtent, AbortsForTheIndexOfAnotherArraysElement) {
+TEST_F(GrowingExtentDeathTest, AbortsForTheIndexOfAnotherArraysElement) {
   if (!checks_indices) GTEST_SKIP() << "CUDA checks no index";
   View<int64_t*> ids(label, 3);
   View<int64_t*> const other(label, 3);
@@ -477,7 +478,7 @@ TEST_F(GrowingExtent, AbortsForTheIndexOfAnotherArraysElement) {
   expect_abort([&] { run(1, write); }, "beyond the extent's size");
 }
 
-TEST_F(GrowingExtent, AbortsIfNewRowsAreNeverFinishedUnlessByAnException) {
+TEST_F(GrowingExtentDeathTest, AbortsIfNewRowsAreNeverFinishedUnlessByAnException) {
   View<int64_t*> ids;
   expect_abort([&] { add_rows(Extent(Exec(), "subject", 0), ids, 5); }, "subject.*without finish");
   add_rows(Extent(Exec(), "subject", 0), ids, 0);
@@ -597,10 +598,15 @@ TEST_F(GrowingExtent, StaysFixedOnceNoAnswerHasCome) {
   EXPECT_TRUE(overflow_is_fixed());
 }
 
-TEST_F(GrowingExtent, AFixedOverflowHoldsWhatWasReserved) {
+TEST_F(GrowingExtentDeathTest, AbortsIfAFixedOverflowRunsOut) {
   TinyFixedOverflow const tiny;
   View<int64_t*> ids;
   expect_abort([&] { add_rows(Extent(Exec(), "subject", 0), ids, 1000); }, "subject.*reserve");
+}
+
+TEST_F(GrowingExtent, AFixedOverflowHoldsWhatWasReserved) {
+  TinyFixedOverflow const tiny;
+  View<int64_t*> ids;
   Extent const extent(Exec(), "subject", 0);
   extent.reserve(Exec(), 1000);
   add_rows(extent, ids, 1000);

@@ -53,6 +53,10 @@ class GrowingRefOf : public testing::Test {};
 using Containers = testing::Types<Vector, Map>;
 TYPED_TEST_SUITE(GrowingRefOf, Containers, );
 
+template <class Container>
+using GrowingRefDeathTest = GrowingRefOf<Container>;
+TYPED_TEST_SUITE(GrowingRefDeathTest, Containers, );
+
 TYPED_TEST(GrowingRefOf, TakesAllThatSeveralKernelsAdd) {
   BELLOWS_SKIP_IF_OVERFLOW_IS_FIXED();
   contend([](Exec const& exec, int64_t seed) {
@@ -141,7 +145,7 @@ TYPED_TEST(GrowingRefOf, EveryOtherCallTakesTheOverflowIn) {
   }
 }
 
-TYPED_TEST(GrowingRefOf, AbortsOnceTheContainerHasBeenUsed) {
+TYPED_TEST(GrowingRefDeathTest, AbortsOnceTheContainerHasBeenUsed) {
   TypeParam const container(Exec(), "subject", 7);
   Add<TypeParam> const stale{container.growing_ref(Exec()), 0, 1};
   EXPECT_EQ(container.size(Exec()), 0);
@@ -175,7 +179,7 @@ struct UseRef {
   }
 };
 
-TYPED_TEST(GrowingRefOf, AnEarlierRefAbortsOnlyWhileTheContainerIsOpen) {
+TYPED_TEST(GrowingRefDeathTest, AnEarlierRefAbortsOnlyWhileTheContainerIsOpen) {
   TypeParam const container(Exec(), "subject", 7);
   UseRef<TypeParam> const use{container.ref()};
   add(container, 1, 3);

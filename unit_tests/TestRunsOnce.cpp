@@ -22,6 +22,7 @@ Numbers first_numbers(int64_t n) {
 class RunsOnce : public testing::Test {
   void SetUp() override { BELLOWS_SKIP_IF_OVERFLOW_IS_FIXED(); }
 };
+using RunsOnceDeathTest = RunsOnce;
 
 // A Poisson number with mean 2.4, by multiplying uniform numbers. It advances the state.
 KOKKOS_FUNCTION int draw_children(std::uint64_t& state) {
@@ -164,7 +165,7 @@ TEST_F(RunsOnce, BesideARefThatPushes) {
   });
 }
 
-TEST_F(RunsOnce, ButARefThatPushesIntoAnOrderAborts) {
+TEST_F(RunsOnceDeathTest, ARefPushesIntoAnOrder) {
   expect_abort(
       [] {
         Vector const vector(Exec(), "subject", 1500);

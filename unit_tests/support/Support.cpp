@@ -148,6 +148,9 @@ testing::AssertionResult throws_error(std::function<void()> const& action,
 }
 
 void expect_abort(std::function<void()> const& action, std::string const& pattern) {
+  // A run under compute-sanitizer leaves these out by their name, since they would hang there.
+  std::string const suite = testing::UnitTest::GetInstance()->current_test_suite()->name();
+  EXPECT_NE(suite.find("DeathTest"), std::string::npos) << suite << " needs that in its name";
   EXPECT_DEATH(run_to_death(action), pattern);
 }
 
