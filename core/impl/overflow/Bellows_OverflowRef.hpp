@@ -117,7 +117,7 @@ struct OverflowRef {
   }
 
   // Null unless `count` values, each stored at its own position, follow each other in memory.
-  KOKKOS_FORCEINLINE_FUNCTION T* as_array(int64_t position, int64_t count) const {
+  KOKKOS_FORCEINLINE_FUNCTION T* as_array(int64_t position, [[maybe_unused]] int64_t count) const {
     T* const values = at(position);
     BELLOWS_IMPL_ON_HOST(
         (if (count > 1 && at(position + count - 1) != values + count - 1) { return nullptr; }))
