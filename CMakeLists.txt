@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.22)
 project(
   Bellows
-  VERSION 0.2.0
+  VERSION 0.3.0
   DESCRIPTION "Kokkos containers and algorithms for data whose size is known only at run time"
   LANGUAGES CXX)
 
