@@ -55,6 +55,7 @@ class Bellows(CMakePackage, CudaPackage):
         git = repository_with(FIRST_RELEASE)
         # The default is what the manual describes.
         version("main", branch="main", git=repository_with("refs/heads/main"), preferred=True)
+        version("0.3.0", commit="0b4979719c5ebe3a563b8e435d8875b5520bc6eb")
         version("0.2.0", commit="f7440663c97e128e6e6701a1dc064bd5a91dd5b7")
         version("0.1.0", commit=FIRST_RELEASE)
     else:
