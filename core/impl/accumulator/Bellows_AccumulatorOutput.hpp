@@ -35,7 +35,7 @@ class AccumulatorOutput : public OutputBase<Exec> {
         bytes_of<typename Bin::Cell>);
     // Every staged bin costs each team an update of the accumulator.
     if (bins > room || bins * config.teams > config.items) return;
-    sink_.copies = 1 << (bit_width(min(room / bins, warp_lanes<Exec>)) - 1);
+    sink_.copies = bit_floor<int>(min(room / bins, warp_lanes<Exec>));
     sink_.staged_bins = stage.add<typename Bin::Cell>(bins * sink_.copies);
   }
 

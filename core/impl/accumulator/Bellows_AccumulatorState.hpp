@@ -18,7 +18,7 @@ ShardLayout lay_out_shards(Exec const& exec, std::string const& label, int64_t b
   layout.pitch =
       ceil_div(round_up(view_bytes<Cell*>(label, max(bins, 1)), shard_alignment), bytes_of<Cell>);
   int64_t const room = all_shards_bytes / (layout.pitch * bytes_of<Cell>);
-  auto const up_to = [room](int64_t most) { return 1U << (bit_width(clamp(room, 1, most)) - 1); };
+  auto const up_to = [room](int64_t most) { return bit_floor<uint32_t>(clamp(room, 1, most)); };
   if constexpr (Kokkos::SpaceAccessibility<Kokkos::HostSpace, Space>::accessible) {
     int64_t const threads =
         is_gpu<Exec> ? Kokkos::DefaultHostExecutionSpace().concurrency() : exec.concurrency();

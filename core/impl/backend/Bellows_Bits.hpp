@@ -50,6 +50,12 @@ KOKKOS_INLINE_FUNCTION constexpr int bit_width(int64_t x) {
   return width;
 }
 
+// The largest power of two that is at most `x`, which is positive.
+template <class Result>
+KOKKOS_INLINE_FUNCTION constexpr Result bit_floor(int64_t x) {
+  return Result{1} << (bit_width(x) - 1);
+}
+
 // The upper half of the 128-bit product, for targets that have no type of that width.
 KOKKOS_INLINE_FUNCTION constexpr uint64_t multiply_high_by_halves(uint64_t a, uint64_t b) {
   constexpr uint64_t low = 0xffffffffU;

@@ -119,7 +119,7 @@ class MapOutputBase : public OutputBase<Exec> {
     sink.capacity = state_.capacity;
     sink.count.size = &state_.counters->size;
     sink.count.capacity = state_.capacity;
-    sink.count.batch = 1U << (bit_width(clamp(uncounted / teams_, 1, max_uncounted_keys)) - 1);
+    sink.count.batch = bit_floor<uint32_t>(clamp(uncounted / teams_, 1, max_uncounted_keys));
     sink.waits = overflow_.is_open();
     return overflow_.template for_kernel<Waiting>(counters->overflow);
   }

@@ -47,7 +47,6 @@ class MapSplit {
 
   // For the next round.
   MapLog<Bucket> const& next_log() {
-    drop_log();
     if (items_left_ == 0 || state_.table().size > largest<int>) return log_;
     bool const has_just_grown = state_.capacity != std::exchange(last_capacity_, state_.capacity);
     if (has_just_grown) keys_ = state_.capacity / 2;
@@ -92,7 +91,7 @@ class MapSplit {
 
   MapLog<Bucket> const& log() const { return log_; }
 
-  // Lets a growth have the log's memory.
+  // After each round, so that a growth can have the log's memory.
   void drop_log() {
     log_ = {};
     entries_ = {};

@@ -54,7 +54,7 @@ struct MergePass {
 template <class Exec, class T, class Less>
 T* merge_sort(Exec const& exec, T* data, T* spare, int64_t const* size, int64_t most,
               Less const& less) {
-  int64_t const grain = int64_t{1} << (bit_width(tile_items(Tuning<Exec>::merge_grain, 1)) - 1);
+  auto const grain = bit_floor<int64_t>(tile_items(Tuning<Exec>::merge_grain, 1));
   for (int64_t width = 1; width < most; width *= 2) {
     Kokkos::parallel_for("Bellows::merge", Range<Exec>(exec, 0, ceil_div(most, grain)),
                          MergePass<T, Less>{data, spare, size, width, grain, less});

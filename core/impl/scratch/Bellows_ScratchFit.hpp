@@ -126,7 +126,7 @@ int most_threads(Exec const& exec) {
       return warp_lanes<Exec>;
     }
   }
-  return 1 << (bit_width(min(threads, Tuning<Exec>::team_size)) - 1);
+  return bit_floor<int>(min(threads, Tuning<Exec>::team_size));
 }
 
 // The teams that run a range: a thread for each item on a GPU, a few runs for each thread on a CPU.
