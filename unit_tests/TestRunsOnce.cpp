@@ -345,7 +345,8 @@ TEST_F(RunsOnce, InOrderWithinACapacityThatJustSuffices) {
 
 #ifdef BELLOWS_TEST_RECURSION
 // Emits the numbers of a binary tree's nodes, of which the root has number 1.
-KOKKOS_FUNCTION void descend(int64_t node, int depth, Emit& emit) {  // NOLINT(misc-no-recursion)
+template <class Emitter>  // NOLINTNEXTLINE(misc-no-recursion)
+KOKKOS_FUNCTION void descend(int64_t node, int depth, Emitter& emit) {
   if (depth > 1) descend(2 * node, depth - 1, emit);
   emit(node - 1);
   if (depth > 1) descend(2 * node + 1, depth - 1, emit);
@@ -354,15 +355,34 @@ KOKKOS_FUNCTION void descend(int64_t node, int depth, Emit& emit) {  // NOLINT(m
 struct Descend {
   int depth;
 
-  KOKKOS_FUNCTION void operator()(int64_t /*i*/, Emit& emit) const { descend(1, depth, emit); }
+  template <class Emitter>
+  KOKKOS_FUNCTION void operator()(int64_t /*i*/, Emitter& emit) const {
+    descend(1, depth, emit);
+  }
 };
 
-// CUDA's default stack has room for no more.
+// CUDA's default stack has room for these depths. Before Kokkos 5, the kernel takes more of it.
 TEST_F(RunsOnce, ThoughItRecurses) {
-  int const depth = on_host || emulated ? 16 : 7;
+  auto const descend_into = [](auto const& output, int depth) {
+    if (!on_host && !emulated && KOKKOS_VERSION < 50000) depth /= 2;
+    parallel_emit("descend", Range(0, 1), output, Descend{depth});
+    return first_numbers((1 << depth) - 1);
+  };
   Vector const vector(Exec(), "subject");
-  parallel_emit("descend", Range(0, 1), vector, Descend{depth});
-  EXPECT_TRUE(same(in_order(to_host(vector.view(Exec()))), first_numbers((1 << depth) - 1)));
+  Numbers nodes = descend_into(vector, 16);
+  EXPECT_TRUE(same(in_order(to_host(vector.view(Exec()))), nodes));
+
+  vector.clear(Exec());
+  nodes = descend_into(Bellows::insert_into(vector), 14);
+  EXPECT_TRUE(same(in_order(to_host(vector.view(Exec()))), nodes));
+
+  Ragged const ragged(Exec(), "subject");
+  nodes = descend_into(ragged, 14);
+  EXPECT_TRUE(same(in_order(to_host(ragged.entries())), nodes));
+
+  Bellows::AccumulateMap<int64_t, void, Bellows::Op::Sum, Space> const set(Exec(), "subject");
+  nodes = descend_into(set, 14);
+  EXPECT_TRUE(same(in_order(to_host(set.extract(Exec()).keys)), nodes));
 }
 #endif
 

@@ -27,6 +27,7 @@ class PaddedDestination {
   using value_type = T;
   using memory_space = Space;
   using offset_type = int64_t;
+  static constexpr bool has_storage = false;
 
   template <class Exec, class Padded>
   PaddedDestination(Exec const& /*exec*/, Padded const& padded)

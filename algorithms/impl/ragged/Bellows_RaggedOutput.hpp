@@ -16,6 +16,7 @@ class RaggedDestination {
   using value_type = T;
   using memory_space = Space;
   using offset_type = Offset;
+  static constexpr bool has_storage = true;
 
   template <class Exec, class Ragged>
   RaggedDestination(Exec const& /*exec*/, Ragged const& ragged) : state_(*Access::state(ragged)) {}
@@ -36,6 +37,13 @@ class RaggedDestination {
   template <class Exec>
   void make_room(Exec const& exec, int64_t /*size*/, int64_t needed, int64_t kept) const {
     state_.make_room_for_entries(exec, needed, kept);
+  }
+
+  bool is_new() const { return capacity() == 0; }
+
+  template <class Exec>
+  void trim(Exec const& exec, int64_t capacity, int64_t /*size*/) const {
+    state_.reallocate(exec, capacity, state_.row_capacity());
   }
 
   template <class Exec>

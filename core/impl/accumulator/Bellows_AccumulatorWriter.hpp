@@ -214,7 +214,7 @@ class AccumulatorWriter : public WriterBase {
     sink_.bins.combine(update.bin, update.value);
   }
 
-  AccumulatorSink<T, Operation> sink_;
+  FromKernel<AccumulatorSink<T, Operation>> sink_;
   Value own_ = Partial::none();
   typename Bin::Cell* bins_ = nullptr;
   int copy_ = 0;  // that this lane updates

@@ -23,17 +23,18 @@ using Target = PortableTarget;
 #define BELLOWS_IMPL_UNROLL _Pragma("unroll")
 #define BELLOWS_IMPL_UNROLL_ON_GPU BELLOWS_IMPL_UNROLL
 #define BELLOWS_IMPL_NO_UNROLL _Pragma("unroll 1")
-#define BELLOWS_IMPL_UNROLL_BY_FOUR _Pragma("unroll 4")
+#define BELLOWS_IMPL_PRAGMA(TEXT) _Pragma(#TEXT)
+#define BELLOWS_IMPL_UNROLL_BY(N) BELLOWS_IMPL_PRAGMA(unroll N)
 #elif defined(__CUDACC__) || defined(__SYCL_DEVICE_ONLY__) || !defined(__GNUC__)
 #define BELLOWS_IMPL_UNROLL
 #define BELLOWS_IMPL_UNROLL_ON_GPU
 #define BELLOWS_IMPL_NO_UNROLL
-#define BELLOWS_IMPL_UNROLL_BY_FOUR
+#define BELLOWS_IMPL_UNROLL_BY(N)
 #else
 #define BELLOWS_IMPL_UNROLL _Pragma("GCC unroll 8")
 #define BELLOWS_IMPL_UNROLL_ON_GPU
 #define BELLOWS_IMPL_NO_UNROLL
-#define BELLOWS_IMPL_UNROLL_BY_FOUR
+#define BELLOWS_IMPL_UNROLL_BY(N)
 #endif
 
 // GCC has to be told what to inline, where the other compilers choose well.

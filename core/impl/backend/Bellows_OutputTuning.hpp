@@ -17,6 +17,9 @@ inline constexpr double scarce_growth = 1.125;
 inline constexpr double max_overflow_growth = 2.5;
 // A prediction that falls short costs a whole further growth.
 inline constexpr double growth_margin = 1.1;
+// A container without storage gets it once this share of the items has run. If the others emit
+// nothing, it is 4.4 times too large, and the peak still stays under nine times the contents.
+inline constexpr double forecast_share = 0.25;
 // How many keys are to come is harder to predict than how many values.
 inline constexpr double map_growth_margin = 1.2;
 // The capacity before the last is this much larger than the last growth should need.
@@ -178,13 +181,18 @@ struct OutputTuning {
   // Neighbouring items that a thread runs between two looks at whether it has to stop.
   static constexpr int unordered_run = gpu ? emit_batch : 64;
   // The same in a tile of an ordered output, at most. The first item brings the input of the others
-  // into the cache, and with shorter tiles the look-back could not keep up.
-  static constexpr int ordered_run = gpu ? 8 : 2048;
+  // into the cache, and with shorter tiles the look-back could not keep up. With longer ones, the
+  // lanes' loads would touch too many lines at once.
+  static constexpr int ordered_run = gpu ? 16 : 2048;
+  // The same where each item has a row, whose end takes two bytes of the stage.
+  static constexpr int row_run = gpu ? 8 : ordered_run;
   // A CPU's tile has so many items at least, if there are plenty, since each tile takes a few words
   // of workspace.
   static constexpr int64_t least_ordered_run = gpu ? 1 : 32;
   // The most tiles of a range whose number of items the host does not know.
   static constexpr int64_t unknown_tiles = gpu ? 1 << 17 : 1 << 12;
+  // Fewer than `scan_naps`, since the tiles are shorter.
+  static constexpr int ordered_naps = gpu ? 12 : 0;
   // A tile waits for about 30 microseconds, which covers the jitter of cheap items.
   static constexpr int look_back_polls = gpu ? 48 : 256;
   // So many items run first for a container whose needs are unknown.

@@ -90,6 +90,10 @@ struct Tuning {
   // warp would not fill a sector of a column of 4-byte values.
   static constexpr int words_abreast = gpu ? 4 : 1;
 
+  // A tile naps before it looks back, since its neighbours are seldom ready sooner, and polling
+  // delays them. The first tiles, which start together, do not, so a small call loses no time.
+  static constexpr int scan_naps = gpu ? 20 : 0;
+  static constexpr int64_t prompt_tiles = 512;
   // A warp's staging area in a look-back scan. Large tiles keep the look-back short.
   static constexpr int64_t scan_stage_bytes = gpu ? 128 * lanes : 16 * KiB;
   // Memory fetches this far ahead into the L2 cache, so that it stays busy while tiles wait.

@@ -48,6 +48,7 @@ struct Warp {
   }
 
   KOKKOS_FUNCTION bool any(bool vote) const { return ballot(vote) != 0; }
+  KOKKOS_FUNCTION bool most(bool vote) const { return 2 * count(ballot(vote)) > lanes; }
 
   // Those lanes `among` whose `value` has the same low `Bits`. CUDA's own match takes a turn for
   // each distinct value.

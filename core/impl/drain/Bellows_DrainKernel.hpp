@@ -82,12 +82,15 @@ struct DrainKernel {
   BELLOWS_IMPL_INLINE_CALLEES
   KOKKOS_FUNCTION void operator()(Member<Exec> const& team, Scratch<Exec>& scratch) const {
     auto writers = round.make_writers();
+    // Each generation changes this sink. It stays in registers if the writer never has another.
+    SequenceSink<T> pushes = nth<0>(round.channels).sink;
+    new (&nth<0>(writers)) VectorWriter<T>(pushes);
     Lane<Exec> const thread{team, scratch[stage].data(), Warp<Exec>(team)};
     Worker me{round, thread, scratch, writers};
     Warp<Exec> const& warp = me.thread.warp;
     me.start();
     Crew<Exec> crew(team, *counters, *place.in(me.thread.stage));
-    if (crew.is_member()) run_generations(me, crew);
+    if (crew.is_member()) run_generations(me, crew, pushes);
     me.finish();
     team.team_barrier();
     if (warp.in_team != 0 || !warp.arrives_last(&counters->finished, team.league_size())) return;
@@ -96,7 +99,8 @@ struct DrainKernel {
   }
 
  private:
-  KOKKOS_FORCEINLINE_FUNCTION void run_generations(Worker& me, Crew<Exec>& crew) const {
+  KOKKOS_FORCEINLINE_FUNCTION void run_generations(Worker& me, Crew<Exec>& crew,
+                                                   SequenceSink<T>& pushes) const {
     Warp<Exec> const& warp = me.thread.warp;
     WorklistSink<T> const& sink = nth<0>(round.channels).sink;
     OverflowRef<T> values = round.functor.values;
@@ -105,12 +109,11 @@ struct DrainKernel {
     int64_t taken_of_other = 0;
     DrainOutcome now{0, limits.size, 0, 0};
     for (bool goes_on = true; goes_on;) {
-      SequenceSink<T> pushes = sink;
-      if (now.generations % 2 == 1) pushes.positions.overflow = sink.other;
       OverflowRef<T>& list = pushes.positions.overflow;
+      list = sink.positions.overflow;
+      if (now.generations % 2 == 1) list = sink.other;
       list.first = -taken;
-      auto& writer = nth<0>(me.writers);
-      writer = VectorWriter<T>(pushes);
+      auto& writer = *new (&nth<0>(me.writers)) VectorWriter<T>(pushes);
       writer.start(me.thread);
 
       auto const each = static_cast<int>((static_cast<uint32_t>(now.size) - 1) / crew.warps() + 1);

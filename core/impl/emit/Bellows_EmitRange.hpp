@@ -77,31 +77,23 @@ struct RangeEmitKernel {
     Member<Exec> const& team = me.thread.team;
     Warp<Exec> const& warp = me.thread.warp;
     Tile& tile = *drawn.in(me.thread.stage);
-    bool stopped = false;
+    if (team.team_rank() == 0) tile = {};
     for (int run = 1;;) {
-      if (team.team_rank() == 0) {
-        Tile const next = stopped ? Tile{} : tiles.draw(run);
-        if (next.begin < next.end) {
-          tile = next;
-          raise_to(&round.counters().tiles, int64_t{next.number} + 1);
-          raise_to(&round.counters().end, next.end);
-        } else {
-          tile.run = 0;
-        }
-      }
+      if (team.team_rank() == 0) tiles.draw(run, tile);
       team.team_barrier();
-      if (tile.run == 0) return;
-      int64_t const first = tile.begin + int64_t{warp.in_team} * width * tile.run;
-      Step step{first, static_cast<int>(clamp(tile.end - first, 0, int64_t{width} * tile.run)),
-                tile.run, tile.number, most_run};
-      // Loaded early, so that the tile's work hides the latency.
-      if (Round::may_resume && team.team_rank() == 0) stopped = round.counters().has_stopped();
+      if (tile.run == 0) break;
+      int64_t const first = tile.begin + int64_t{warp.in_team * width} * tile.run;
+      Step step{first, static_cast<int>(clamp(tile.end - first, 0, width * tile.run)), tile.run,
+                tile.number, most_run};
       run_neighbors(me, step);
       run = step.next_run;
-      if (!warp.any(me.must_stop())) continue;
-      stopped = true;
-      if (warp.leads()) round.counters().stop();
+      if (!warp.any(me.must_stop()) || !warp.leads()) continue;
+      round.counters().stop();
+      tiles.close();
     }
+    if (team.team_rank() != 0 || tile.end == 0) return;
+    raise_to(&round.counters().tiles, int64_t{tile.number} + 1);
+    raise_to(&round.counters().end, tile.end);
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void run_tiles(Worker& me, TileScheduler<Exec> const& tiles) const {
@@ -110,7 +102,10 @@ struct RangeEmitKernel {
     Cursor cursor = Round::may_resume && round.setup.resuming ? bookmarks[own] : tiles.deal(warp);
     int run =
         lanes == 1 && !(Batch > 1 && batched) ? most_run : 0;  // 0 while the warp runs batches
-    while (cursor.begin < cursor.end || tiles.draw(me.thread.team, warp, cursor)) {
+    // A warp that starts after a stop takes no tile, or it would start late in the next round too.
+    bool const is_late = Round::may_resume && cursor.begin == cursor.end && !tiles.all_dealt() &&
+                         warp.any(round.counters().has_stopped());
+    while (!is_late && (cursor.begin < cursor.end || tiles.draw(me.thread.team, warp, cursor))) {
       if (run_lines(me, cursor, run)) continue;
       if (warp.leads()) round.counters().stop();
       if (warp.any(me.stops_all())) tiles.close(warp);
@@ -148,7 +143,9 @@ struct RangeEmitKernel {
     if constexpr (Batch > 1) {
       for (bool before = false;
            batched && run == 0 && cursor.end - cursor.begin >= Batch * lanes;) {
+        me.is_light = true;  // or runs would have taken over
         bool const several = run_batch<Batch>(me, cursor, Batch * lanes);
+        me.is_light = false;
         if (warp.any(me.must_stop())) return false;
         // In a loop that emits, the lanes drift apart, and only the end of a step gathers them. So
         // runs take over if every lane has emitted several values for an item in one of the last

@@ -44,7 +44,6 @@ struct Round<Policy, Functor, TakesScratch, std::index_sequence<K...>, Channels.
   static constexpr bool bounded = (Channels::bounded || ...);
   static constexpr bool may_resume = (Channels::overflows || ...);
   static constexpr bool ordered = (Channels::Writer::ordered || ...);
-  static constexpr bool has_single_steps = (Channels::Writer::has_single_steps || ...);
   static constexpr bool has_columns = (Channels::Writer::has_columns || ...);
   static constexpr bool numbers_items = (Channels::Writer::numbers_items || ...);
   static constexpr bool shape_on_device = is_device_policy<Policy>;

@@ -26,13 +26,19 @@ class Emitter : NotCopyable {
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(Values const&... values) const {
     ++count_;
-    if (!muted_) writer_.put(item_, holds_, values...);
+    if (!muted_) put_(writer_, item_, holds_, values...);
   }
 
  private:
+  KOKKOS_FORCEINLINE_FUNCTION static void put(Writer& writer, typename Writer::Item& item,
+                                              bool holds, Passed<Values>... values) {
+    writer.put(item, holds, values...);
+  }
+
   Writer& writer_;
   typename Writer::Item& item_;
   int64_t& count_;
+  Callee<&put> put_;
   bool holds_;
   bool muted_;
 };

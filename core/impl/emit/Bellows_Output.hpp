@@ -8,6 +8,7 @@
 #ifndef BELLOWS_IMPL_OUTPUT_HPP
 #define BELLOWS_IMPL_OUTPUT_HPP
 
+#include <impl/backend/Bellows_Callee.hpp>
 #include <impl/backend/Bellows_Card.hpp>
 #include <impl/base/Bellows_Launch.hpp>
 #include <impl/base/Bellows_Shared.hpp>
@@ -151,6 +152,7 @@ struct OutputBase {
   static constexpr bool concludes = false;  // Its sink needs `conclude` even without a wait.
   // Limits on the launch of a range. The lowest among the outputs holds.
   static constexpr int team_size = OutputTuning<Exec>::largest_team;
+  static constexpr int most_run = OutputTuning<Exec>::ordered_run;  // items of a lane in a step
   static constexpr double occupancy = 1;  // the share of the threads that can run at once
   static constexpr int batch(int /*stage_sharers*/) { return OutputTuning<Exec>::emit_batch; }
 
@@ -239,10 +241,9 @@ struct Visit {
   bool is_light;  // The last step was not heavy.
 };
 
-// A writer is constructed from its sink, and also has
+// A writer is constructed from its sink, which has to outlive it, and also has
 //   argument(Item&, int64_t& count, Visit const&)   what the functor gets, which counts its values
-// It refers to nothing among the kernel's parameters. A functor that is not inlined would otherwise
-// make each thread copy them all to its stack.
+// It keeps what it needs of the sink by value or as a FromKernel, never by a plain reference.
 struct WriterBase {
   struct Item {};  // what the writer keeps of an item until the step ends; it starts as zeros
 
@@ -253,8 +254,6 @@ struct WriterBase {
   static constexpr bool ordered = false;
   // Whether it gathers values in columns, and so may find a step heavy.
   static constexpr bool has_columns = false;
-  // Whether a step must have no more than one item for each lane.
-  static constexpr bool has_single_steps = false;
 
   // Set once the output needs the host. The warp or team then ends its step, and the round stops.
   bool full = false;

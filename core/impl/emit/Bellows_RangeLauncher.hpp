@@ -40,10 +40,10 @@ class RangeLauncher {
       (lanes == 1 && is_gpu<Exec>) || Round::numbers_items || is_segments<Policy>
           ? 1
           : std::min({Outputs::batch(stage_sharers)...});
-  static constexpr int longest_run = Round::has_single_steps ? 1
-                                     : Round::ordered        ? Tuned::ordered_run
-                                     : lanes > 1             ? batch
-                                                             : Tuned::unordered_run;
+  static constexpr int usual_run = Round::ordered ? Tuned::ordered_run
+                                   : lanes > 1    ? batch
+                                                  : Tuned::unordered_run;
+  static constexpr int longest_run = std::min({usual_run, Outputs::most_run...});
 
   using Kernel = RangeEmitKernel<Round, batch>;
   using Scheduler = typename Kernel::Scheduler;
@@ -64,9 +64,9 @@ class RangeLauncher {
 
     // A low `most_running` first shortens the steps, and then cuts the number of teams, their size,
     // and the lanes that run items.
+    int64_t const step = clamp(most_running / (most_teams * team_size), 1, longest_run);
     bool const limited = most_running / longest_run < most_teams * team_size;
-    schedule_.most_run =
-        limited ? 1 : static_cast<int>(min(tile_items(longest_run, 1), longest_run));
+    schedule_.most_run = static_cast<int>(min(tile_items(longest_run, 1), step));
     schedule_.width = static_cast<int>(min(most_running, lanes));
     team_size = static_cast<int>(clamp(most_running / lanes * lanes, lanes, team_size));
     schedule_.team_warps = team_size / lanes;
@@ -90,7 +90,6 @@ class RangeLauncher {
     config_.batch = batch;
     config_.most_run = schedule_.most_run;
     config_.stage_sharers = stage_sharers;
-    int64_t const step = limited ? 1 : longest_run;
     config_.running_items = min(config_.threads * step * (Round::ordered ? 2 : 1), items);
     if (Round::ordered) {
       schedule_.most_tiles = most_tiles(items);

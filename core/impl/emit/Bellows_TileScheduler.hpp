@@ -84,7 +84,7 @@ class TileScheduler {
     dealt_ = tile_ - step >= least ? 0 : count_ <= warps ? count_ : warps / 2;
     int64_t const wanted =
         schedule.forced_queues > 0 ? schedule.forced_queues : warps / warps_per_queue;
-    queues_ = 1 << (bit_width(clamp(wanted, 1, min(teams, max_queues))) - 1);
+    queues_ = bit_floor<int>(clamp(wanted, 1, min(teams, max_queues)));
   }
 
   // If every tile is dealt, the queues are not used, which spares a small launch a read of its
@@ -164,7 +164,8 @@ class TileScheduler {
 // Under an ordered output, a whole team takes a tile, and the tiles are numbered in the order of
 // their items. Each team chooses the length of its next tile, as a number of *units*. One counter
 // holds both the tiles and the units that have been drawn, so one atomic gives a tile's number and
-// its items. Every tile that is drawn is finished, so a round runs the first items of its window.
+// its items. Its sign bit closes it. Every tile that is drawn before that is finished, so a round
+// runs the first items of its window.
 template <class Exec>
 class OrderedScheduler {
   static constexpr int unit_bits = 32;
@@ -187,20 +188,25 @@ class OrderedScheduler {
     // Longer tiles would leave teams without one.
     int64_t const share = ceil_div(end_ - begin_, teams * threads_);
     int64_t const most = min(schedule.most_run, Tuning<Exec>::gpu ? 2 * share - 1 : share / 4);
-    most_units_ = 1 << highest_bit(static_cast<uint32_t>(max(most / least_run_, 1)));
+    most_units_ = bit_floor<int>(max(most / least_run_, 1));
   }
 
-  // For one thread of the team, which would like a `run` of so many items for each lane.
-  KOKKOS_FUNCTION Tile draw(int run) const {
+  // For one thread of the team, which would like a `run` of so many items for each lane. If it gets
+  // none, the team's last tile stays, with a run of zero.
+  KOKKOS_FUNCTION void draw(int run, Tile& tile) const {
     int const wanted = run / least_run_;
     int const units =
         wanted >= most_units_ ? most_units_ : 1 << highest_bit(static_cast<uint32_t>(wanted | 1));
     int64_t const word = fetch_add(counter_, (int64_t{1} << unit_bits) + units);
     int64_t const unit = int64_t{least_run_} * threads_;
     int64_t const begin = begin_ + (word & ((int64_t{1} << unit_bits) - 1)) * unit;
-    return {begin, min(begin + units * unit, end_),
+    tile.run = 0;
+    if (word < 0 || begin >= end_) return;
+    tile = {begin, min(begin + units * unit, end_),
             static_cast<int>(earlier_tiles_ + (word >> unit_bits)), units * least_run_};
   }
+
+  KOKKOS_FUNCTION void close() const { set_bits(counter_, ~largest<int64_t>); }
 
   KOKKOS_FUNCTION static bool all_dealt() { return false; }
 

@@ -35,7 +35,7 @@ class MapInserter : NotCopyable {
   /// Combines as `emit` does. True in exactly one call for each key that was absent.
   KOKKOS_FORCEINLINE_FUNCTION bool operator()(Key const& key, Value const& value) const {
     ++count_;
-    return writer_.insert(key, value);
+    return insert_(writer_, key, value);
   }
 
   KOKKOS_FORCEINLINE_FUNCTION bool operator()(Key const& key) const {
@@ -45,8 +45,14 @@ class MapInserter : NotCopyable {
   }
 
  private:
+  KOKKOS_FORCEINLINE_FUNCTION static bool insert(MapInsertWriter<Bucket>& writer, Passed<Key> key,
+                                                 Passed<Value> value) {
+    return writer.insert(key, value);
+  }
+
   MapInsertWriter<Bucket>& writer_;
   int64_t& count_;
+  Callee<&insert> insert_;
 };
 
 template <class Bucket>
@@ -97,7 +103,7 @@ class MapInsertWriter : public WriterBase {
   }
 
  private:
-  MapInsertSink<Bucket> sink_;
+  FromKernel<MapInsertSink<Bucket>> sink_;
   KeyCounter counter_;
   uint32_t most_probes_;
 };

@@ -288,6 +288,8 @@ class MapInsertOutput : public MapOutputBase<Exec, Bucket, Space, TreeNode<Bucke
  public:
   using Base::Base;
   using Sink = MapInsertSink<Bucket>;
+  // It leaves its share of the stage to the L1 cache, through which its searches go.
+  static constexpr bool stages = is_gpu<Exec>;
   static constexpr int team_size = Tuning<Exec>::team_size;
   static constexpr int batch(int /*stage_sharers*/) { return 1; }
 

@@ -320,7 +320,7 @@ class MapWriter : public WriterBase {
     if (!to_map(home, probe, value)) to_overflow(Record::of(probe.key(), value));
   }
 
-  MapSink<Bucket> sink_;
+  FromKernel<MapSink<Bucket>> sink_;
   KeyCounter counter_;
   TeamTable own_;
   MapQueue<Bucket> queue_;

@@ -8,6 +8,7 @@
 #ifndef BELLOWS_IMPL_TILE_PREFIX_HPP
 #define BELLOWS_IMPL_TILE_PREFIX_HPP
 
+#include <impl/backend/Bellows_Tuning.hpp>
 #include <impl/backend/Bellows_Warp.hpp>
 
 namespace Bellows::Impl {
@@ -28,11 +29,15 @@ struct TileStatus {
   }
 };
 
-// The sum of all tiles before `tile`. With `MayGiveUp`, returns -1 after `polls` polls in vain (a
-// negative number sets no limit), or if the sum would have to come from a `late` tile.
+// The sum of all tiles before `tile`, after some `naps`. With `MayGiveUp`, returns -1 after `polls`
+// polls in vain (a negative number sets no limit), or if the sum would have to come from a `late`
+// tile.
 template <bool MayGiveUp = false, class Exec>
 KOKKOS_INLINE_FUNCTION int64_t look_back(Warp<Exec> const& warp, uint64_t const* statuses,
-                                         int64_t tile, int polls = -1) {
+                                         int64_t tile, int naps, int polls = -1) {
+  if (tile >= Tuning<Exec>::prompt_tiles && polls != 0) {
+    for (int nap = 0; nap < naps; ++nap) pause();
+  }
   int64_t sum = 0;
   for (int64_t at = tile - 1 - warp.lane;; at -= warp.lanes) {
     uint64_t status = at < 0 ? TileStatus::inclusive(0) : load_relaxed(statuses + at);
@@ -68,7 +73,7 @@ struct CountPrefix {
 
   KOKKOS_FUNCTION Sum exchange(Warp<Exec> const& warp, int64_t tile, Sum own) const {
     publish(warp, tile, TileStatus::aggregate(own));
-    Sum const before = look_back(warp, statuses, tile);
+    Sum const before = look_back(warp, statuses, tile, Tuning<Exec>::scan_naps);
     order_if_in_place();
     if (in_place) warp.sync();
     publish(warp, tile, TileStatus::inclusive(before + own));

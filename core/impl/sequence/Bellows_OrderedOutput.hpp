@@ -1,6 +1,6 @@
 // A vector `in_order`, or compressed rows, as an output of parallel_emit. The container grows once,
 // when the last round has ended, and the *pieces* that wait in the overflow then go to their
-// places.
+// places. A new container has a Forecast.
 //
 // A container takes part through a *destination*, which is made of its handle and has
 //   tag, value_type, memory_space, identity(), label(), capacity(), data()
@@ -8,6 +8,8 @@
 //   is_writable(callables)               whether values may go to their place during the call
 //   make_room(exec, size, needed, kept)  grows if need be, and keeps the first `kept` values
 //   set_size(exec, size, SizeIs)
+//   has_storage                          false if the values go to workspace; or else
+//   is_new(), trim(exec, capacity, size) for a Forecast
 //   offset_type                          void, or else that of its rows; and then
 //   next_rows(exec, rows)                where the offsets of so many more go, from its size on
 //   add_rows(rows)
@@ -16,6 +18,7 @@
 
 #include <Bellows_Temporary.hpp>
 #include <impl/primitives/Bellows_PrefixSum.hpp>
+#include <impl/sequence/Bellows_Forecast.hpp>
 #include <impl/sequence/Bellows_PieceOverflow.hpp>
 #include <impl/sequence/Bellows_PlacePieces.hpp>
 
@@ -43,6 +46,9 @@ class OrderedOutput : public OutputBase<Exec> {
   static constexpr bool stages = true;
   static constexpr bool concludes = true;
   static constexpr int team_size = Tuning<Exec>::team_size;
+  static constexpr int most_run = !has_tiles ? 1
+                                  : has_ends ? OutputTuning<Exec>::row_run
+                                             : OutputTuning<Exec>::ordered_run;
 
   template <class Container, class Callables>
   OrderedOutput(Exec const& exec, Container const& container, Callables const& callables)
@@ -69,10 +75,14 @@ class OrderedOutput : public OutputBase<Exec> {
     sink_.tiles.sizes = workspace_.data() + totals_words;
     sink_.tiles.first_items = sink_.tiles.sizes + config.most_tiles;
     if constexpr (has_ends) {
-      sink_.ends = stage.add<std::uint16_t>(config.team_size * OutputTuning<Exec>::ordered_run);
+      sink_.ends = stage.add<std::uint16_t>(config.team_size * OutputTuning<Exec>::row_run);
       if (!is_writable_) row_ends_ = {exec_, label("rows"), config.rows};
       sink_.row_ends =
           is_writable_ ? destination_.next_rows(exec_, config.rows) + 1 : row_ends_.data();
+    }
+    first_capacity_ = destination_.capacity();
+    if constexpr (has_tiles && Destination::has_storage) {
+      if (is_writable_ && destination_.is_new()) forecast_.start(config);
     }
     start(free_capacity());
   }
@@ -80,6 +90,7 @@ class OrderedOutput : public OutputBase<Exec> {
   Sink const& sink(OutputCounters* counters) {
     launched_ = true;
     overflow_.attach(sink_, counters);
+    forecast_.apply_to(sink_.positions.overflow);
     sink_.size = destination_.size();
     sink_.positions.data = destination_.data();
     sink_.positions.capacity = is_writable_ ? destination_.capacity() : 0;
@@ -93,9 +104,15 @@ class OrderedOutput : public OutputBase<Exec> {
     sink_.earlier_values += report.emitted;
     has_late_tiles_ = has_late_tiles_ || report.late_tiles != 0;
     is_complete_ = !progress.stopped && !progress.more;
-    bool const whole = overflow_.collect(report, config_.counts_on);
-    if (whole && progress.more) overflow_.make_room(progress.done);
-    return whole;
+    if (!overflow_.collect(report, config_.counts_on)) {
+      forecast_ = {};
+      return false;
+    }
+    if (!progress.more) return true;
+    forecast_.take_in(sink_.earlier_values, overflow_.values().first, progress.done,
+                      [&](int64_t size) { destination_.make_room(exec_, 0, size, 0); });
+    overflow_.make_room(progress.done);
+    return true;
   }
 
   void restart() {
@@ -121,7 +138,10 @@ class OrderedOutput : public OutputBase<Exec> {
                        : is_complete_ ? SizeIs::stored
                                       : SizeIs::not_stored;
     destination_.set_size(exec_, total, how);
-    if (destination_.capacity() > capacity) warm_cache();
+    if constexpr (Destination::has_storage) {
+      forecast_.trim(capacity, total, [&](int64_t less) { destination_.trim(exec_, less, total); });
+    }
+    if (destination_.capacity() > first_capacity_) warm_cache();
   }
 
  private:
@@ -218,6 +238,8 @@ class OrderedOutput : public OutputBase<Exec> {
   Destination destination_;
   bool is_writable_;
   PieceOverflow<Exec, T> overflow_;
+  Forecast<T> forecast_;
+  int64_t first_capacity_ = 0;
   LaunchConfig config_;
   Sink sink_;
   Temporary<int64_t*, Space> workspace_;  // the totals, and then the tiles' sizes and first items

@@ -83,7 +83,6 @@ class OrderedWriter : public SequenceWriter<T> {
   static constexpr bool numbers_items = true;
   static constexpr bool ordered = O != Order::rows;
   static constexpr bool has_columns = true;
-  static constexpr bool has_single_steps = O == Order::rows;
 
   KOKKOS_FUNCTION explicit OrderedWriter(Sink const& sink)
       : Base(sink, ordered ? Placement::tile : Placement::row), own_(sink) {}
@@ -92,7 +91,10 @@ class OrderedWriter : public SequenceWriter<T> {
   template <class Exec>
   KOKKOS_FORCEINLINE_FUNCTION void start(Lane<Exec> const& me) {
     Base::start(me);
-    if (has_ends) ends_ = own_.ends.in(me.stage) + me.warp.in_team * me.warp.lanes * most_run<Exec>;
+    if (has_ends) {
+      ends_ =
+          own_.ends.in(me.stage) + me.warp.in_team * me.warp.lanes * OutputTuning<Exec>::row_run;
+    }
     if (ordered && me.team.team_rank() == 0) first_size(me) = own_.size.get();
   }
 
@@ -123,9 +125,8 @@ class OrderedWriter : public SequenceWriter<T> {
                                             Item (&/*items*/)[1]) {
     Warp<Exec> const& warp = me.warp;
     auto const through = static_cast<int>(warp.inclusive_sum(static_cast<uint32_t>(filled())));
-    int const spillers = warp.count(warp.ballot(spilled_ > 0));
-    bool const has_gaps = spillers > 0;
-    if (2 * spillers > warp.lanes) step.is_heavy = true;
+    bool const has_gaps = warp.any(spilled_ > 0);
+    if (has_gaps && warp.most(spilled_ > 0)) step.is_heavy = true;
     int64_t const gaps = has_gaps ? warp.inclusive_sum(spilled_) : 0;
     int64_t const count = warp.from_lane(warp.lanes - 1, through + gaps);
     if constexpr (ordered) {
@@ -155,9 +156,6 @@ class OrderedWriter : public SequenceWriter<T> {
       abort_kernel("Bellows: a ref appended to a vector that the same call fills in_order");
     }
   }
-
-  template <class Exec>
-  static constexpr int most_run = OutputTuning<Exec>::ordered_run;
 
  private:
   template <class Exec>
@@ -207,7 +205,8 @@ class OrderedWriter : public SequenceWriter<T> {
       fetch_add(&own_.counters->emitted, size);
     }
     int64_t const before =
-        look_back<true>(me.warp, own_.tiles.statuses, step.tile, is_late_ ? 0 : own_.polls);
+        look_back<true>(me.warp, own_.tiles.statuses, step.tile, OutputTuning<Exec>::ordered_naps,
+                        is_late_ ? 0 : own_.polls);
     is_late_ = before < 0;  // Then the team's next tile most likely is too.
     if (!me.warp.leads()) return 0;
     store_relaxed(status, before < 0 ? TileStatus::late : TileStatus::inclusive(before + size));
@@ -273,9 +272,9 @@ class OrderedWriter : public SequenceWriter<T> {
     in_row_ = 0;
   }
 
-  Sink own_;
-  std::uint16_t* ends_ = nullptr;
   bool is_late_ = false;
+  FromKernel<Sink> own_;
+  std::uint16_t* ends_ = nullptr;
   int64_t row_ = 0;     // under segments, that of the last item
   int64_t in_row_ = 0;  // its values that are not yet in its length
 };

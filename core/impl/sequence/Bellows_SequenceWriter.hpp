@@ -24,7 +24,7 @@
 namespace Bellows::Impl {
 
 // What says where a value belongs.
-enum class Placement { any, tile, row, padded_row };
+enum class Placement : std::uint8_t { any, tile, row, padded_row };
 
 template <class T>
 class SequenceWriter : public WriterBase {
@@ -58,7 +58,7 @@ class SequenceWriter : public WriterBase {
 
  protected:
   KOKKOS_FUNCTION SequenceWriter(SequenceSink<T> const& sink, Placement placement)
-      : sink_(sink), placement_(placement) {}
+      : placement_(placement), sink_(sink) {}
 
   KOKKOS_FORCEINLINE_FUNCTION void push(T const& value) {
     assign(*next_, value);
@@ -124,18 +124,18 @@ class SequenceWriter : public WriterBase {
     *sink_.pieces.at(index) = {index, origin_, offset, 1};
   }
 
-  SequenceSink<T> sink_;
-  Placement placement_;
   bool has_cursor_ = false;
   bool is_light_ = false;     // Few lanes are expected to need more room; see run_in_loop.
   bool has_written_ = false;  // The lane's column went to a vector within this step.
+  Placement placement_;
+  FromKernel<SequenceSink<T>> sink_;
   T* next_ = nullptr;
-  int left_ = 0;        // places from the cursor on
   int64_t stride_ = 1;  // of a padded row
   TeamShare* share_ = nullptr;
   int64_t origin_ = 0;   // of the next piece
   int64_t spilled_ = 0;  // values before the column, or before the end of the cursor's room
   int open_ = 0;         // those of them in the open piece
+  int left_ = 0;         // places from the cursor on
 
  private:
   KOKKOS_FORCEINLINE_FUNCTION void make_room() {
@@ -153,7 +153,7 @@ class SequenceWriter : public WriterBase {
     using Unit = typename StageColumns<T>::Unit;
     auto const* const from = reinterpret_cast<Unit const*>(rewind());
     int const units = length * static_cast<int>(sizeof(T)) / static_cast<int>(sizeof(Unit));
-    BELLOWS_IMPL_NO_UNROLL
+    BELLOWS_IMPL_UNROLL_BY(3)  // A usual column has nine.
     for (int k = 0; k < units; ++k) reinterpret_cast<Unit*>(piece)[k] = from[k];
   }
 
@@ -188,7 +188,7 @@ class SequenceWriter : public WriterBase {
     has_written_ = true;
     if (T* to = positions.as_array(drawn, count)) {
       to += peers.rank();
-      BELLOWS_IMPL_UNROLL_BY_FOUR
+      BELLOWS_IMPL_UNROLL_BY(4)
       for (int k = 0; k < length; ++k, to += peers.size()) assign(*to, from[k]);
     } else {
       BELLOWS_IMPL_NO_UNROLL

@@ -15,6 +15,7 @@ class VectorDestination {
   using value_type = T;
   using memory_space = Space;
   using offset_type = void;
+  static constexpr bool has_storage = true;
 
   template <class Exec, class Vector>
   VectorDestination(Exec const& exec, Vector const& vector) : state_(closed_state(exec, vector)) {}
@@ -38,6 +39,13 @@ class VectorDestination {
   template <class Exec>
   void make_room(Exec const& exec, int64_t size, int64_t needed, int64_t kept) const {
     state_.make_room(exec, size, needed, kept);
+  }
+
+  bool is_new() const { return state_.is_new(); }
+
+  template <class Exec>
+  void trim(Exec const& exec, int64_t capacity, int64_t size) const {
+    state_.reallocate(exec, capacity, size);
   }
 
   template <class Exec>

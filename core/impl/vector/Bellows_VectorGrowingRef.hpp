@@ -10,6 +10,7 @@ namespace Bellows::Impl {
 template <class T, class Space>
 class VectorGrowingRef {
   using Sink = VectorSink<T, VectorInsertWriter>;
+  using Writer = VectorInsertWriter<T>;
 
  public:
   VectorGrowingRef() = default;
@@ -17,23 +18,19 @@ class VectorGrowingRef {
 
   /// Appends, and returns the value's position.
   KOKKOS_FORCEINLINE_FUNCTION int64_t push_back(T const& value) const {
-    VectorInsertWriter<T> writer(sink_.get());
-    int64_t count = 0;
-    return VectorInserter<T>(writer, count)(value);
+    Writer writer(sink_.get());
+    return Writer::append(writer, value);
   }
 
   /// Appends `n` elements for the caller to fill, and returns the first of their positions.
   KOKKOS_FORCEINLINE_FUNCTION int64_t add(int64_t n = 1) const {
-    VectorInsertWriter<T> writer(sink_.get());
-    int64_t count = 0;
-    return VectorInserter<T>(writer, count).add(n);
+    Writer writer(sink_.get());
+    return Writer::add(writer, n);
   }
 
   /// An element. The reference lasts while the vector is open.
   KOKKOS_FORCEINLINE_FUNCTION T& operator()(int64_t position) const {
-    VectorInsertWriter<T> writer(sink_.get());
-    int64_t count = 0;
-    return VectorInserter<T>(writer, count)[position];
+    return Writer(sink_.get()).at(position);
   }
 
  private:

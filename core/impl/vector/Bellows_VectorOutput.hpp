@@ -2,6 +2,7 @@
 #ifndef BELLOWS_IMPL_VECTOR_OUTPUT_HPP
 #define BELLOWS_IMPL_VECTOR_OUTPUT_HPP
 
+#include <impl/sequence/Bellows_Forecast.hpp>
 #include <impl/vector/Bellows_VectorDestination.hpp>
 #include <impl/vector/Bellows_VectorInserter.hpp>
 
@@ -16,7 +17,7 @@ struct ClampSize {
 };
 
 // The storage stays where it is until the last round has ended, so the functor may use it through a
-// View or a ref. It then grows once, and takes in the overflow.
+// View or a ref. It then grows once, and takes in the overflow. A new vector has a Forecast.
 template <class Exec, class T, class Space, Verb V>
 class VectorOutput : public OutputBase<Exec> {
   static_assert(check_access<Exec, Space>());
@@ -53,8 +54,7 @@ class VectorOutput : public OutputBase<Exec> {
     if (stages) sink_.template lay_out_sums<Exec>(config, stage);
     is_refilled_ = is_refilled_ && !config.has_room;
     if (is_refilled_ || config.may_restart) first_size_ = state_.size(exec_);
-    sink_.positions.data = state_.values.data();
-    sink_.positions.capacity = is_refilled_ ? first_size_ : state_.capacity();
+    if (state_.is_new() && !is_refilled_) forecast_.start(config);
     sink_.positions.has_refs = state_.has_refs && !config.has_room;
     if (config.has_room) sink_.end_of_room = state_.capacity();
     // Values that break `within_capacity` may go anywhere in the vector, since the kernel aborts.
@@ -68,8 +68,11 @@ class VectorOutput : public OutputBase<Exec> {
     state_.is_cleared = false;
     sink_.counters = counters;
     Positions<T>& positions = sink_.positions;
+    positions.data = state_.values.data();
+    positions.capacity = is_refilled_ ? first_size_ : state_.capacity();
     positions.size = is_refilled_ || overflow_.used() > 0 ? nullptr : &state_.counters->size;
     positions.overflow = overflow_.template for_kernel<T>(counters->overflow);
+    forecast_.apply_to(positions.overflow);
     if (!overflow_.is_open()) positions.overflow.data = positions.data;
     if (config_.has_room) positions.overflow.limit = positions.overflow.standing = 0;
     return sink_;
@@ -88,8 +91,15 @@ class VectorOutput : public OutputBase<Exec> {
       of_overflow.taken = report.size_after - *stored_;
     }
     overflow_.collect(of_overflow, config_.counts_on);
-    if (progress.more && overflow_.is_open()) overflow_.make_room(progress.done);
-    return !overflow_.has_lost();
+    if (overflow_.has_lost()) {
+      forecast_ = {};
+      return false;
+    }
+    if (!progress.more || !overflow_.is_open()) return true;
+    forecast_.take_in(overflow_.used(), overflow_.used(), progress.done,
+                      [&](int64_t size) { take_in_overflow(size); });
+    overflow_.make_room(progress.done);
+    return true;
   }
 
   void restart() {
@@ -100,21 +110,29 @@ class VectorOutput : public OutputBase<Exec> {
 
   void finish() {
     if (!stored_) return;
-    int64_t const waiting = overflow_.used();
-    int64_t const total = *stored_ + waiting;
+    int64_t const total = *stored_ + overflow_.used();
     if (first_total_)
       check_repeated(state_.label, *first_total_ - first_size_, total - first_size_);
-    if (waiting == 0) {
+    if (total > *stored_) {
+      take_in_overflow(total);
+    } else {
       state_.seen_size = total;
-      return;
     }
-    if (!state_.make_room(exec_, total, total, *stored_)) state_.update(exec_, SetSize{total});
-    overflow_.copy_to(state_.move_label(), state_.values.data() + *stored_);
+    forecast_.trim(state_.capacity(), total,
+                   [&](int64_t capacity) { state_.reallocate(exec_, capacity, total); });
   }
 
   void abandon() { state_.update(exec_, ClampSize{state_.capacity()}); }
 
  private:
+  void take_in_overflow(int64_t needed) {
+    int64_t const total = *stored_ + overflow_.used();
+    if (!state_.make_room(exec_, total, needed, *stored_)) state_.update(exec_, SetSize{total});
+    overflow_.copy_to(state_.move_label(), state_.values.data() + *stored_);
+    overflow_.clear();
+    stored_ = total;
+  }
+
   void open_overflow(int64_t expected) {
     int64_t const staged = config_.threads * sink_.columns.length;
     overflow_.open(config_.has_room ? OverflowSize{0, 1}
@@ -126,6 +144,7 @@ class VectorOutput : public OutputBase<Exec> {
   VectorState<T, Space>& state_;
   bool is_refilled_;  // Then all new values wait in the overflow.
   Overflow<Exec> overflow_;
+  Forecast<T> forecast_;
   LaunchConfig config_;
   Sink sink_;
   int64_t first_size_ = 0;              // if it is refilled, or may have to start again

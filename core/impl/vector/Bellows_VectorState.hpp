@@ -71,6 +71,9 @@ struct VectorState : ContainerState<Space> {
     return true;
   }
 
+  // Whether nothing can refer to its storage.
+  bool is_new() const { return capacity() == 0 && !this->has_refs; }
+
   // Whether a call's callables hold a View of the values from before a `clear`. A ref holds such a
   // View too, but is to see the new values. So the refs, which also hold the counters, are not
   // counted.

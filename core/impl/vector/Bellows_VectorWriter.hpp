@@ -60,7 +60,7 @@ class VectorWriter : public SequenceWriter<T> {
         }
       } else {
         items_ += step.run;
-        if (me.warp.any(this->has_written_)) step.is_heavy = true;
+        if (me.warp.most(this->has_written_)) step.is_heavy = true;
         this->has_written_ = false;
         if (me.warp.any(2 * filled() > sink_.columns.length)) {
           step.next_run = this->fitting_run(step.next_run, flush(me.warp), items_, me.warp.lanes);
