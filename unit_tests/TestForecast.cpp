@@ -22,9 +22,8 @@ struct EmitBetween {
 };
 
 template <class Kind, bool InOrder>
-struct Form {
+struct Form : std::bool_constant<InOrder> {
   using Container = Kind;
-  [[maybe_unused]] static constexpr bool in_order = InOrder;
 };
 
 template <class Form>
@@ -54,7 +53,7 @@ class Forecast : public testing::Test {
                           return std::clamp(row, begin, end) - begin;
                         })));
       return holds(subject.entries(), expected);
-    } else if constexpr (Form::in_order) {
+    } else if constexpr (Form::value) {
       Bellows::parallel_emit("fill", Range(0, n), subject, Bellows::in_order, f);
       return holds(subject.view(Exec()), expected);
     } else {

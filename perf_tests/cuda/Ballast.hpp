@@ -20,7 +20,7 @@ static __global__ void hold_shared_memory(int volatile* places, int const volati
 // whole device.
 inline Cost measure_with_ballast(int bytes, Action const& body) {
   body();  // This loads its kernels and allocates, which both may wait for the whole device.
-  cudaDeviceProp const& device = Exec().cuda_device_prop();
+  cudaDeviceProp const device = Exec().cuda_device_prop();
   int const blocks = device.multiProcessorCount;
   Kokkos::View<int*, PinnedSpace> const words("ballast", blocks + 1);
   int volatile* const places = words.data();
