@@ -238,7 +238,7 @@ struct Visit {
   int place;      // of the item in its step
   bool holds;     // The writer may keep the first value in its Item.
   bool rerun;     // The call has started again.
-  bool is_light;  // The last step was not heavy.
+  bool is_light;  // The step is a batch, or the last one was not heavy.
 };
 
 // A writer is constructed from its sink, which has to outlive it, and also has

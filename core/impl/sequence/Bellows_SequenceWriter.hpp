@@ -124,6 +124,7 @@ class SequenceWriter : public WriterBase {
     *sink_.pieces.at(index) = {index, origin_, offset, 1};
   }
 
+  // Narrow members stand together, since padding would cost a recursion on CUDA its stack.
   bool has_cursor_ = false;
   bool is_light_ = false;     // Few lanes are expected to need more room; see run_in_loop.
   bool has_written_ = false;  // The lane's column went to a vector within this step.
